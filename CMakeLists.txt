@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.18)
+project(tally VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(TALLY_WERROR "Treat warnings as errors" OFF)
+option(TALLY_TESTS "Build the test programs" OFF)
+set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them: address,undefined or thread")
+
+# Kernels read one buffer under several types, hence no strict aliasing. Fused multiply-add would make the
+# AVX2 kernels round differently from the portable ones.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+                    -fno-strict-aliasing -ffp-contract=off -fno-math-errno)
+add_compile_definitions(_GNU_SOURCE TALLY_VERSION_TEXT="${PROJECT_VERSION}")
+if(TALLY_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TALLY_SANITIZE)
+  add_compile_options(-fsanitize=${TALLY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TALLY_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libzstd snappy liblz4 libdeflate libbrotlidec libxxhash libutf8proc)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER engine_sources EXCLUDE REGEX "/src/cli/")
+add_library(tally_engine STATIC ${engine_sources})
+target_include_directories(tally_engine PUBLIC include src)
+target_link_libraries(tally_engine PUBLIC PkgConfig::LIBS Threads::Threads m)

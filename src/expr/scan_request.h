@@ -1,0 +1,29 @@
+/* expr/scan_request.h: what a query asks of a scan, in terms that sources and file formats share. */
+#pragma once
+
+#include "expr/expr.h"
+#include "types/access_path.h"
+
+typedef struct ScanColumn {
+    Column column;
+    uint32_t source_index; /* among the source's columns */
+    AccessPath path;       /* parts outside it keep their type, and may be returned as NULL */
+} ScanColumn;
+
+/* Added to by all workers; EXPLAIN ANALYZE shows them. */
+typedef struct ScanCounters {
+    _Atomic uint64_t bytes_read; /* from files, footers included */
+    _Atomic uint64_t files_read, files_pruned;
+    _Atomic uint64_t row_groups_read, row_groups_pruned;
+    _Atomic uint64_t pages_pruned;
+} ScanCounters;
+
+typedef struct ScanRequest {
+    ScanColumn *columns;
+    uint32_t column_count;
+    uint32_t output_count; /* batches hold this many leading columns, perhaps none; the rest serve the filters */
+    /* Only rows that pass all of them are returned. None is volatile. A filter that can fail sees only rows that
+     * passed those before it; the others run in any order. */
+    ExprList filters;
+    uint64_t row_limit; /* a hint: only this many leading rows are needed. UINT64_MAX for all. */
+} ScanRequest;

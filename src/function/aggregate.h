@@ -1,0 +1,88 @@
+/* function/aggregate.h: how aggregate functions are declared, bound and run.
+ *
+ * An aggregate is handed (row, group) pairs, never rows made for it. A state starts as zero bytes, is aligned to 8,
+ * may be moved with memcpy and needs no destructor: what does not fit in it goes in the arena. */
+#pragma once
+
+#include "function/scalar.h"
+
+/* The state of group g is at `base + g * stride`. */
+typedef struct States {
+    uint8_t *base;
+    size_t stride;
+} States;
+
+typedef struct AggregateKernel AggregateKernel;
+
+typedef struct AggregateUpdate {
+    const AggregateKernel *kernel;
+    Arena *arena;   /* outlives the states */
+    Arena *scratch; /* for this call */
+    Error *error;
+    const Vector *args;     /* flat */
+    const uint32_t *rows;   /* pair i takes row rows[i] of the arguments; NULL means row i */
+    const uint32_t *groups; /* and goes to group groups[i]; NULL means that all go to group 0 */
+    uint32_t pair_count;
+    States states;
+} AggregateUpdate;
+
+typedef struct AggregateCombine {
+    const AggregateKernel *kernel;
+    Arena *arena; /* outlives the target states, which keep no pointer into the sources */
+    Error *error;
+    const uint8_t *const *sources; /* the state at sources[i] + source_offset joins group groups[i] */
+    size_t source_offset;
+    const uint32_t *groups;
+    uint32_t pair_count;
+    States states;
+} AggregateCombine;
+
+typedef struct AggregateFinish {
+    const AggregateKernel *kernel;
+    Arena *arena; /* for the result, which may also borrow from the states */
+    Error *error;
+    States states;
+} AggregateFinish;
+
+typedef struct AggregateOps {
+    Status (*update)(const AggregateUpdate *update);
+    Status (*combine)(const AggregateCombine *combine);
+    /* Fill or replace `out`, from vector_new, with the results of groups 0 to out->count. */
+    Status (*finish)(const AggregateFinish *finish, Vector *out);
+} AggregateOps;
+
+struct AggregateKernel {
+    const AggregateOps *ops;
+    const Type *argument; /* the first, if any */
+    const Type *result;
+    uint32_t state_bytes;    /* a multiple of 8 */
+    bool ignores_duplicates; /* DISTINCT changes nothing */
+    bool reads_only_nulls;   /* of its arguments, it needs only to know which are NULL */
+};
+
+typedef struct AggregateFunction AggregateFunction;
+
+typedef struct AggregateBinding {
+    Arena *arena;
+    Error *error; /* the caller adds the SQL position */
+    const AggregateFunction *function;
+    Argument *args; /* none for count(*); the caller casts to the types left here */
+    uint32_t arg_count;
+    AggregateKernel kernel; /* set by binding */
+} AggregateBinding;
+
+struct AggregateFunction {
+    const char *name;
+    const char *aliases; /* separated by spaces, or NULL */
+    const char *usage;
+    const char *summary;
+    uint32_t min_args, max_args;
+    Status (*bind)(AggregateBinding *binding);
+};
+
+/* Case and underscores in the name are ignored. NULL if there is none. */
+const AggregateFunction *aggregate_function_find(Str name);
+
+void aggregate_function_suggest(Suggestion *suggestion);
+
+MUST_USE Status aggregate_function_bind(AggregateBinding *binding);

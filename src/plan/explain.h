@@ -1,0 +1,9 @@
+/* plan/explain.h: a plan as an indented tree, one operator a line. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef LIST_OF(Str) LineList;
+
+/* With `analyzed`, each line also has what the plan's execution measured. */
+MUST_USE Status plan_explain(Arena *arena, const Plan *plan, bool analyzed, LineList *lines);

@@ -1,0 +1,71 @@
+/* source/source.h: where rows come from, and the table functions that name such places.
+ *
+ * A source is opened in two steps, so that a filter on partition columns drops files before any is read:
+ * the table function finds the partition columns, and `resolve` the whole schema. */
+#pragma once
+
+#include "expr/scan_request.h"
+#include "types/bounds.h"
+#include "vector/producer.h"
+
+typedef struct Source Source;
+
+typedef struct SourceContext {
+    Arena *arena; /* owns the source and all that it opens */
+    Error *error; /* the binder adds the SQL position */
+    uint32_t thread_count;
+} SourceContext;
+
+/* Conditions that every wanted row meets and that read only partition columns; columns[i] is partition column i. */
+typedef struct PartitionFilter {
+    const Column *columns;
+    ExprList conditions;
+} PartitionFilter;
+
+typedef struct SourceOps {
+    /* Once, by the binder: set `columns` and `row_estimate`. The conditions are still applied to the rows later.
+     * NULL if opening did it all. */
+    Status (*resolve)(Source *source, const SourceContext *context, const PartitionFilter *filter);
+
+    /* Optional: of column `index` over all rows. `*out` comes zeroed, and may borrow from `arena`. */
+    Status (*bounds)(Source *source, Arena *arena, uint32_t index, Bounds *out);
+
+    /* Once for each execution. The producer lives in `context->arena`, as long as the request and the counters. */
+    Status (*scan)(Source *source, const SourceContext *context, const ScanRequest *request, ScanCounters *counters,
+                   Producer **out);
+} SourceOps;
+
+struct Source {
+    const SourceOps *ops;
+    Str label;                      /* for EXPLAIN */
+    Str alias;                      /* the table's name when the query gives none */
+    const Field *partition_columns; /* known on opening; each is among `columns` too, by name */
+    uint32_t partition_column_count;
+    const Field *columns;
+    uint32_t column_count;
+    uint32_t visible_count; /* `*` expands to this many leading columns; the rest (`filename`) must be named */
+    uint64_t row_estimate;
+    bool accepts_filters; /* if not, a request has none, and all of its columns are output */
+};
+
+typedef struct TableArgument {
+    Str name; /* of `name = value` or `name := value`, else empty */
+    Value value;
+    Span span;
+} TableArgument;
+
+typedef struct TableFunction {
+    const char *name;
+    const char *aliases; /* separated by spaces, or NULL */
+    const char *usage;
+    const char *summary;
+    Status (*open)(const SourceContext *context, const TableArgument *args, uint32_t arg_count, Source **out);
+} TableFunction;
+
+/* Case and underscores in the name are ignored. NULL if there is none. */
+const TableFunction *table_function_find(Str name);
+
+void table_function_suggest(Suggestion *suggestion);
+
+/* FROM 'path': a file, a glob or a directory. */
+MUST_USE Status source_open_path(const SourceContext *context, Str path, Source **out);
