@@ -60,6 +60,22 @@ void arena_reset(Arena *arena) {
     arena->first_bytes = MIN(needed_bytes, KEPT_MAX_BYTES);
 }
 
+void arena_rewind(Arena *arena, ArenaMark mark) {
+    ArenaChunk *newest = arena->chunks;
+    if (newest == mark.chunk) {
+        ASAN_POISON_MEMORY_REGION(mark.cursor, (size_t)(arena->cursor - mark.cursor));
+        arena->cursor = mark.cursor;
+        return;
+    }
+    while (newest->next != mark.chunk) { /* The newest chunk stays, since the next round will want as much. */
+        ArenaChunk *dying = newest->next;
+        newest->next = dying->next;
+        arena->held_bytes -= dying->block.bytes;
+        block_free(arena->budget, &dying->block);
+    }
+    rewind_to(arena, newest);
+}
+
 NO_INLINE static bool add_chunk(Arena *arena, size_t bytes) {
     size_t usual_bytes = arena->chunks ? MIN(arena->held_bytes, CHUNK_MAX_BYTES) : arena->first_bytes;
     usual_bytes = MAX(usual_bytes, CHUNK_MIN_BYTES);

@@ -24,6 +24,16 @@ void arena_reset(Arena *arena);
 /* Run the cleanups and free everything. The arena can be used again. */
 void arena_destroy(Arena *arena);
 
+typedef struct ArenaMark {
+    ArenaChunk *chunk;
+    uint8_t *cursor;
+} ArenaMark;
+
+static inline ArenaMark arena_mark(const Arena *arena) { return (ArenaMark){arena->chunks, arena->cursor}; }
+
+/* Forget what was allocated since the mark, for loops whose scratch would add up. Nothing was deferred since. */
+void arena_rewind(Arena *arena, ArenaMark mark);
+
 /* Call `cleanup(resource)` at reset or destroy, newest first. On failure it is called at once, so nothing leaks. */
 MUST_USE Status arena_defer(Arena *arena, void (*cleanup)(void *), void *resource);
 

@@ -101,6 +101,12 @@ bool expr_equal(const Expr *a, const Expr *b);
 /* Append the terms of a tree of ANDs, left to right. */
 MUST_USE Status expr_split_conjuncts(Arena *arena, const Expr *expr, ExprList *conjuncts);
 
+/* A column, or a chain of fields over one: something that a file stores. */
+bool expr_is_leaf(const Expr *expr);
+
+/* Where `id` is among the columns; `count` if it is not. */
+uint32_t column_position(const Column *columns, uint32_t count, ColumnId id);
+
 typedef LIST_OF(Column) ColumnList;
 
 /* Append the columns that it reads and that are not yet listed. */

@@ -26,9 +26,13 @@ typedef struct AggregateUpdate {
     States states;
 } AggregateUpdate;
 
+/* Keep the pairs whose byte in `mask` is 1. */
+MUST_USE Status aggregate_update_narrow(AggregateUpdate *update, const uint8_t *mask);
+
 typedef struct AggregateCombine {
     const AggregateKernel *kernel;
     Arena *arena; /* outlives the target states, which keep no pointer into the sources */
+    Arena *scratch;
     Error *error;
     const uint8_t *const *sources; /* the state at sources[i] + source_offset joins group groups[i] */
     size_t source_offset;
@@ -53,6 +57,7 @@ typedef struct AggregateOps {
 
 struct AggregateKernel {
     const AggregateOps *ops;
+    const void *data;     /* the function's own */
     const Type *argument; /* the first, if any */
     const Type *result;
     uint32_t state_bytes;    /* a multiple of 8 */
@@ -80,8 +85,14 @@ struct AggregateFunction {
     Status (*bind)(AggregateBinding *binding);
 };
 
+/* For aggregates that the planner adds: bind a function that is known to take one argument of this type. */
+MUST_USE Status aggregate_bind_builtin(Arena *arena, const char *name, const Type *type, AggregateBinding *out);
+
 /* Case and underscores in the name are ignored. NULL if there is none. */
 const AggregateFunction *aggregate_function_find(Str name);
+
+/* Every function in turn, then NULL. */
+const AggregateFunction *aggregate_function_at(size_t index);
 
 void aggregate_function_suggest(Suggestion *suggestion);
 

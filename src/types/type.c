@@ -76,6 +76,12 @@ bool type_equal(const Type *a, const Type *b) {
     return true;
 }
 
+bool type_contains(const Type *type, TypeId id) {
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (type_contains(type->fields[i].type, id)) return true;
+    return type->id == id;
+}
+
 static void write_field_name(Str name, Text *text) {
     bool plain = !(name.ptr[0] >= '0' && name.ptr[0] <= '9');
     for (size_t i = 0; i < name.len; i++) {

@@ -95,6 +95,9 @@ MUST_USE Status type_struct(Arena *arena, const Field *fields, uint32_t count, c
 
 bool type_equal(const Type *a, const Type *b);
 
+/* Whether it is of this kind, or holds one at any depth. */
+bool type_contains(const Type *type, TypeId id);
+
 /* As SQL spells it: DECIMAL(9,2), VARCHAR[], STRUCT(a INTEGER). */
 void type_write(const Type *type, Text *text);
 

@@ -1,5 +1,7 @@
 #include "types/value.h"
 
+#include "base/hash.h"
+
 Value value_load(const Type *type, const void *data, size_t index) {
     Value value = {.type = type};
     switch (type->physical) {
@@ -39,6 +41,25 @@ int value_compare(const Value *a, const Value *b) {
         }
         return compare_integers(a->item_count, b->item_count);
     default: return compare_integers(a->integer, b->integer);
+    }
+}
+
+static uint64_t hash_integer(Int128 integer) { return hash_word((uint64_t)integer ^ hash_word(integer >> 64)); }
+
+uint64_t value_hash(const Value *value) {
+    if (value->is_null) return 0;
+    switch (value->type->physical) {
+    case PHYSICAL_F32:
+    case PHYSICAL_F64: return hash_word(load_u64(&(double){real_canonical(value->real)}));
+    case PHYSICAL_STRING: return hash_bytes(value->bytes.ptr, value->bytes.len);
+    case PHYSICAL_INTERVAL: return hash_integer(interval_micros(value->interval));
+    case PHYSICAL_LIST:
+    case PHYSICAL_STRUCT: {
+        uint64_t hash = value->item_count;
+        for (uint32_t i = 0; i < value->item_count; i++) hash = hash_combine(hash, value_hash(&value->items[i]));
+        return hash;
+    }
+    default: return hash_integer(value->integer);
     }
 }
 

@@ -38,6 +38,9 @@ void value_store(const Value *value, void *data, size_t index);
 /* Negative, zero or positive, for two values of one type. NULL is last. */
 int value_compare(const Value *a, const Value *b);
 
+/* Equal for values that compare equal. */
+uint64_t value_hash(const Value *value);
+
 /* Stricter than comparing equal: the types match, -0.0 is not 0.0 and a month is not 30 days. */
 bool value_identical(const Value *a, const Value *b);
 
@@ -46,6 +49,9 @@ MUST_USE Status value_copy(Arena *arena, const Value *value, Value *out);
 
 ALWAYS_INLINE bool real_less(double a, double b) { return (a < b) | ((b != b) & (a == a)); }
 ALWAYS_INLINE bool real_equal(double a, double b) { return (a == b) | ((a != a) & (b != b)); }
+
+/* One representative of the values that compare equal to this one. */
+ALWAYS_INLINE double real_canonical(double real) { return real != real ? __builtin_nan("") : real + 0.0; }
 
 #define MICROS_PER_DAY INT64_C(86400000000)
 

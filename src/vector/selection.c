@@ -54,6 +54,16 @@ uint32_t mask_count(const uint8_t *mask, uint32_t count) {
     return total;
 }
 
+Status mask_and(Arena *arena, const uint8_t *a, const uint8_t *b, uint32_t count, const uint8_t **out) {
+    *out = a ? a : b;
+    if (!a || !b) return STATUS_OK;
+    uint8_t *both;
+    TRY(ARENA_ARRAY(arena, count, &both));
+    for (size_t i = 0; i < count; i++) both[i] = a[i] & b[i];
+    *out = both;
+    return STATUS_OK;
+}
+
 ALWAYS_INLINE void gather_loop(const uint8_t *values, size_t bytes, const uint32_t *rows, size_t count, uint8_t *out) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) memcpy(out + i * bytes, values + rows[i] * bytes, bytes);

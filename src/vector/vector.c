@@ -109,3 +109,9 @@ Status vector_validity(Arena *arena, const Vector *vector, const uint8_t **out) 
     *out = valid;
     return STATUS_OK;
 }
+
+Status vector_truth(Arena *arena, const Vector *vector, const uint8_t **out) {
+    Vector flat;
+    TRY(vector_flatten(arena, vector, &flat));
+    return mask_and(arena, flat.data, flat.valid, flat.count, out);
+}

@@ -48,6 +48,13 @@ struct Dictionary {
 /* Never 0, and never the same twice in a process. */
 uint64_t dictionary_new_id(void);
 
+/* Whether to work once for each entry rather than for each row, having met `rows_seen` rows with this dictionary.
+ * Behind a selective filter, far fewer rows arrive than the dictionary serves. */
+static inline bool dictionary_pays(const Dictionary *dictionary, uint64_t rows_seen) {
+    uint64_t worthwhile_entries = MIN(dictionary->row_count / 2, rows_seen * 8);
+    return dictionary->values.count <= MIN(worthwhile_entries + 64, 1u << 20);
+}
+
 /* Valid until whatever produced it is called again. There may be no columns. */
 typedef struct Batch {
     Vector *columns;
@@ -91,6 +98,9 @@ MUST_USE Status vector_get(Arena *arena, const Vector *vector, uint32_t row, Val
 
 /* A byte for each of the vector's rows, whatever its kind; NULL if no row can be NULL. */
 MUST_USE Status vector_validity(Arena *arena, const Vector *vector, const uint8_t **out);
+
+/* The mask of the rows where a BOOLEAN vector is true. */
+MUST_USE Status vector_truth(Arena *arena, const Vector *vector, const uint8_t **out);
 
 /* Flat at the top level. Free when it is so already. */
 MUST_USE Status vector_flatten(Arena *arena, const Vector *vector, Vector *out);

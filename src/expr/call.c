@@ -1,0 +1,67 @@
+/* expr/call.c: calling a scalar function, and keeping from its kernel the dictionaries and NULLs it does not want. */
+#include "expr/node.h"
+#include "vector/selection.h"
+
+/* A kernel is promised a flat argument unless it has others beside it; all constants are one row's worth of work. */
+static Status run_kernel(const Expr *expr, const Input *input, Vector *args, uint32_t count, Vector *out) {
+    bool all_constant = !(expr->call.flags & FUNCTION_VOLATILE);
+    for (uint32_t i = 0; i < expr->arg_count; i++) all_constant &= args[i].kind == VECTOR_CONSTANT;
+    for (uint32_t i = 0; all_constant && i < expr->arg_count; i++) {
+        args[i].kind = VECTOR_FLAT;
+        args[i].count = 1;
+    }
+    ScalarCall call = {.arena = input->arena,
+                       .error = input->error,
+                       .data = expr->call.data,
+                       .args = args,
+                       .arg_count = expr->arg_count,
+                       .row_count = all_constant ? 1 : count};
+    TRY(vector_new(input->arena, expr->type, call.row_count, out));
+    TRY(expr->call.kernel(&call, out));
+    if (!all_constant) return STATUS_OK;
+    TRY(vector_flatten(input->arena, out, out));
+    out->kind = VECTOR_CONSTANT;
+    out->count = count;
+    return STATUS_OK;
+}
+
+static Status run_on_every_slot(const Expr *expr, const Input *input, Vector *args, const uint8_t *valid, Vector *out) {
+    TRY(run_kernel(expr, input, args, input->count, out));
+    TRY(vector_flatten(input->arena, out, out));
+    TRY(mask_and(input->arena, valid, out->valid, input->count, &valid));
+    out->valid = (uint8_t *)valid;
+    return STATUS_OK;
+}
+
+static Status run_on_valid_rows(const Expr *expr, const Input *input, Vector *args, const uint8_t *valid, Vector *out) {
+    uint32_t *rows;
+    TRY(ARENA_ARRAY(input->arena, input->count, &rows));
+    uint32_t count = selection_from_mask(valid, input->count, rows);
+    if (!count) return vector_nulls(input->arena, expr->type, input->count, out);
+    for (uint32_t i = 0; count < input->count && i < expr->arg_count; i++)
+        TRY(vector_take(input->arena, &args[i], rows, count, &args[i]));
+    TRY(run_kernel(expr, input, args, count, out));
+    return count < input->count ? vector_spread(input->arena, out, rows, input->count, out) : STATUS_OK;
+}
+
+Status evaluate_call(Node *node, const Input *input, Vector *out) {
+    const Expr *expr = node->expr;
+    Vector *args;
+    TRY(ARENA_ARRAY(input->arena, expr->arg_count, &args));
+    for (uint32_t i = 0; i < expr->arg_count; i++) {
+        TRY(node_evaluate(&node->args[i], input, &args[i]));
+        if (args[i].kind == VECTOR_DICTIONARY) TRY(vector_flatten(input->arena, &args[i], &args[i]));
+    }
+    const uint8_t *valid = NULL;
+    for (uint32_t i = 0; !(expr->call.flags & FUNCTION_SEES_NULLS) && i < expr->arg_count; i++) {
+        if (args[i].kind == VECTOR_FLAT)
+            TRY(mask_and(input->arena, valid, args[i].valid, input->count, &valid));
+        else if (vector_is_null(&args[i], 0))
+            return vector_nulls(input->arena, expr->type, input->count, out);
+        args[i].valid = NULL;
+    }
+    if (!valid) return run_kernel(expr, input, args, input->count, out);
+    /* A struct that is NULL needs NULL fields, which spreading gives it; as an argument, its fields are NULL too. */
+    bool is_cheap = (expr->call.flags & FUNCTION_CANNOT_FAIL) && !type_is_nested(expr->type);
+    return (is_cheap ? run_on_every_slot : run_on_valid_rows)(expr, input, args, valid, out);
+}

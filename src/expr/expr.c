@@ -1,0 +1,144 @@
+#include "expr/expr.h"
+
+#include "base/hash.h"
+
+/* What tells two nodes of one kind apart, beside their types and arguments. */
+static uint64_t detail_of(const Expr *expr) {
+    switch (expr->kind) {
+    case EXPR_COLUMN: return expr->column.id;
+    case EXPR_CONSTANT: return value_hash(&expr->constant);
+    case EXPR_CALL: return (uintptr_t)expr->call.function;
+    case EXPR_CAST: return expr->cast_mode;
+    case EXPR_FIELD: return expr->field_index;
+    case EXPR_COMPARE: return expr->compare_op;
+    default: return 0;
+    }
+}
+
+static bool node_can_fail(const Expr *expr) {
+    if (expr->kind == EXPR_CALL) return !(expr->call.flags & FUNCTION_CANNOT_FAIL);
+    return expr->kind == EXPR_CAST && expr->cast_mode == CAST_OR_FAIL &&
+           !(cast_flags(expr->args[0]->type, expr->type) & FUNCTION_CANNOT_FAIL);
+}
+
+Status expr_new(Arena *arena, const Expr *shape, const Expr **out) {
+    Expr expr = *shape;
+    TRY(ARENA_COPY(arena, shape->args, shape->arg_count, &expr.args));
+    expr.can_fail = node_can_fail(&expr);
+    expr.is_volatile = expr.kind == EXPR_CALL && (expr.call.flags & FUNCTION_VOLATILE);
+    expr.has_columns = expr.kind == EXPR_COLUMN;
+    expr.depth = 1;
+    expr.hash = hash_combine(hash_word(expr.kind << 8 | expr.type->id), detail_of(&expr));
+    uint64_t node_count = 1;
+    for (uint32_t i = 0; i < expr.arg_count; i++) {
+        const Expr *arg = expr.args[i];
+        expr.can_fail |= arg->can_fail;
+        expr.is_volatile |= arg->is_volatile;
+        expr.has_columns |= arg->has_columns;
+        expr.depth = MAX(expr.depth, arg->depth + 1);
+        expr.hash = hash_combine(hash_word(expr.hash), arg->hash);
+        node_count += arg->node_count;
+    }
+    expr.node_count = (uint32_t)MIN(node_count, UINT32_MAX);
+    return ARENA_COPY(arena, &expr, 1, out);
+}
+
+Status expr_new_column(Arena *arena, const Column *column, const Expr **out) {
+    return expr_new(arena, &(Expr){.kind = EXPR_COLUMN, .type = column->type, .column = *column}, out);
+}
+
+Status expr_new_constant(Arena *arena, Value value, const Expr **out) {
+    return expr_new(arena, &(Expr){.kind = EXPR_CONSTANT, .type = value.type, .constant = value}, out);
+}
+
+Status expr_new_cast(Arena *arena, const Expr *operand, const Type *to, CastMode mode, const Expr **out) {
+    *out = operand;
+    if (type_equal(operand->type, to)) return STATUS_OK;
+    Expr cast = {.kind = EXPR_CAST, .type = to, .span = operand->span, .args = &operand, .arg_count = 1};
+    cast.cast_mode = mode;
+    return expr_new(arena, &cast, out);
+}
+
+Status expr_new_compare(Arena *arena, CompareOp op, const Expr *left, const Expr *right, const Expr **out) {
+    const Expr *sides[] = {left, right};
+    Expr compare = {.kind = EXPR_COMPARE, .type = type_of(TYPE_BOOLEAN), .args = sides, .arg_count = 2};
+    compare.compare_op = op;
+    return expr_new(arena, &compare, out);
+}
+
+Status expr_new_junction(Arena *arena, ExprKind kind, const Expr *const *terms, uint32_t count, const Expr **out) {
+    if (count == 0) return expr_new_constant(arena, value_boolean(kind == EXPR_AND), out);
+    if (count > 1)
+        return expr_new(arena, &(Expr){.kind = kind, .type = terms[0]->type, .args = terms, .arg_count = count}, out);
+    *out = terms[0];
+    return STATUS_OK;
+}
+
+bool expr_equal(const Expr *a, const Expr *b) {
+    if (a == b) return true;
+    if (a->hash != b->hash || a->kind != b->kind || a->arg_count != b->arg_count || !type_equal(a->type, b->type))
+        return false;
+    if (a->kind == EXPR_CONSTANT) return value_identical(&a->constant, &b->constant);
+    if (detail_of(a) != detail_of(b)) return false;
+    for (uint32_t i = 0; i < a->arg_count; i++)
+        if (!expr_equal(a->args[i], b->args[i])) return false;
+    return true;
+}
+
+Status expr_split_conjuncts(Arena *arena, const Expr *expr, ExprList *conjuncts) {
+    if (expr->kind != EXPR_AND) return LIST_PUSH(arena, conjuncts, expr);
+    for (uint32_t i = 0; i < expr->arg_count; i++) TRY(expr_split_conjuncts(arena, expr->args[i], conjuncts));
+    return STATUS_OK;
+}
+
+bool expr_is_leaf(const Expr *expr) {
+    while (expr->kind == EXPR_FIELD) expr = expr->args[0];
+    return expr->kind == EXPR_COLUMN;
+}
+
+uint32_t column_position(const Column *columns, uint32_t count, ColumnId id) {
+    /* A node's ids mostly ascend, so a binary search keeps wide tables from costing quadratic time. */
+    uint32_t low = 0;
+    for (uint32_t span = count; span > 1; span -= span / 2)
+        if (columns[low + span / 2].id <= id) low += span / 2;
+    if (count && columns[low].id == id) return low;
+    uint32_t position = 0;
+    while (position < count && columns[position].id != id) position++;
+    return position;
+}
+
+Status expr_collect_columns(Arena *arena, const Expr *expr, ColumnList *columns) {
+    if (expr->kind == EXPR_COLUMN && column_position(columns->items, columns->count, expr->column.id) == columns->count)
+        return LIST_PUSH(arena, columns, expr->column);
+    for (uint32_t i = 0; expr->has_columns && i < expr->arg_count; i++)
+        TRY(expr_collect_columns(arena, expr->args[i], columns));
+    return STATUS_OK;
+}
+
+Status expr_rewrite(Arena *arena, const Expr *expr, ExprVisitor *visit, void *context, const Expr **out) {
+    const Expr **changed = NULL;
+    for (uint32_t i = 0; i < expr->arg_count; i++) {
+        const Expr *arg;
+        TRY(expr_rewrite(arena, expr->args[i], visit, context, &arg));
+        if (arg == expr->args[i]) continue;
+        if (!changed) TRY(ARENA_COPY(arena, expr->args, expr->arg_count, &changed));
+        changed[i] = arg;
+    }
+    if (changed) {
+        Expr shape = *expr;
+        shape.args = changed;
+        TRY(expr_new(arena, &shape, &expr));
+    }
+    *out = expr;
+    return visit(context, out);
+}
+
+CompareOp compare_op_mirror(CompareOp op) {
+    switch (op) {
+    case COMPARE_LESS: return COMPARE_GREATER;
+    case COMPARE_LESS_EQUAL: return COMPARE_GREATER_EQUAL;
+    case COMPARE_GREATER: return COMPARE_LESS;
+    case COMPARE_GREATER_EQUAL: return COMPARE_LESS_EQUAL;
+    default: return op;
+    }
+}

@@ -1,0 +1,52 @@
+/* expr/node.h: the evaluator's tree, shared by the files that evaluate its kinds of node. */
+#pragma once
+
+#include "expr/evaluate.h"
+#include "expr/value_set.h"
+
+/* A subtree's results for each entry of the last dictionary that its one column came in. */
+typedef struct EntryResults {
+    Arena *arena;
+    uint64_t source_id;
+    uint64_t rows_seen;
+    enum { ENTRIES_PENDING, ENTRIES_READY, ENTRIES_FAILED } state;
+    Dictionary results;
+} EntryResults;
+
+typedef struct Node Node;
+struct Node {
+    const Expr *expr;
+    Node *args;
+    const Node *sole_leaf; /* the one column or field that the subtree depends on, if that is all */
+    EntryResults *entries; /* with a sole leaf below it */
+    union {
+        uint32_t position;          /* EXPR_COLUMN: in the batch */
+        Vector constant;            /* EXPR_CONSTANT */
+        const ValueSet *set;        /* EXPR_IN over many constants, which then have no nodes */
+        const Dictionary *outcomes; /* EXPR_CASE whose results are all constants: one entry a branch */
+    };
+};
+
+/* The rows to evaluate on: at least one. */
+typedef struct Input {
+    Arena *arena;
+    Error *error;
+    const Batch *batch;
+    const Vector *entries; /* if set, every leaf is this vector rather than a column of the batch */
+    const uint32_t *rows;  /* NULL for the first `count` */
+    uint32_t count;
+} Input;
+
+MUST_USE Status node_evaluate(Node *node, const Input *input, Vector *out);
+
+/* Narrow an input to some of its rows, given by ascending positions in it. */
+MUST_USE Status input_narrow(const Input *input, const uint32_t *positions, uint32_t count, Input *out);
+
+/* expr/call.c */
+MUST_USE Status evaluate_call(Node *node, const Input *input, Vector *out);
+
+/* expr/conditional.c */
+MUST_USE Status evaluate_junction(Node *node, const Input *input, Vector *out);
+MUST_USE Status evaluate_in(Node *node, const Input *input, Vector *out);
+MUST_USE Status evaluate_case(Node *node, const Input *input, Vector *out);
+MUST_USE Status evaluate_coalesce(Node *node, const Input *input, Vector *out);

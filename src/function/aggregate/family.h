@@ -1,0 +1,60 @@
+/* function/aggregate/family.h: what the files of aggregate functions share. */
+#pragma once
+
+#include "function/aggregate.h"
+
+/* Each table ends with a zeroed row. */
+extern const AggregateFunction count_functions[];
+extern const AggregateFunction sum_functions[];
+extern const AggregateFunction extreme_functions[];
+
+/* The error for an argument of the wrong type; `wanted` completes "takes ...". */
+MUST_USE Status aggregate_refuse_argument(AggregateBinding *binding, const char *wanted);
+
+/* The same update without the pairs whose first argument is NULL. */
+MUST_USE Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out);
+
+ALWAYS_INLINE void *state_at(States states, size_t group) { return states.base + group * states.stride; }
+
+ALWAYS_INLINE uint32_t pair_row(const AggregateUpdate *update, size_t pair) {
+    return update->rows ? update->rows[pair] : (uint32_t)pair;
+}
+
+ALWAYS_INLINE void *pair_state(const AggregateUpdate *update, size_t pair) {
+    return state_at(update->states, update->groups ? update->groups[pair] : 0);
+}
+
+/* Fold row `row` of `values` into a state. */
+typedef void UpdateStep(Physical physical, void *state, const void *values, size_t row);
+
+#define STEPPED_STATE_MAX_BYTES 64
+
+/* The loops of an update, for a step that the compiler can see. A single group's state is stepped in a local copy,
+ * which can stay in registers. */
+ALWAYS_INLINE void update_pairs(Physical physical, const AggregateUpdate *update, const void *values, UpdateStep *step,
+                                size_t state_bytes) {
+    const uint32_t *rows = update->rows, *groups = update->groups;
+    size_t count = update->pair_count;
+    States states = update->states;
+    if (groups && rows) {
+        for (size_t i = 0; i < count; i++) step(physical, state_at(states, groups[i]), values, rows[i]);
+    } else if (groups) {
+        for (size_t i = 0; i < count; i++) step(physical, state_at(states, groups[i]), values, i);
+    } else {
+        uint64_t state[STEPPED_STATE_MAX_BYTES / 8];
+        memcpy(state, states.base, state_bytes);
+        if (rows)
+            for (size_t i = 0; i < count; i++) step(physical, state, values, rows[i]);
+        else
+            for (size_t i = 0; i < count; i++) step(physical, state, values, i);
+        memcpy(states.base, state, state_bytes);
+    }
+}
+
+ALWAYS_INLINE const void *combine_source(const AggregateCombine *combine, size_t pair) {
+    return combine->sources[pair] + combine->source_offset;
+}
+
+ALWAYS_INLINE void *combine_target(const AggregateCombine *combine, size_t pair) {
+    return state_at(combine->states, combine->groups[pair]);
+}

@@ -1,0 +1,30 @@
+/* function/aggregate/pairs.c: narrowing the pairs of an update. */
+#include "function/aggregate/family.h"
+#include "vector/selection.h"
+
+Status aggregate_update_narrow(AggregateUpdate *update, const uint8_t *mask) {
+    uint32_t *kept, *groups;
+    TRY(ARENA_ARRAY(update->scratch, update->pair_count, &kept));
+    uint32_t count = selection_from_mask(mask, update->pair_count, kept);
+    if (count == update->pair_count) return STATUS_OK;
+    if (update->groups) {
+        TRY(ARENA_ARRAY(update->scratch, count, &groups));
+        selection_gather(update->groups, sizeof *groups, kept, count, groups);
+        update->groups = groups;
+    }
+    if (update->rows) selection_gather(update->rows, sizeof *kept, kept, count, kept);
+    update->rows = kept;
+    update->pair_count = count;
+    return STATUS_OK;
+}
+
+Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out) {
+    *out = *update;
+    uint8_t *valid = update->args[0].valid;
+    if (!valid) return STATUS_OK;
+    if (update->rows) {
+        TRY(ARENA_ARRAY(update->scratch, update->pair_count, &valid));
+        selection_gather(update->args[0].valid, 1, update->rows, update->pair_count, valid);
+    }
+    return aggregate_update_narrow(out, valid);
+}

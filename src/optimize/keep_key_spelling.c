@@ -1,0 +1,45 @@
+/* optimize/keep_key_spelling.c: show an interval key as one of its rows had it.
+ *     Aggregate by wait      =>      Project any_value(wait)
+ *                                      Aggregate by wait: any_value(wait)
+ * Grouping keeps a key in a canonical form, in which 45 days would come back as 1 month 15 days. */
+#include "optimize/rule.h"
+
+static Status keep_key_spelling(Planner *planner, Plan **node) {
+    Plan *aggregate = *node;
+    if (aggregate->kind != PLAN_AGGREGATE) return STATUS_OK;
+    uint32_t added_count = 0, shown_count = aggregate->column_count;
+    for (uint32_t i = 0; i < aggregate->aggregate.key_count; i++)
+        added_count += type_contains(aggregate->columns[i].type, TYPE_INTERVAL);
+    if (!added_count) return STATUS_OK;
+
+    Arena *arena = planner->arena;
+    Column *shown = aggregate->columns, *columns;
+    AggregateCall *calls;
+    const Expr **exprs;
+    TRY(ARENA_ARRAY(arena, shown_count + added_count, &columns));
+    TRY(ARENA_ARRAY(arena, aggregate->aggregate.call_count + added_count, &calls));
+    TRY(ARENA_ARRAY(arena, shown_count, &exprs));
+    for (uint32_t i = 0; i < aggregate->aggregate.call_count; i++) calls[i] = aggregate->aggregate.calls[i];
+    for (uint32_t i = 0; i < shown_count; i++) {
+        Column *source = &columns[i];
+        *source = plan_new_column(planner->builder, shown[i].name, shown[i].type);
+        if (i < aggregate->aggregate.key_count && type_contains(shown[i].type, TYPE_INTERVAL)) {
+            AggregateBinding binding;
+            TRY(aggregate_bind_builtin(arena, "any_value", shown[i].type, &binding));
+            AggregateCall *call = &calls[aggregate->aggregate.call_count++];
+            *call = (AggregateCall){.function = binding.function, .kernel = binding.kernel, .arg_count = 1};
+            TRY(ARENA_COPY(arena, &aggregate->aggregate.keys[i], 1, &call->args));
+            source = &columns[aggregate->column_count++];
+            *source = plan_new_column(planner->builder, shown[i].name, shown[i].type);
+        }
+        TRY(expr_new_column(arena, source, &exprs[i]));
+    }
+    aggregate->columns = columns;
+    aggregate->aggregate.calls = calls;
+    TRY(plan_new_project(planner->builder, aggregate, exprs, shown_count, node));
+    (*node)->columns = shown;
+    return STATUS_OK;
+}
+
+const Rule rule_keep_key_spelling = {
+    .name = "keep_key_spelling", .order = RULE_BOTTOM_UP, .required = true, .apply = keep_key_spelling};

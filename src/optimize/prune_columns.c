@@ -1,0 +1,127 @@
+/* optimize/prune_columns.c: compute and read only what the result depends on.
+ *     Project s.a                    Project s.a
+ *       Scan; columns: id, s   =>      Scan; columns: s.a
+ * Needs flow from the root down, as one access path for each column, so a field that is read through any number of
+ * projections reaches the scan as that field alone. Grouping keys always stay: they decide the number of rows. */
+#include "optimize/rule.h"
+
+typedef struct Pruning {
+    Arena *arena;
+    AccessPath *needs; /* by column id */
+} Pruning;
+
+static const AccessPath whole = {.used = true, .whole = true};
+static const AccessPath shape = {.used = true};
+
+/* Record what is read of the columns when `wanted` is read of the expression. */
+static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted) {
+    if (!expr->has_columns) return STATUS_OK;
+    if (expr->kind == EXPR_COLUMN)
+        return access_path_merge(pruning->arena, expr->type, wanted, &pruning->needs[expr->column.id]);
+    const Type *first_type = expr->args[0]->type;
+    uint32_t flags = expr->kind == EXPR_CALL && type_is_nested(first_type) ? expr->call.flags : 0;
+    AccessPath of_first = expr->kind == EXPR_IS_NULL || (flags & FUNCTION_READS_LENGTH) ? shape : whole;
+    if (expr->kind == EXPR_FIELD || ((flags & FUNCTION_PICKS_ELEMENT) && first_type->id == TYPE_LIST)) {
+        AccessPath *part;
+        of_first = shape;
+        TRY(access_path_descend(pruning->arena, &of_first, first_type, expr->kind == EXPR_FIELD ? expr->field_index : 0,
+                                &part));
+        TRY(access_path_merge(pruning->arena, expr->type, wanted, part));
+    }
+    for (uint32_t i = 0; i < expr->arg_count; i++) TRY(need(pruning, expr->args[i], i ? &whole : &of_first));
+    return STATUS_OK;
+}
+
+static Status need_whole(void *pruning, const Expr **expr) { return need(pruning, *expr, &whole); }
+
+static bool is_needed(const Pruning *pruning, const Column *column) { return pruning->needs[column->id].used; }
+
+static void drop_unneeded_columns(const Pruning *pruning, uint32_t first, Plan *node) {
+    uint32_t kept = first;
+    for (uint32_t i = first; i < node->column_count; i++)
+        if (is_needed(pruning, &node->columns[i])) node->columns[kept++] = node->columns[i];
+    node->column_count = kept;
+}
+
+static Status prune_scan(Pruning *pruning, Plan *node) {
+    ScanRequest *request = &node->scan.request;
+    ScanColumn *columns;
+    TRY(ARENA_ARRAY(pruning->arena, request->column_count, &columns));
+    drop_unneeded_columns(pruning, 0, node);
+    TRY(plan_visit_exprs(node, need_whole, pruning));
+    uint32_t output_count = 0, count = node->column_count;
+    for (uint32_t i = 0; i < request->column_count; i++) {
+        ScanColumn column = request->columns[i];
+        column.path = pruning->needs[column.column.id];
+        bool is_output = output_count < node->column_count && node->columns[output_count].id == column.column.id;
+        if (column.path.used) columns[is_output ? output_count++ : count++] = column;
+    }
+    request->columns = columns;
+    request->column_count = count;
+    request->output_count = output_count;
+    return STATUS_OK;
+}
+
+static void prune_values(const Pruning *pruning, Plan *node) {
+    size_t kept = 0;
+    for (size_t i = 0; i < (size_t)node->values.row_count * node->column_count; i++)
+        if (is_needed(pruning, &node->columns[i % node->column_count]))
+            node->values.cells[kept++] = node->values.cells[i];
+    drop_unneeded_columns(pruning, 0, node);
+}
+
+static Status prune_project(Pruning *pruning, Plan *node) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < node->column_count; i++) {
+        if (!is_needed(pruning, &node->columns[i])) continue;
+        TRY(need(pruning, node->project.exprs[i], &pruning->needs[node->columns[i].id]));
+        node->project.exprs[kept++] = node->project.exprs[i];
+    }
+    drop_unneeded_columns(pruning, 0, node);
+    return STATUS_OK;
+}
+
+static Status prune_aggregate(Pruning *pruning, Plan *node) {
+    uint32_t key_count = node->aggregate.key_count, kept = 0;
+    for (uint32_t i = 0; i < key_count; i++) TRY(need(pruning, node->aggregate.keys[i], &whole));
+    for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
+        AggregateCall call = node->aggregate.calls[i];
+        if (!is_needed(pruning, &node->columns[key_count + i])) continue;
+        for (uint32_t j = 0; j < call.arg_count; j++)
+            TRY(need(pruning, call.args[j], call.kernel.reads_only_nulls && !call.distinct ? &shape : &whole));
+        if (call.filter) TRY(need(pruning, call.filter, &whole));
+        node->aggregate.calls[kept++] = call;
+    }
+    node->aggregate.call_count = kept;
+    drop_unneeded_columns(pruning, key_count, node);
+    return STATUS_OK;
+}
+
+static Status prune(Pruning *pruning, Plan *node) {
+    switch (node->kind) {
+    case PLAN_SCAN: return prune_scan(pruning, node);
+    case PLAN_VALUES: prune_values(pruning, node); return STATUS_OK;
+    case PLAN_PROJECT: TRY(prune_project(pruning, node)); break;
+    case PLAN_AGGREGATE: TRY(prune_aggregate(pruning, node)); break;
+    case PLAN_FILTER:
+    case PLAN_SORT:
+        drop_unneeded_columns(pruning, 0, node);
+        TRY(plan_visit_exprs(node, need_whole, pruning));
+        break;
+    case PLAN_LIMIT:
+    case PLAN_EXCHANGE:
+        TRY(prune(pruning, node->inputs[0]));
+        node->column_count = node->inputs[0]->column_count;
+        return ARENA_COPY(pruning->arena, node->inputs[0]->columns, node->column_count, &node->columns);
+    }
+    return prune(pruning, node->inputs[0]);
+}
+
+static Status prune_columns(Planner *planner, Plan **root) {
+    Pruning pruning = {.arena = planner->arena};
+    TRY(ARENA_ZEROS(planner->arena, planner->builder->column_count, &pruning.needs));
+    for (uint32_t i = 0; i < (*root)->column_count; i++) pruning.needs[(*root)->columns[i].id] = whole;
+    return prune(&pruning, *root);
+}
+
+const Rule rule_prune_columns = {.name = "prune_columns", .order = RULE_AT_ROOT, .apply = prune_columns};

@@ -1,0 +1,28 @@
+/* optimize/split_aggregate.c: aggregate before anything moves.
+ *     Aggregate direct by k          Aggregate final by k
+ *       Exchange hash by k     =>      Exchange hash by k
+ *         Scan                           Aggregate partial by k
+ *                                          Scan
+ * The exchange then carries states rather than rows. The three nodes list the same columns, since each passes on
+ * the same groups. */
+#include "optimize/rule.h"
+
+static Status split_aggregate(Planner *planner, Plan **node) {
+    Plan *final = *node;
+    if (final->kind != PLAN_AGGREGATE || final->inputs[0]->kind != PLAN_EXCHANGE) return STATUS_OK;
+    const Plan *exchange = final->inputs[0];
+    uint32_t key_count = final->aggregate.key_count;
+    Plan *partial;
+    TRY(plan_new_aggregate(planner->builder, exchange->inputs[0], final->aggregate.keys, key_count,
+                           final->aggregate.calls, final->aggregate.call_count, final->columns, &partial));
+    partial->aggregate.step = AGGREGATE_PARTIAL;
+    const Expr **keys;
+    TRY(ARENA_ARRAY(planner->arena, key_count, &keys));
+    for (uint32_t i = 0; i < key_count; i++) TRY(expr_new_column(planner->arena, &partial->columns[i], &keys[i]));
+    final->aggregate.step = AGGREGATE_FINAL;
+    final->aggregate.keys = keys;
+    return plan_new_exchange(planner->builder, partial, exchange->exchange.kind, keys, key_count, &final->inputs[0]);
+}
+
+const Rule rule_split_aggregate = {
+    .name = "split_aggregate", .order = RULE_BOTTOM_UP, .required = true, .apply = split_aggregate};

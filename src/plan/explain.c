@@ -1,0 +1,135 @@
+#include "plan/explain.h"
+
+#include <inttypes.h>
+
+static void write_exprs(const char *label, const Expr *const *exprs, uint32_t count, const char *separator,
+                        Text *text) {
+    for (uint32_t i = 0; i < count; i++) {
+        text_add_c(text, i ? separator : label);
+        expr_write(exprs[i], text);
+    }
+}
+
+/* The parts of a column that are read: `s.a, s.items[].sku`. `name` holds the way to this part. */
+static void write_path(const AccessPath *path, const Type *type, Text *name, bool *first, Text *text) {
+    if (path->whole || !path->children) {
+        text_add_c(text, *first ? "; columns: " : ", ");
+        text_add(text, (Str){name->ptr, name->len});
+        if (!path->whole) text_add_c(text, " (shape)");
+        *first = false;
+        return;
+    }
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (!access_path_child(path, i)) continue;
+        size_t parent_len = name->len;
+        text_add_c(name, type->id == TYPE_STRUCT ? "." : "[]");
+        text_add(name, type->fields[i].name);
+        write_path(&path->children[i], type->fields[i].type, name, first, text);
+        name->len = parent_len;
+    }
+}
+
+static void write_scan(const Plan *node, Text *text) {
+    const ScanRequest *request = &node->scan.request;
+    text_printf(text, "Scan %.*s", STR_ARG(node->scan.source->label));
+    Text name = {.arena = text->arena};
+    bool first = true;
+    for (uint32_t i = 0; i < request->column_count; i++) {
+        name.len = 0;
+        text_add(&name, request->columns[i].column.name);
+        write_path(&request->columns[i].path, request->columns[i].column.type, &name, &first, text);
+    }
+    text->failed |= name.failed;
+    write_exprs("; filter: ", request->filters.items, request->filters.count, " AND ", text);
+    if (request->row_limit != NO_LIMIT) text_printf(text, "; limit: %" PRIu64, request->row_limit);
+}
+
+static void write_aggregate(const Plan *node, Text *text) {
+    static const char *const steps[] = {"direct", "partial", "final"};
+    text_printf(text, "Aggregate %s", steps[node->aggregate.step]);
+    write_exprs(" by ", node->aggregate.keys, node->aggregate.key_count, ", ", text);
+    for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
+        const AggregateCall *call = &node->aggregate.calls[i];
+        text_printf(text, "%s%s(%s", i ? ", " : ": ", call->function->name, call->distinct ? "DISTINCT " : "");
+        write_exprs("", call->args, call->arg_count, ", ", text);
+        text_add_c(text, call->arg_count ? ")" : "*)");
+        if (!call->filter) continue;
+        write_exprs(" FILTER (", &call->filter, 1, "", text);
+        text_add_char(text, ')');
+    }
+}
+
+static void write_sort(const Plan *node, Text *text) {
+    if (node->sort.keep_rows == NO_LIMIT)
+        text_add_c(text, "Sort");
+    else
+        text_printf(text, "TopN %" PRIu64, node->sort.keep_rows);
+    for (uint32_t i = 0; i < node->sort.key_count; i++) {
+        const SortKey *key = &node->sort.keys[i];
+        write_exprs(i ? ", " : " by ", &key->expr, 1, "", text);
+        text_printf(text, "%s%s", key->descending ? " DESC" : "", key->nulls_first ? " NULLS FIRST" : "");
+    }
+}
+
+static void write_operator(const Plan *node, Text *text) {
+    switch (node->kind) {
+    case PLAN_SCAN: write_scan(node, text); break;
+    case PLAN_VALUES:
+        text_printf(text, "Values %u row%s", node->values.row_count, node->values.row_count == 1 ? "" : "s");
+        break;
+    case PLAN_FILTER: write_exprs("Filter ", &node->filter.condition, 1, "", text); break;
+    case PLAN_PROJECT:
+        text_add_c(text, "Project");
+        write_exprs(" ", node->project.exprs, node->column_count, ", ", text);
+        break;
+    case PLAN_AGGREGATE: write_aggregate(node, text); break;
+    case PLAN_SORT: write_sort(node, text); break;
+    case PLAN_LIMIT:
+        text_add_c(text, "Limit");
+        if (node->limit.count != NO_LIMIT) text_printf(text, " %" PRIu64, node->limit.count);
+        if (node->limit.offset) text_printf(text, " offset %" PRIu64, node->limit.offset);
+        break;
+    case PLAN_EXCHANGE:
+        text_add_c(text, node->exchange.kind == EXCHANGE_HASH ? "Exchange hash" : "Exchange gather");
+        write_exprs(" by ", node->exchange.keys, node->exchange.key_count, ", ", text);
+        break;
+    }
+}
+
+static void write_counter(const char *name, uint64_t value, Text *text) {
+    text_printf(text, " %s=%" PRIu64, name, value);
+}
+
+static void write_profile(const Plan *node, Text *text) {
+    const PlanProfile *profile = &node->profile;
+    uint64_t micros = profile->nanos / 1000;
+    text_add_char(text, ' ');
+    write_counter("rows", profile->rows, text);
+    text_printf(text, " time=%" PRIu64 ".%03" PRIu64 "ms", micros / 1000, micros % 1000);
+    if (node->kind != PLAN_SCAN) return;
+    write_counter("bytes_read", profile->scan.bytes_read, text);
+    write_counter("files_read", profile->scan.files_read, text);
+    write_counter("files_pruned", profile->scan.files_pruned, text);
+    write_counter("row_groups_read", profile->scan.row_groups_read, text);
+    write_counter("row_groups_pruned", profile->scan.row_groups_pruned, text);
+    write_counter("pages_pruned", profile->scan.pages_pruned, text);
+}
+
+static Status explain_node(Arena *arena, const Plan *node, int depth, bool analyzed, LineList *lines) {
+    Text text = {.arena = arena};
+    text_printf(&text, "%*s", depth * 2, "");
+    write_operator(node, &text);
+    if (analyzed) write_profile(node, &text);
+    for (size_t i = 0; i < text.len; i++) /* Names and constants may hold line breaks. */
+        if (text.ptr[i] == '\n' || text.ptr[i] == '\r') text.ptr[i] = ' ';
+    Str line;
+    TRY(text_finish(&text, &line));
+    TRY(LIST_PUSH(arena, lines, line));
+    for (uint32_t i = 0; i < node->input_count; i++)
+        TRY(explain_node(arena, node->inputs[i], depth + 1, analyzed, lines));
+    return STATUS_OK;
+}
+
+Status plan_explain(Arena *arena, const Plan *plan, bool analyzed, LineList *lines) {
+    return explain_node(arena, plan, 0, analyzed, lines);
+}
