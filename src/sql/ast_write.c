@@ -1,0 +1,138 @@
+/* sql/ast_write.c: expressions as text, in the form that DuckDB gives to the names of result columns. */
+#include "sql/ast.h"
+#include "sql/keyword.h"
+#include "sql/lexer.h"
+#include "types/value_text.h"
+
+static void write_quoted(Str value, char quote, Text *text) {
+    text_add_char(text, quote);
+    for (size_t i = 0; i < value.len; i++) {
+        if (value.ptr[i] == quote) text_add_char(text, quote);
+        text_add_char(text, value.ptr[i]);
+    }
+    text_add_char(text, quote);
+}
+
+static void write_name(Str name, Text *text) {
+    if (name_is_word(name) && keyword_reservation(name) == RESERVED_NOWHERE)
+        text_add(text, name);
+    else
+        write_quoted(name, '"', text);
+}
+
+/* The arguments from `first` on. */
+static void write_args(const Ast *ast, uint32_t first, const char *separator, Text *text) {
+    for (uint32_t i = first; i < ast->args.count; i++) {
+        const Ast *arg = ast->args.items[i];
+        if (i > first) text_add_c(text, separator);
+        if (arg->label.len) {
+            write_name(arg->label, text);
+            text_add_c(text, " := ");
+        }
+        ast_write(arg, text);
+    }
+}
+
+/* In the pattern, a digit stands for that argument, `@` for the node's text and `*` for the arguments after the
+ * first. */
+static void write_pattern(const Ast *ast, const char *pattern, Text *text) {
+    for (; *pattern; pattern++) {
+        if (ascii_is_digit(*pattern))
+            ast_write(ast->args.items[*pattern - '0'], text);
+        else if (*pattern == '@')
+            text_add(text, ast->text);
+        else if (*pattern == '*')
+            write_args(ast, 1, ", ", text);
+        else
+            text_add_char(text, *pattern);
+    }
+}
+
+static void write_call(const Ast *ast, Text *text) {
+    bool no_values = !ast->args.count || (ast->args.count == 1 && ast->args.items[0]->kind == AST_STAR);
+    if (no_values && str_equal_nocase(ast->text, STR("count"))) {
+        text_add_c(text, "count_star()");
+    } else {
+        if (str_equal_nocase(ast->text, STR("coalesce")))
+            text_add_c(text, "COALESCE");
+        else
+            for (size_t i = 0; i < ast->text.len; i++) text_add_char(text, ascii_lower(ast->text.ptr[i]));
+        text_add_c(text, ast->call.distinct ? "(DISTINCT " : "(");
+        write_args(ast, 0, ", ", text);
+        text_add_char(text, ')');
+    }
+    if (!ast->call.filter) return;
+    text_add_c(text, " FILTER (WHERE ");
+    ast_write(ast->call.filter, text);
+    text_add_char(text, ')');
+}
+
+static void write_case(const Ast *ast, Text *text) {
+    Ast *const *args = ast->args.items;
+    bool has_operand = ast->args.count % 2 == 0;
+    text_add_c(text, "CASE ");
+    if (has_operand) ast_write(args[0], text);
+    for (uint32_t i = has_operand; i + 1 < ast->args.count; i += 2) {
+        text_add_c(text, " WHEN (");
+        ast_write(args[i], text);
+        text_add_c(text, ") THEN (");
+        ast_write(args[i + 1], text);
+        text_add_char(text, ')');
+    }
+    text_add_c(text, " ELSE ");
+    ast_write(args[ast->args.count - 1], text);
+    text_add_c(text, " END");
+}
+
+static const char *const comparisons[] = {
+    [COMPARE_EQUAL] = "(0 = 1)",
+    [COMPARE_NOT_EQUAL] = "(0 != 1)",
+    [COMPARE_LESS] = "(0 < 1)",
+    [COMPARE_LESS_EQUAL] = "(0 <= 1)",
+    [COMPARE_GREATER] = "(0 > 1)",
+    [COMPARE_GREATER_EQUAL] = "(0 >= 1)",
+    [COMPARE_DISTINCT] = "(0 IS DISTINCT FROM 1)",
+    [COMPARE_NOT_DISTINCT] = "(0 IS NOT DISTINCT FROM 1)",
+};
+
+void ast_write(const Ast *ast, Text *text) {
+    switch (ast->kind) {
+    case AST_NULL: text_add_c(text, "NULL"); break;
+    case AST_BOOLEAN: text_add_c(text, ast->truth ? "true" : "false"); break;
+    case AST_NUMBER: write_pattern(ast, ast->negated ? "-@" : "@", text); break;
+    case AST_STRING: write_quoted(ast->text, '\'', text); break;
+    case AST_BLOB: value_write_sql(&(Value){.type = type_of(TYPE_BLOB), .bytes = ast->text}, text); break;
+    case AST_NAME: write_name(ast->text, text); break;
+    case AST_DOT:
+        write_pattern(ast, ast->args.items[0]->kind == AST_NAME || ast->args.items[0]->kind == AST_DOT ? "0." : "(0).",
+                      text);
+        write_name(ast->text, text);
+        break;
+    case AST_STAR:
+        if (ast->args.count) write_pattern(ast, "0.", text);
+        text_add_char(text, '*');
+        break;
+    case AST_CALL: write_call(ast, text); break;
+    case AST_OPERATOR: write_pattern(ast, ast->args.count == 1 ? "(@(0))" : "(0 @ 1)", text); break;
+    case AST_COMPARE: write_pattern(ast, comparisons[ast->compare_op], text); break;
+    case AST_AND:
+    case AST_OR:
+        text_add_char(text, '(');
+        write_args(ast, 0, ast->kind == AST_AND ? " AND " : " OR ", text);
+        text_add_char(text, ')');
+        break;
+    case AST_NOT: write_pattern(ast, "(NOT 0)", text); break;
+    case AST_IS_NULL: write_pattern(ast, ast->negated ? "(0 IS NOT NULL)" : "(0 IS NULL)", text); break;
+    case AST_IN: write_pattern(ast, "(0 IN (*))", text); break;
+    case AST_BETWEEN: write_pattern(ast, "(0 BETWEEN 1 AND 2)", text); break;
+    case AST_CASE: write_case(ast, text); break;
+    case AST_CAST:
+        write_pattern(ast, ast->cast.mode == CAST_OR_NULL ? "TRY_CAST(0 AS " : "CAST(0 AS ", text);
+        type_write(ast->cast.type, text);
+        text_add_char(text, ')');
+        break;
+    case AST_SUBSCRIPT: write_pattern(ast, "0[1]", text); break;
+    case AST_SLICE: write_pattern(ast, "0[1:2]", text); break;
+    case AST_OMITTED: break;
+    }
+}

@@ -1,0 +1,8 @@
+/* sql/parse.h: from SQL text to a syntax tree. */
+#pragma once
+
+#include "sql/ast.h"
+
+/* Parse the first statement at or after `*offset`, and move `*offset` past it. STATUS_DONE when only blanks, comments
+ * and semicolons remain. Spans count from the start of `sql`. */
+MUST_USE Status sql_parse(Arena *arena, Error *error, Str sql, size_t *offset, AstStatement **out);

@@ -1,0 +1,119 @@
+/* sql/parse_call.c: function calls, and the standard's forms that put keywords between their arguments. */
+#include "sql/parser.h"
+
+static bool at_argument_name(const Parser *p) {
+    return (p->token->kind == TOKEN_WORD || p->token->kind == TOKEN_QUOTED_NAME) &&
+           (parser_at_ahead(p, 1, ":=") || parser_at_ahead(p, 1, "=>"));
+}
+
+Status parse_arguments(Parser *p, AstList *args) {
+    while (!parser_at(p, ")")) {
+        Str name = {0};
+        if (at_argument_name(p)) {
+            TRY(parser_take(p, &name));
+            p->token++;
+        }
+        TRY(parse_expr_into(p, args));
+        args->items[args->count - 1]->label = name;
+        if (!parser_accept(p, ",")) break;
+    }
+    if (parser_at(p, "ORDER BY")) return parser_unsupported(p, "aggregates with ORDER BY");
+    return parser_expect(p, ")");
+}
+
+/* For a special form that turns out to be written with commas. */
+static Status parse_remaining_arguments(Parser *p, AstList *args) {
+    return parser_accept(p, ",") ? parse_arguments(p, args) : parser_expect(p, ")");
+}
+
+static void swap_first_two(AstList *args) {
+    Ast *first = args->items[0];
+    args->items[0] = args->items[1];
+    args->items[1] = first;
+}
+
+/* EXTRACT(part FROM x) */
+static Status parse_extract(Parser *p, Ast *call) {
+    Ast shape = {.kind = AST_STRING, .span = p->token->span}, *part;
+    TRY(parser_take_label(p, &shape.text));
+    TRY(parser_node(p, &shape, &part));
+    TRY(LIST_PUSH(p->arena, &call->args, part));
+    if (!parser_accept(p, ",")) TRY(parser_expect(p, "FROM"));
+    TRY(parse_expr_into(p, &call->args));
+    call->text = STR("date_part");
+    return parser_expect(p, ")");
+}
+
+/* SUBSTRING(text [FROM start] [FOR length]) */
+static Status parse_substring(Parser *p, Ast *call) {
+    TRY(parse_expr_into(p, &call->args));
+    if (!parser_at(p, "FROM") && !parser_at(p, "FOR")) return parse_remaining_arguments(p, &call->args);
+    Ast *start = NULL, *length = NULL;
+    if (parser_accept(p, "FROM")) TRY(parse_expr(p, &start));
+    if (parser_accept(p, "FOR")) TRY(parse_expr(p, &length));
+    if (!start && parser_accept(p, "FROM")) TRY(parse_expr(p, &start));
+    if (!start) TRY(parser_node(p, &(Ast){.kind = AST_NUMBER, .span = call->span, .text = STR("1")}, &start));
+    TRY(LIST_PUSH(p->arena, &call->args, start));
+    if (length) TRY(LIST_PUSH(p->arena, &call->args, length));
+    return parser_expect(p, ")");
+}
+
+/* TRIM([BOTH | LEADING | TRAILING] [[characters] FROM] text) */
+static Status parse_trim(Parser *p, Ast *call) {
+    if (parser_accept(p, "LEADING"))
+        call->text = STR("ltrim");
+    else if (parser_accept(p, "TRAILING"))
+        call->text = STR("rtrim");
+    else
+        parser_accept(p, "BOTH");
+    if (parser_accept(p, "FROM")) return parse_arguments(p, &call->args);
+    TRY(parse_expr_into(p, &call->args));
+    if (!parser_accept(p, "FROM")) return parse_remaining_arguments(p, &call->args);
+    TRY(parse_expr_into(p, &call->args));
+    swap_first_two(&call->args);
+    return parser_expect(p, ")");
+}
+
+/* POSITION(needle IN text), and Spark's position(needle, text). */
+static Status parse_position(Parser *p, Ast *call) {
+    Ast *needle;
+    TRY(parse_operand(p, &needle));
+    TRY(LIST_PUSH(p->arena, &call->args, needle));
+    if (!parser_accept(p, ",")) TRY(parser_expect(p, "IN"));
+    TRY(parse_expr_into(p, &call->args));
+    swap_first_two(&call->args);
+    call->text = STR("strpos");
+    return parser_expect(p, ")");
+}
+
+static Status parse_plain_call(Parser *p, Ast *call) {
+    static const Refusal refusals[] = {{"OVER", "window functions"}, {"WITHIN GROUP", "WITHIN GROUP clauses"}, {0}};
+    call->call.distinct = parser_accept(p, "DISTINCT");
+    if (!call->call.distinct) parser_accept(p, "ALL");
+    TRY(parse_arguments(p, &call->args));
+    if (parser_accept(p, "FILTER (")) {
+        parser_accept(p, "WHERE");
+        TRY(parse_expr(p, &call->call.filter));
+        TRY(parser_expect(p, ")"));
+    }
+    return parser_refuse(p, refusals);
+}
+
+Status parse_call(Parser *p, Str name, Span first, Ast *receiver, Ast **out) {
+    static const struct {
+        const char *name;
+        Status (*parse)(Parser *p, Ast *call);
+    } special_forms[] = {{"extract", parse_extract},
+                         {"substring", parse_substring},
+                         {"substr", parse_substring},
+                         {"trim", parse_trim},
+                         {"position", parse_position}};
+
+    Ast call = {.kind = AST_CALL, .span = first, .text = name};
+    Status (*parse)(Parser *, Ast *) = parse_plain_call;
+    if (receiver) TRY(LIST_PUSH(p->arena, &call.args, receiver));
+    for (size_t i = 0; !receiver && i < COUNT_OF(special_forms); i++)
+        if (str_equal_nocase(name, str_from_c(special_forms[i].name))) parse = special_forms[i].parse;
+    TRY(parse(p, &call));
+    return parser_node(p, &call, out);
+}
