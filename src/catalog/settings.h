@@ -5,8 +5,21 @@
 
 typedef struct Settings {
     uint32_t threads;
-    uint32_t
-        batch_size; /* 1 to BATCH_MAX_ROWS. Buffers and tables scale with it, so small values reach their limits. */
+    /* 1 to BATCH_MAX_ROWS. Buffers and tables scale with it, so small values reach their limits. */
+    uint32_t batch_size;
     size_t memory_limit_bytes;
     bool enable_optimizer; /* false leaves only the rules that execution needs */
 } Settings;
+
+typedef struct Setting Setting;
+
+void settings_init(Settings *settings);
+
+/* Case is ignored. */
+MUST_USE Status setting_find(Str name, Error *error, const Setting **out);
+
+/* The value is of any type whose text suits the setting; NULL for `value` restores the default. A failure changes
+ * nothing. The arena is for scratch. */
+MUST_USE Status setting_set(const Setting *setting, const Value *value, Arena *arena, Error *error, Settings *settings);
+
+MUST_USE Status setting_get(const Setting *setting, const Settings *settings, Arena *arena, Value *out);

@@ -1,0 +1,21 @@
+/* bind/bind.h: from a syntax tree to a logical plan: names become columns, and every conversion becomes a cast. */
+#pragma once
+
+#include "catalog/settings.h"
+#include "plan/plan.h"
+#include "sql/ast.h"
+
+typedef struct BindOptions {
+    const Settings *settings;
+    int64_t now_micros; /* when the statement began */
+    uint32_t sql_bytes; /* the statement's length, in proportion to which its expressions may grow */
+} BindOptions;
+
+/* Opens the query's sources, in the builder's arena. The plan borrows from the tree. Its columns have the names that
+ * the result shows. */
+MUST_USE Status bind_query(PlanBuilder *builder, Error *error, const BindOptions *options, const AstQuery *query,
+                           Plan **out);
+
+/* The value in a SET statement, where a bare word is text. */
+MUST_USE Status bind_setting_value(PlanBuilder *builder, Error *error, const BindOptions *options, const Ast *ast,
+                                   Value *out);

@@ -1,0 +1,111 @@
+/* bind/bind_call.c: calls by name: of a form that the binder expands itself, an aggregate or a scalar function. */
+#include "base/limits.h"
+#include "bind/binder.h"
+#include "function/name.h"
+
+/* Types share their parts, so {'a': x, 'b': x} in nested subqueries would double one at each level. */
+#define TYPE_MAX_PARTS (10 * LIMIT_COLUMNS)
+
+typedef struct SpecialForm {
+    const char *name;
+    const char *aliases;
+    const char *usage;
+    uint32_t min_args, max_args;
+    Status (*bind)(const Clause *clause, const Ast *ast, const Expr **out);
+} SpecialForm;
+
+static Status bind_field_call(const Clause *clause, const Ast *ast, const Expr **out) {
+    Operands operands;
+    TRY(operands_bind(clause, ast->args.items, 2, 1, &operands));
+    return bind_struct_extract(clause->binder, &operands, ast->span, out);
+}
+
+static Status bind_current_setting(const Clause *clause, const Ast *ast, const Expr **out) {
+    Binder *b = clause->binder;
+    Value name, value;
+    TRY(bind_constant(b, "current_setting", false, ast->args.items[0], &name));
+    if (name.is_null || name.type->id != TYPE_VARCHAR)
+        return error_at(b->error, STATUS_BIND, ast->span, "current_setting takes a setting's name as a string");
+    const Setting *setting;
+    TRY(binder_locate(b, setting_find(name.bytes, b->error, &setting), ast->span));
+    TRY(setting_get(setting, b->options->settings, b->arena, &value));
+    return binder_constant(b, value, ast->span, out);
+}
+
+static const SpecialForm special_forms[] = {
+    {"if", NULL, "if(condition, then, otherwise)", 3, 3, bind_case},
+    {"coalesce", NULL, "coalesce(value, ...)", 1, UINT32_MAX, bind_coalesce},
+    {"ifnull", "nvl", "ifnull(value, fallback)", 2, 2, bind_coalesce},
+    {"nullif", NULL, "nullif(value, unwanted)", 2, 2, bind_nullif},
+    {"struct_extract", NULL, "struct_extract(struct, name)", 2, 2, bind_field_call},
+    {"current_setting", NULL, "current_setting(name)", 1, 1, bind_current_setting},
+};
+
+static const SpecialForm *find_special_form(Str name) {
+    for (size_t i = 0; i < COUNT_OF(special_forms); i++)
+        if (function_name_matches(name, special_forms[i].name, special_forms[i].aliases)) return &special_forms[i];
+    return NULL;
+}
+
+static Status bind_special_form(const Clause *clause, const SpecialForm *form, const Ast *ast, const Expr **out) {
+    bool fits = ast->args.count >= form->min_args && ast->args.count <= form->max_args;
+    for (uint32_t i = 0; i < ast->args.count; i++) fits &= !ast->args.items[i]->label.len;
+    if (fits) return form->bind(clause, ast, out);
+    return error_at(clause->binder->error, STATUS_BIND, ast->span, "wrong arguments for %s", form->usage);
+}
+
+static Status fail_unknown_function(Binder *b, Str name, Span span) {
+    Suggestion suggestion = {.wanted = name};
+    aggregate_function_suggest(&suggestion);
+    scalar_function_suggest(&suggestion);
+    for (size_t i = 0; i < COUNT_OF(special_forms); i++)
+        suggestion_offer(&suggestion, str_from_c(special_forms[i].name));
+    suggestion_hint(&suggestion, b->error);
+    if (table_function_find(name)) error_hint(b->error, "It is a table function: use it in FROM.");
+    return error_at(b->error, STATUS_BIND, span, "no function named \"%.*s\"", STR_ARG(name));
+}
+
+/* Whether the type has at most `*allowance` parts, which are deducted. */
+static bool type_fits(const Type *type, uint32_t *allowance) {
+    if (type->field_count > *allowance) return false;
+    *allowance -= type->field_count;
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (!type_fits(type->fields[i].type, allowance)) return false;
+    return true;
+}
+
+Status bind_function(Binder *b, Str name, Operands *operands, Span span, const Expr **out) {
+    ScalarBinding binding = {.arena = b->arena,
+                             .error = b->error,
+                             .function = scalar_function_find(name),
+                             .now_micros = b->options->now_micros,
+                             .args = operands->args,
+                             .arg_count = operands->count};
+    if (!binding.function) return fail_unknown_function(b, name, span);
+    TRY(binder_locate(b, scalar_function_bind(&binding), span));
+    if (!type_fits(binding.result, &(uint32_t){TYPE_MAX_PARTS}))
+        return error_at(b->error, STATUS_LIMIT, span, "the type exceeds the limit of %u fields", TYPE_MAX_PARTS);
+    TRY(operands_cast(b, operands));
+    Expr call = {.kind = EXPR_CALL,
+                 .type = binding.result,
+                 .span = span,
+                 .args = operands->exprs,
+                 .arg_count = operands->count,
+                 .call = {binding.function, binding.kernel, binding.data, binding.flags}};
+    return expr_new(b->arena, &call, out);
+}
+
+Status bind_call(const Clause *clause, const Ast *ast, const Expr **out) {
+    Binder *b = clause->binder;
+    const AggregateFunction *aggregate = aggregate_function_find(ast->text);
+    if (aggregate) return bind_aggregate(clause, aggregate, ast, out);
+    const SpecialForm *form = find_special_form(ast->text);
+    if (!form && !scalar_function_find(ast->text)) return fail_unknown_function(b, ast->text, ast->span);
+    if (ast->call.distinct || ast->call.filter)
+        return error_at(b->error, STATUS_BIND, ast->span, "%s applies only to aggregates, and %.*s is not one",
+                        ast->call.distinct ? "DISTINCT" : "FILTER", STR_ARG(ast->text));
+    if (form) return bind_special_form(clause, form, ast, out);
+    Operands operands;
+    TRY(operands_bind(clause, ast->args.items, ast->args.count, 1, &operands));
+    return bind_function(b, ast->text, &operands, ast->span, out);
+}

@@ -1,0 +1,127 @@
+/* bind/bind_expr.c: the walk over an expression's tree, and its logical operators and comparisons. */
+#include "base/limits.h"
+#include "bind/binder.h"
+#include "expr/evaluate.h"
+
+/* One level of SQL becomes at most this many: BETWEEN is an AND, a comparison and a cast. Only a chain of
+ * aliases can make a tree deeper than that allows. */
+#define NODES_PER_LEVEL 3
+
+static Status new_predicate(Binder *b, ExprKind kind, const Expr *const *args, uint32_t count, Span span,
+                            const Expr **out) {
+    Expr shape = {.kind = kind, .type = type_of(TYPE_BOOLEAN), .span = span, .args = args, .arg_count = count};
+    return expr_new(b->arena, &shape, out);
+}
+
+static Status negate_if(Binder *b, const Ast *ast, const Expr **expr) {
+    const Expr *operand = *expr;
+    return ast->negated ? new_predicate(b, EXPR_NOT, &operand, 1, ast->span, expr) : STATUS_OK;
+}
+
+static Status bind_logic(const Clause *clause, const Ast *ast, ExprKind kind, const Expr **out) {
+    const Expr **terms;
+    TRY(ARENA_ARRAY(clause->binder->arena, ast->args.count, &terms));
+    for (uint32_t i = 0; i < ast->args.count; i++) TRY(bind_condition(clause, ast->args.items[i], &terms[i]));
+    return new_predicate(clause->binder, kind, terms, ast->args.count, ast->span, out);
+}
+
+static Status bind_between(Binder *b, Operands *operands, Span span, const Expr **out) {
+    const Expr *sides[2];
+    TRY(binder_repeat(b, operands->exprs[0], 1, span));
+    TRY(operands_unify_for_comparison(b, operands, span));
+    for (uint32_t i = 0; i < operands->count; i++) operands->args[i] = (Argument){.type = operands->args[i].type};
+    TRY(operands_compare(b, operands, 0, COMPARE_GREATER_EQUAL, 1, span, &sides[0]));
+    TRY(operands_compare(b, operands, 0, COMPARE_LESS_EQUAL, 2, span, &sides[1]));
+    return new_predicate(b, EXPR_AND, sides, 2, span, out);
+}
+
+static Status bind_in(Binder *b, Operands *operands, Span span, const Expr **out) {
+    if (operands->count == 1) return binder_constant(b, value_boolean(false), span, out);
+    TRY(operands_unify_for_comparison(b, operands, span));
+    return new_predicate(b, EXPR_IN, operands->exprs, operands->count, span, out);
+}
+
+static Status bind_slice(const Clause *clause, const Ast *ast, const Expr **out) {
+    Ast first = {.kind = AST_NUMBER, .span = ast->span, .text = STR("1")}, last = first;
+    last.negated = true;
+    Ast *args[] = {ast->args.items[0], ast->args.items[1], ast->args.items[2]};
+    if (args[1]->kind == AST_OMITTED) args[1] = &first;
+    if (args[2]->kind == AST_OMITTED) args[2] = &last;
+    Operands operands;
+    TRY(operands_bind(clause, args, 3, 1, &operands));
+    return bind_function(clause->binder, STR("array_slice"), &operands, ast->span, out);
+}
+
+/* The kinds whose arguments are all bound alike. */
+static Status bind_operation(const Clause *clause, const Ast *ast, const Expr **out) {
+    Binder *b = clause->binder;
+    Operands operands;
+    TRY(operands_bind(clause, ast->args.items, ast->args.count, 1, &operands));
+    switch (ast->kind) {
+    case AST_OPERATOR:
+        TRY(bind_function(b, str_from_c(ast->function), &operands, ast->span, out));
+        return negate_if(b, ast, out);
+    case AST_IS_NULL:
+        TRY(new_predicate(b, EXPR_IS_NULL, operands.exprs, 1, ast->span, out));
+        return negate_if(b, ast, out);
+    case AST_COMPARE: return operands_compare(b, &operands, 0, ast->compare_op, 1, ast->span, out);
+    case AST_IN: return bind_in(b, &operands, ast->span, out);
+    case AST_BETWEEN: return bind_between(b, &operands, ast->span, out);
+    case AST_CAST: *out = operands.exprs[0]; return binder_cast(b, ast->cast.type, ast->cast.mode, ast->span, out);
+    default: UNREACHABLE();
+    }
+}
+
+static Status bind_node(const Clause *clause, const Ast *ast, const Expr **out) {
+    switch (ast->kind) {
+    case AST_NULL:
+    case AST_BOOLEAN:
+    case AST_NUMBER:
+    case AST_STRING:
+    case AST_BLOB: return bind_literal(clause->binder, ast, out);
+    case AST_NAME: return bind_name(clause, ast, out);
+    case AST_DOT: return bind_dot(clause, ast, out);
+    case AST_SUBSCRIPT: return bind_subscript(clause, ast, out);
+    case AST_SLICE: return bind_slice(clause, ast, out);
+    case AST_CALL: return bind_call(clause, ast, out);
+    case AST_CASE: return bind_case(clause, ast, out);
+    case AST_AND: return bind_logic(clause, ast, EXPR_AND, out);
+    case AST_OR: return bind_logic(clause, ast, EXPR_OR, out);
+    case AST_NOT: return bind_logic(clause, ast, EXPR_NOT, out);
+    case AST_OPERATOR:
+    case AST_COMPARE:
+    case AST_IS_NULL:
+    case AST_IN:
+    case AST_BETWEEN:
+    case AST_CAST: return bind_operation(clause, ast, out);
+    case AST_STAR:
+        return error_at(clause->binder->error, STATUS_BIND, ast->span,
+                        "* can stand only by itself in a select list, or in count(*)");
+    case AST_OMITTED: break;
+    }
+    UNREACHABLE();
+}
+
+Status bind_expr(const Clause *clause, const Ast *ast, const Expr **out) {
+    TRY(bind_node(clause, ast, out));
+    if ((*out)->depth <= NODES_PER_LEVEL * (LIMIT_NESTING + 1) && (*out)->type->depth <= LIMIT_NESTING)
+        return STATUS_OK;
+    return error_at(clause->binder->error, STATUS_LIMIT, ast->span,
+                    "the expression exceeds the nesting limit of %u levels", LIMIT_NESTING);
+}
+
+Status bind_condition(const Clause *clause, const Ast *ast, const Expr **out) {
+    Binder *b = clause->binder;
+    TRY(bind_expr(clause, ast, out));
+    if (!cast_exists((*out)->type, type_of(TYPE_BOOLEAN)))
+        return error_at(b->error, STATUS_BIND, ast->span, "a condition must be BOOLEAN, not %s",
+                        type_name(b->arena, (*out)->type));
+    return binder_cast(b, type_of(TYPE_BOOLEAN), CAST_OR_FAIL, ast->span, out);
+}
+
+Status bind_constant(Binder *b, const char *clause_name, bool names_are_text, const Ast *ast, Value *out) {
+    Clause clause = {.binder = b, .name = clause_name, .scope = &scope_empty, .names_are_text = names_are_text};
+    const Expr *expr;
+    TRY(bind_expr(&clause, ast, &expr));
+    return binder_locate(b, expr_evaluate_constant(b->arena, b->error, expr, out), ast->span);
+}

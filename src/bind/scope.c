@@ -1,0 +1,69 @@
+/* bind/scope.c: looking up tables and columns by name. */
+#include "bind/scope.h"
+
+#define LISTED_COLUMNS 12
+
+const Scope scope_empty;
+
+/* `suffixes` holds the last suffix that each repeated name was given. */
+static Status make_distinct(Arena *arena, const Relation *relation, NameIndex *suffixes, Str *name) {
+    Str stem = *name;
+    while (relation_find_column(relation, *name)) {
+        uint32_t last = name_index_find(suffixes, stem), suffix = last == INDEX_NONE ? 1 : last + 1;
+        TRY(name_index_set(arena, suffixes, stem, suffix));
+        Text text = {.arena = arena};
+        text_printf(&text, "%.*s_%u", STR_ARG(stem), suffix);
+        TRY(text_finish(&text, name));
+    }
+    return STATUS_OK;
+}
+
+Status scope_add(Arena *arena, Scope *scope, const Relation *shape, const NameList *aliases) {
+    Relation relation = *shape;
+    NameIndex suffixes = {0};
+    TRY(ARENA_COPY(arena, shape->columns, shape->column_count, &relation.columns));
+    for (uint32_t i = 0; i < relation.column_count; i++) {
+        Str *name = &relation.columns[i].name;
+        if (i < aliases->count) *name = aliases->items[i];
+        TRY(make_distinct(arena, &relation, &suffixes, name));
+        TRY(name_index_set(arena, &relation.positions, *name, i));
+    }
+    return LIST_PUSH(arena, &scope->relations, relation);
+}
+
+const Relation *scope_find_relation(const Scope *scope, Str name) {
+    for (uint32_t i = 0; i < scope->relations.count; i++)
+        if (str_equal_nocase(scope->relations.items[i].name, name)) return &scope->relations.items[i];
+    return NULL;
+}
+
+const Column *relation_find_column(const Relation *relation, Str name) {
+    uint32_t position = name_index_find(&relation->positions, name);
+    return position == INDEX_NONE ? NULL : &relation->columns[position];
+}
+
+const Column *scope_find_column(const Scope *scope, Str name) {
+    for (uint32_t i = 0; i < scope->relations.count; i++) {
+        const Column *column = relation_find_column(&scope->relations.items[i], name);
+        if (column) return column;
+    }
+    return NULL;
+}
+
+void scope_hint(const Scope *scope, Suggestion *suggestion, Arena *arena, Error *error) {
+    Text listing = {.arena = arena};
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < scope->relations.count; i++) {
+        const Relation *relation = &scope->relations.items[i];
+        for (uint32_t j = 0; j < relation->column_count; j++) {
+            Str name = relation->columns[j].name;
+            suggestion_offer(suggestion, name);
+            if (j < relation->visible_count && count++ < LISTED_COLUMNS)
+                text_printf(&listing, "%s%.*s", listing.len ? ", " : "", STR_ARG(name));
+        }
+    }
+    if (count > LISTED_COLUMNS) text_printf(&listing, " and %u more", count - LISTED_COLUMNS);
+    Str names;
+    if (count && text_finish(&listing, &names) == STATUS_OK) error_hint(error, "The columns are: %s.", names.ptr);
+    suggestion_hint(suggestion, error);
+}

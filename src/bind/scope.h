@@ -1,0 +1,32 @@
+/* bind/scope.h: the tables and columns that a query's FROM clause makes visible. */
+#pragma once
+
+#include "sql/ast.h"
+#include "sql/index.h"
+
+typedef struct Relation {
+    Str name;
+    Column *columns; /* under the names by which the query knows them, which are distinct */
+    uint32_t column_count;
+    uint32_t visible_count; /* `*` expands to this many leading columns */
+    NameIndex positions;
+    bool partial; /* it has more columns than these, so its name cannot stand for a whole row */
+} Relation;
+
+/* Zeroed, it is the scope of a query without FROM. */
+typedef struct Scope {
+    LIST_OF(Relation) relations;
+} Scope;
+
+extern const Scope scope_empty;
+
+/* Copy `shape` and its columns. The leading columns take the aliases, and a repeated name gets a suffix: a, a_1. */
+MUST_USE Status scope_add(Arena *arena, Scope *scope, const Relation *shape, const NameList *aliases);
+
+/* Each gives NULL if there is none. */
+const Relation *scope_find_relation(const Scope *scope, Str name);
+const Column *scope_find_column(const Scope *scope, Str name);
+const Column *relation_find_column(const Relation *relation, Str name);
+
+/* Hint at the column that may have been meant, or else list some. */
+void scope_hint(const Scope *scope, Suggestion *suggestion, Arena *arena, Error *error);

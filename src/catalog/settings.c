@@ -1,0 +1,142 @@
+/* catalog/settings.c: the table of settings, and reading their values from text. */
+#include "catalog/settings.h"
+
+#include "base/cpu.h"
+#include "base/worker.h"
+#include "function/cast.h"
+#include "types/value_text.h"
+
+#define MAX_THREADS 1024u
+
+typedef enum SettingKind {
+    SETTING_COUNT, /* a uint32_t from 1 to `max` */
+    SETTING_BYTES, /* a size_t */
+    SETTING_FLAG,  /* a bool */
+} SettingKind;
+
+struct Setting {
+    const char *name;
+    SettingKind kind;
+    size_t offset; /* in Settings */
+    uint32_t max;
+};
+
+static const Setting table[] = {
+    {"threads", SETTING_COUNT, offsetof(Settings, threads), MAX_THREADS},
+    {"batch_size", SETTING_COUNT, offsetof(Settings, batch_size), BATCH_MAX_ROWS},
+    {"memory_limit", SETTING_BYTES, offsetof(Settings, memory_limit_bytes), 0},
+    {"enable_optimizer", SETTING_FLAG, offsetof(Settings, enable_optimizer), 0},
+};
+
+static const size_t kind_bytes[] = {
+    [SETTING_COUNT] = sizeof(uint32_t), [SETTING_BYTES] = sizeof(size_t), [SETTING_FLAG] = sizeof(bool)};
+
+typedef struct ByteUnit {
+    const char *name;
+    uint64_t bytes;
+} ByteUnit;
+
+/* Largest first. */
+static const ByteUnit byte_units[] = {
+    {"TiB", 1ull << 40}, {"TB", 1000000000000}, {"T", 1000000000000}, {"GiB", 1u << 30}, {"GB", 1000000000},
+    {"G", 1000000000},   {"MiB", 1u << 20},     {"MB", 1000000},      {"M", 1000000},    {"KiB", 1u << 10},
+    {"KB", 1000},        {"K", 1000},           {"bytes", 1},         {"B", 1},
+};
+
+void settings_init(Settings *settings) {
+    *settings = (Settings){.threads = MIN(cpu_core_count(), MAX_THREADS),
+                           .batch_size = BATCH_MAX_ROWS,
+                           .memory_limit_bytes = budget_default_limit(),
+                           .enable_optimizer = true};
+}
+
+Status setting_find(Str name, Error *error, const Setting **out) {
+    Suggestion suggestion = {.wanted = name};
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        *out = &table[i];
+        if (str_equal_nocase(name, str_from_c(table[i].name))) return STATUS_OK;
+        suggestion_offer(&suggestion, str_from_c(table[i].name));
+    }
+    suggestion_hint(&suggestion, error);
+    return error_set(error, STATUS_BIND, "no setting named \"%.*s\"", STR_ARG(name));
+}
+
+/* NULL in `*out` if the text is not of that type. */
+static Status read_as(Arena *arena, Error *error, Str text, TypeId id, Value *out) {
+    Value spelling = value_varchar(text);
+    return cast_value(arena, error, &spelling, type_of(id), CAST_OR_NULL, out);
+}
+
+static Status read_count(const Setting *setting, Str text, Arena *arena, Error *error, uint32_t *out) {
+    Value number;
+    TRY(read_as(arena, error, text, TYPE_DOUBLE, &number));
+    if (number.is_null || !(number.real >= 1 && number.real <= setting->max) || number.real != (uint32_t)number.real)
+        return error_set(error, STATUS_VALUE, "%s must be a whole number from 1 to %u, not \"%.*s\"", setting->name,
+                         setting->max, STR_ARG(text));
+    *out = (uint32_t)number.real;
+    return STATUS_OK;
+}
+
+static Status read_bytes(const Setting *setting, Str text, Arena *arena, Error *error, size_t *out) {
+    for (size_t i = 0; i < COUNT_OF(byte_units); i++) {
+        Str unit = str_from_c(byte_units[i].name);
+        if (text.len < unit.len || !str_equal_nocase((Str){text.ptr + text.len - unit.len, unit.len}, unit)) continue;
+        Value number;
+        TRY(read_as(arena, error, (Str){text.ptr, text.len - unit.len}, TYPE_DOUBLE, &number));
+        double bytes = number.is_null ? 0 : number.real * (double)byte_units[i].bytes;
+        if (!(bytes >= 1 && bytes < (double)(SIZE_MAX / 2))) break;
+        *out = (size_t)bytes;
+        return STATUS_OK;
+    }
+    return error_set(error, STATUS_VALUE, "%s must be a size with a unit, such as 2GB or 512MiB, not \"%.*s\"",
+                     setting->name, STR_ARG(text));
+}
+
+static Status read_flag(const Setting *setting, Str text, Arena *arena, Error *error, bool *out) {
+    Value flag;
+    TRY(read_as(arena, error, text, TYPE_BOOLEAN, &flag));
+    if (flag.is_null)
+        return error_set(error, STATUS_VALUE, "%s must be true or false, not \"%.*s\"", setting->name, STR_ARG(text));
+    *out = flag.integer != 0;
+    return STATUS_OK;
+}
+
+Status setting_set(const Setting *setting, const Value *value, Arena *arena, Error *error, Settings *settings) {
+    void *field = (char *)settings + setting->offset;
+    if (!value) {
+        Settings defaults;
+        settings_init(&defaults);
+        memcpy(field, (char *)&defaults + setting->offset, kind_bytes[setting->kind]);
+        return STATUS_OK;
+    }
+    Text spelling = {.arena = arena};
+    Str text;
+    value_write_text(value, &spelling);
+    TRY(text_finish(&spelling, &text));
+    switch (setting->kind) {
+    case SETTING_COUNT: return read_count(setting, text, arena, error, field);
+    case SETTING_BYTES: return read_bytes(setting, text, arena, error, field);
+    case SETTING_FLAG: return read_flag(setting, text, arena, error, field);
+    }
+    UNREACHABLE();
+}
+
+/* In the largest unit that keeps it exact. */
+static Status write_bytes(size_t bytes, Arena *arena, Value *out) {
+    const ByteUnit *unit = byte_units;
+    while (bytes % unit->bytes) unit++;
+    Text text = {.arena = arena};
+    text_printf(&text, "%zu %s", (size_t)(bytes / unit->bytes), unit->name);
+    *out = value_varchar((Str){0});
+    return text_finish(&text, &out->bytes);
+}
+
+Status setting_get(const Setting *setting, const Settings *settings, Arena *arena, Value *out) {
+    const void *field = (const char *)settings + setting->offset;
+    switch (setting->kind) {
+    case SETTING_COUNT: *out = value_integer(type_of(TYPE_BIGINT), *(const uint32_t *)field); return STATUS_OK;
+    case SETTING_BYTES: return write_bytes(*(const size_t *)field, arena, out);
+    case SETTING_FLAG: *out = value_boolean(*(const bool *)field); return STATUS_OK;
+    }
+    UNREACHABLE();
+}
