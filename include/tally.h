@@ -1,0 +1,204 @@
+/* tally.h: the C interface of Tally, an embedded SQL engine for event data.
+ *
+ *     tally_connection *connection;
+ *     tally_statement *statement = NULL;
+ *     tally_result *result = NULL;
+ *     if (tally_open(&connection) != TALLY_OK) return 1;
+ *     tally_status status = tally_prepare(connection, sql, strlen(sql), NULL, &statement);
+ *     if (status == TALLY_OK) status = tally_execute(statement, &result);
+ *     while (status == TALLY_OK && (status = tally_next_row(result)) == TALLY_OK) {
+ *         tally_string text;
+ *         status = tally_get_text(result, 0, &text);
+ *         if (status == TALLY_OK) printf("%.*s\n", (int)text.length, text.data);
+ *     }
+ *     if (status != TALLY_DONE) fprintf(stderr, "%s\n", tally_last_error(connection)->message);
+ *     tally_result_close(result);
+ *     tally_statement_close(statement);
+ *     tally_close(connection);
+ *
+ * Threads. A connection, with its statements and results, is used by one thread at a time; only tally_interrupt may
+ * be called meanwhile. Separate connections run concurrently, and share one pool of worker threads. SQL that is nested
+ * to the limit needs 2 MB of the calling thread's stack.
+ *
+ * Lifetimes. Every handle is closed once, by its own function, which accepts NULL. They may be closed in any order: a
+ * result keeps its statement alive, and a statement its connection. A function that fails to make a handle sets it to
+ * NULL. Arguments are only borrowed for the call.
+ *
+ * Errors. A status above TALLY_DONE is a failure, which tally_last_error describes. The connection stays usable. The
+ * library never prints, exits or installs a signal handler.
+ *
+ * Text is UTF-8. Columns count from 0. Enumerations may gain values, and tally_error may gain members at its end. */
+#ifndef TALLY_H
+#define TALLY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define TALLY_API __attribute__((visibility("default")))
+#else
+#define TALLY_API
+#endif
+
+/* The longest SQL text that tally_prepare takes. */
+#define TALLY_MAX_SQL_BYTES ((size_t)64 << 20)
+
+typedef struct tally_connection tally_connection;
+typedef struct tally_statement tally_statement;
+typedef struct tally_result tally_result;
+
+typedef enum tally_status {
+    TALLY_OK = 0,
+    TALLY_DONE = 1,              /* not a failure: there are no more rows, or no more statements */
+    TALLY_ERROR_SYNTAX = 2,      /* SQL that does not parse */
+    TALLY_ERROR_BIND = 3,        /* an unknown name, or types that do not fit */
+    TALLY_ERROR_VALUE = 4,       /* a value that an operation cannot take: overflow, a failed cast */
+    TALLY_ERROR_IO = 5,          /* a file that cannot be found or read */
+    TALLY_ERROR_CORRUPT = 6,     /* a file that breaks its format */
+    TALLY_ERROR_UNSUPPORTED = 7, /* valid input that uses a feature Tally lacks */
+    TALLY_ERROR_LIMIT = 8,       /* input beyond a documented limit */
+    TALLY_ERROR_MEMORY = 9,      /* the memory limit, or the system, refused memory */
+    TALLY_ERROR_INTERRUPTED = 10,
+    TALLY_ERROR_MISUSE = 11 /* a call that this header does not allow, such as reading a column that is not there */
+} tally_status;
+
+typedef enum tally_type {
+    TALLY_TYPE_NULL = 0, /* of a bare NULL */
+    TALLY_TYPE_BOOLEAN = 1,
+    TALLY_TYPE_TINYINT = 2,
+    TALLY_TYPE_SMALLINT = 3,
+    TALLY_TYPE_INTEGER = 4,
+    TALLY_TYPE_BIGINT = 5,
+    TALLY_TYPE_HUGEINT = 6,
+    TALLY_TYPE_UTINYINT = 7,
+    TALLY_TYPE_USMALLINT = 8,
+    TALLY_TYPE_UINTEGER = 9,
+    TALLY_TYPE_UBIGINT = 10,
+    TALLY_TYPE_FLOAT = 11,
+    TALLY_TYPE_DOUBLE = 12,
+    TALLY_TYPE_DECIMAL = 13,
+    TALLY_TYPE_VARCHAR = 14,
+    TALLY_TYPE_BLOB = 15,
+    TALLY_TYPE_UUID = 16,
+    TALLY_TYPE_DATE = 17,
+    TALLY_TYPE_TIME = 18,
+    TALLY_TYPE_TIME_NS = 19,
+    TALLY_TYPE_TIMESTAMP = 20,
+    TALLY_TYPE_TIMESTAMP_NS = 21,
+    TALLY_TYPE_TIMESTAMPTZ = 22,
+    TALLY_TYPE_TIMESTAMPTZ_NS = 23,
+    TALLY_TYPE_INTERVAL = 24,
+    TALLY_TYPE_LIST = 25,
+    TALLY_TYPE_STRUCT = 26,
+    TALLY_TYPE_MAP = 27
+} tally_type;
+
+typedef enum tally_kind {
+    TALLY_KIND_QUERY = 0,   /* gives rows */
+    TALLY_KIND_EXPLAIN = 1, /* gives a plan: one VARCHAR column, a row for each line */
+    TALLY_KIND_COMMAND = 2  /* is run for its effect, and gives no columns */
+} tally_kind;
+
+/* Borrowed bytes. They are not followed by a NUL, and may hold one. `data` is never NULL. */
+typedef struct tally_string {
+    const char *data;
+    size_t length;
+} tally_string;
+
+typedef struct tally_error {
+    tally_status status;
+    const char *message; /* what went wrong; it may quote text from the SQL or from a file */
+    const char *hint;    /* what to try, or "" */
+    bool has_position;   /* whether the next two say where, in bytes of the text that tally_prepare was given */
+    size_t offset;
+    size_t length; /* 0 at the end of the text */
+} tally_error;
+
+/* The library's version, as in "1.2.3". */
+TALLY_API const char *tally_version(void);
+
+/* Connections */
+
+/* Fails only with TALLY_ERROR_MEMORY. */
+TALLY_API tally_status tally_open(tally_connection **connection);
+TALLY_API void tally_close(tally_connection *connection);
+
+/* As `SET name = 'value'` does; a NULL value restores the default. */
+TALLY_API tally_status tally_set(tally_connection *connection, const char *name, const char *value);
+
+/* The latest failure on the connection, or on one of its statements or results; its status is TALLY_OK if there has
+ * been none. Never NULL. It changes at the next failure, and lives as long as the connection. */
+TALLY_API const tally_error *tally_last_error(const tally_connection *connection);
+
+/* Make what the connection is running fail soon with TALLY_ERROR_INTERRUPTED: a call of tally_execute in progress, and
+ * every open result that has rows left. It has no effect on a statement that is executed once those are over. Safe to
+ * call from any thread and from a signal handler, as long as the connection is open. */
+TALLY_API void tally_interrupt(tally_connection *connection);
+
+/* Statements */
+
+/* Parse one statement. Names and files are looked up later, each time that it is executed.
+ *
+ * With a NULL `offset`, the text must hold exactly one statement. Otherwise it may hold several, separated by
+ * semicolons: this takes the first at or after `*offset` and moves `*offset` past it, or returns TALLY_DONE if there
+ * is none. */
+TALLY_API tally_status tally_prepare(tally_connection *connection, const char *sql, size_t length, size_t *offset,
+                                     tally_statement **statement);
+TALLY_API void tally_statement_close(tally_statement *statement);
+TALLY_API tally_kind tally_statement_kind(const tally_statement *statement);
+
+/* For shells: false if the text's last statement lacks its semicolon, or a quote or comment is still open. */
+TALLY_API bool tally_is_complete(const char *sql, size_t length);
+
+/* Start the statement, with the settings as they are now. A command has taken effect when this returns. A query's rows
+ * are computed as they are fetched, so it can still fail then. A statement may be executed any number of times, and
+ * several results may be open at once. */
+TALLY_API tally_status tally_execute(tally_statement *statement, tally_result **result);
+
+/* Results */
+
+/* Stops the query if it has rows left. */
+TALLY_API void tally_result_close(tally_result *result);
+
+TALLY_API size_t tally_column_count(const tally_result *result);
+
+/* Strings live as long as the result. For a column that is not there, these give NULL or TALLY_TYPE_NULL. Names need
+ * not be distinct. A type's name is as SQL spells it: "DECIMAL(9,2)", "VARCHAR[]". */
+TALLY_API const char *tally_column_name(const tally_result *result, size_t column);
+TALLY_API const char *tally_column_type_name(const tally_result *result, size_t column);
+TALLY_API tally_type tally_column_type(const tally_result *result, size_t column);
+
+/* Move to the next row; a result starts before its first. TALLY_DONE after the last. Once it has returned anything
+ * but TALLY_OK, it returns the same again. */
+TALLY_API tally_status tally_next_row(tally_result *result);
+
+/* Of the current row. Also true if there is no such row or column. */
+TALLY_API bool tally_is_null(const tally_result *result, size_t column);
+
+/* A cell of the current row, converted as CAST would convert it. TALLY_ERROR_VALUE if it is NULL or does not convert;
+ * the result stays usable. */
+TALLY_API tally_status tally_get_boolean(tally_result *result, size_t column, bool *value);
+TALLY_API tally_status tally_get_int64(tally_result *result, size_t column, int64_t *value);
+TALLY_API tally_status tally_get_double(tally_result *result, size_t column, double *value);
+
+/* The strings that these give are valid until the result moves on or is closed. */
+
+/* The bytes of a BLOB or a VARCHAR. TALLY_ERROR_VALUE for NULL and for other types. */
+TALLY_API tally_status tally_get_bytes(tally_result *result, size_t column, tally_string *bytes);
+
+/* Any cell, as a cast to VARCHAR writes it. NULL is written as NULL. */
+TALLY_API tally_status tally_get_text(tally_result *result, size_t column, tally_string *text);
+
+/* Any cell as JSON, as the command line's `jsonl` format writes it. NULL is written as null. */
+TALLY_API tally_status tally_get_json(tally_result *result, size_t column, tally_string *json);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

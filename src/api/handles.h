@@ -1,0 +1,61 @@
+/* api/handles.h: what lies behind the public handles.
+ *
+ * Each counts the handles that depend on it, its own included, so that they can be closed in any order. */
+#pragma once
+
+#include "catalog/settings.h"
+#include "exec/query.h"
+#include "sql/ast.h"
+#include "tally.h"
+
+struct tally_connection {
+    uint32_t references;
+    uint32_t running_count; /* results that may have rows left */
+    atomic_bool interrupted;
+    Settings settings;
+    Budget budget;
+    /* Without a limit, for syntax trees and SET: a memory limit that is too low must not prevent raising it. */
+    Budget statement_budget;
+    Error error;   /* written by the call in progress */
+    Error failure; /* holds the text of `last_error` */
+    tally_error last_error;
+};
+
+struct tally_statement {
+    uint32_t references;
+    tally_connection *connection;
+    Arena arena;
+    const AstStatement *ast;
+    size_t sql_bytes; /* of the whole text that it came from */
+};
+
+typedef struct ResultColumn {
+    const char *name;
+    const char *type_name;
+    const Type *type;
+} ResultColumn;
+
+struct tally_result {
+    tally_statement *statement;
+    Arena arena; /* the plan and its sources */
+    ResultColumn *columns;
+    uint32_t column_count;
+    Query *query; /* NULL once it has ended, and when `batch` is all that there is */
+    Batch batch;
+    uint32_t rows_seen; /* of the batch: the current row is the one before this */
+    tally_status ended; /* what tally_next_row keeps returning, or TALLY_OK */
+    Arena cell_arena;   /* what has been made for the cells of recent rows */
+    Text cell_text;     /* the free end of a buffer in `cell_arena` */
+};
+
+/* Make a failure the connection's last error, and give its public status. Any status may be passed. */
+tally_status connection_report(tally_connection *connection, Status status, size_t sql_bytes);
+
+tally_status connection_report_misuse(tally_connection *connection, const char *message);
+
+/* NULL for `value` restores the default. `name_span` and `value_span` locate errors. */
+MUST_USE Status connection_set(tally_connection *connection, Str name, Span name_span, const Value *value,
+                               Span value_span);
+
+/* Destroy the query, if it is still there. */
+void result_stop(tally_result *result);

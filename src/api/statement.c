@@ -1,0 +1,174 @@
+/* api/statement.c: preparing a statement, and taking it through binding and optimization to a running query. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "api/handles.h"
+#include "base/limits.h"
+#include "bind/bind.h"
+#include "optimize/optimize.h"
+#include "plan/explain.h"
+#include "sql/lexer.h"
+#include "sql/parse.h"
+
+static_assert(TALLY_MAX_SQL_BYTES == LIMIT_SQL_BYTES, "the header states the limit");
+
+bool tally_is_complete(const char *sql, size_t length) {
+    return length > LIMIT_SQL_BYTES || sql_is_complete((Str){sql, length});
+}
+
+static Status parse_only_statement(Arena *arena, Error *error, Str sql, AstStatement **out) {
+    size_t offset = 0;
+    Status status = sql_parse(arena, error, sql, &offset, out);
+    if (status == STATUS_DONE) return error_set(error, STATUS_SYNTAX, "syntax error: there is no statement");
+    TRY(status);
+    AstStatement *second;
+    status = sql_parse(arena, error, sql, &offset, &second);
+    if (status == STATUS_DONE) return STATUS_OK;
+    TRY(status);
+    return error_at(error, STATUS_SYNTAX, second->span, "syntax error: only one statement is allowed here");
+}
+
+tally_status tally_prepare(tally_connection *connection, const char *sql, size_t length, size_t *offset,
+                           tally_statement **statement) {
+    *statement = NULL;
+    tally_statement *prepared = calloc(1, sizeof *prepared);
+    if (!prepared) return connection_report(connection, STATUS_MEMORY, length);
+    *prepared = (tally_statement){.references = 1, .connection = connection, .sql_bytes = length};
+    connection->references++;
+    arena_init(&prepared->arena, &connection->statement_budget);
+
+    AstStatement *ast = NULL;
+    Str text = {length ? sql : "", length};
+    Status status = offset ? sql_parse(&prepared->arena, &connection->error, text, offset, &ast)
+                           : parse_only_statement(&prepared->arena, &connection->error, text, &ast);
+    prepared->ast = ast;
+    tally_status reported = connection_report(connection, status, length);
+    if (status == STATUS_OK)
+        *statement = prepared;
+    else
+        tally_statement_close(prepared);
+    return reported;
+}
+
+void tally_statement_close(tally_statement *statement) {
+    if (!statement || --statement->references) return;
+    arena_destroy(&statement->arena);
+    tally_close(statement->connection);
+    free(statement);
+}
+
+tally_kind tally_statement_kind(const tally_statement *statement) {
+    switch (statement->ast->kind) {
+    case AST_STATEMENT_QUERY: return TALLY_KIND_QUERY;
+    case AST_STATEMENT_EXPLAIN:
+    case AST_STATEMENT_EXPLAIN_ANALYZE: return TALLY_KIND_EXPLAIN;
+    case AST_STATEMENT_SET: return TALLY_KIND_COMMAND;
+    }
+    UNREACHABLE();
+}
+
+static BindOptions bind_options(const tally_statement *statement) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (BindOptions){.settings = &statement->connection->settings,
+                         .now_micros = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000,
+                         .sql_bytes = statement->ast->span.length};
+}
+
+static Status run_set(const tally_statement *statement) {
+    tally_connection *connection = statement->connection;
+    const AstStatement *ast = statement->ast;
+    if (!ast->value) return connection_set(connection, ast->setting->text, ast->setting->span, NULL, ast->span);
+    Arena scratch;
+    arena_init(&scratch, &connection->statement_budget);
+    BindOptions options = bind_options(statement);
+    Value value;
+    Status status =
+        bind_setting_value(&(PlanBuilder){.arena = &scratch}, &connection->error, &options, ast->value, &value);
+    if (status == STATUS_OK)
+        status = connection_set(connection, ast->setting->text, ast->setting->span, &value, ast->value->span);
+    arena_destroy(&scratch);
+    return status;
+}
+
+static Status describe_columns(tally_result *result, const Column *columns, uint32_t count) {
+    result->column_count = count;
+    TRY(ARENA_ARRAY(&result->arena, count, &result->columns));
+    for (uint32_t i = 0; i < count; i++) {
+        Text text = {.arena = &result->arena};
+        Str name, type;
+        type_write(columns[i].type, &text);
+        TRY(text_finish(&text, &type));
+        TRY(str_copy(&result->arena, columns[i].name, &name));
+        result->columns[i] = (ResultColumn){name.ptr, type.ptr, columns[i].type};
+    }
+    return STATUS_OK;
+}
+
+static Status start_query(tally_result *result, Plan *plan, bool timed) {
+    tally_connection *connection = result->statement->connection;
+    if (atomic_load(&connection->interrupted)) return STATUS_CANCELLED;
+    QueryOptions options = {.settings = connection->settings,
+                            .budget = &connection->budget,
+                            .interrupted = &connection->interrupted,
+                            .timed = timed};
+    Query *query;
+    TRY(query_start(plan, &options, &connection->error, &query));
+    result->query = query;
+    connection->running_count++;
+    return STATUS_OK;
+}
+
+static Status run_to_end(tally_result *result, Plan *plan) {
+    Status status = start_query(result, plan, true);
+    for (Batch batch; status == STATUS_OK;)
+        status = query_next(result->query, &result->statement->connection->error, &batch);
+    result_stop(result);
+    return status == STATUS_DONE ? STATUS_OK : status;
+}
+
+static Status explain(tally_result *result, Plan *plan, bool analyze) {
+    Column column = {.type = type_of(TYPE_VARCHAR), .name = STR("plan")};
+    LineList lines = {0};
+    if (analyze) TRY(run_to_end(result, plan));
+    TRY(plan_explain(&result->arena, plan, analyze, &lines));
+    Vector vector = {.type = column.type, .kind = VECTOR_FLAT, .count = lines.count, .data = lines.items};
+    result->batch = (Batch){.column_count = 1, .row_count = lines.count};
+    TRY(ARENA_COPY(&result->arena, &vector, 1, &result->batch.columns));
+    return describe_columns(result, &column, 1);
+}
+
+static Status execute(tally_result *result) {
+    const tally_statement *statement = result->statement;
+    tally_connection *connection = statement->connection;
+    AstStatementKind kind = statement->ast->kind;
+    if (kind == AST_STATEMENT_SET) return run_set(statement);
+
+    PlanBuilder builder = {.arena = &result->arena};
+    BindOptions options = bind_options(statement);
+    Plan *plan;
+    TRY(bind_query(&builder, &connection->error, &options, statement->ast->query, &plan));
+    if (kind == AST_STATEMENT_QUERY) TRY(describe_columns(result, plan->columns, plan->column_count));
+    TRY(optimize_plan(&builder, &connection->settings, &connection->error, &plan));
+    if (kind == AST_STATEMENT_QUERY) return start_query(result, plan, false);
+    return explain(result, plan, kind == AST_STATEMENT_EXPLAIN_ANALYZE);
+}
+
+tally_status tally_execute(tally_statement *statement, tally_result **result) {
+    tally_connection *connection = statement->connection;
+    if (!connection->running_count) atomic_store(&connection->interrupted, false);
+    error_clear(&connection->error);
+    *result = calloc(1, sizeof **result);
+    if (!*result) return connection_report(connection, STATUS_MEMORY, statement->sql_bytes);
+    (*result)->statement = statement;
+    statement->references++;
+    arena_init(&(*result)->arena, &connection->budget);
+    arena_init(&(*result)->cell_arena, &connection->budget);
+
+    tally_status status = connection_report(connection, execute(*result), statement->sql_bytes);
+    if (status != TALLY_OK) {
+        tally_result_close(*result);
+        *result = NULL;
+    }
+    return status;
+}
