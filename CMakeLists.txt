@@ -9,6 +9,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# For sanitizers: assertions stay on, and it compiles in a fraction of a release build's time.
+set(CMAKE_C_FLAGS_SANITIZED "-O1 -g1")
+
 option(TALLY_WERROR "Treat warnings as errors" OFF)
 option(TALLY_TESTS "Build the test programs" OFF)
 set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them: address,undefined or thread")

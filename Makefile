@@ -1,0 +1,59 @@
+# The front door. CMake does the building; each target first installs what it needs and lacks.
+
+BUILD ?= build
+CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+VENV := .venv/installed
+C_FILES := $(shell find include src tests -name '*.[ch]')
+PYTEST = TALLY_BINARY=$(BUILD)/tally .venv/bin/python -m pytest -q $(PYTEST_FLAGS)
+
+.PHONY: all demo test test-long test-programs lint format bench clean
+
+all:
+	@scripts/install-packages build
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) --target tally
+
+demo: all
+	@examples/demo $(BUILD)/tally
+
+test-programs:
+	@scripts/install-packages build test
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DTALLY_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS)
+
+test: test-programs $(VENV)
+	$(PYTEST) -m "not long"
+
+test-long: test-programs $(VENV)
+	$(PYTEST)
+
+lint: $(VENV)
+	@scripts/install-packages build test lint
+	cmake -S . -B build-lint -G Ninja --log-level=WARNING -DTALLY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug
+	@clang-format --dry-run --Werror $(C_FILES)
+	.venv/bin/python scripts/check_layers.py
+	.venv/bin/ruff format --check .
+	.venv/bin/ruff check .
+	.venv/bin/mypy
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy -p build-lint --quiet
+
+format: $(VENV)
+	@scripts/install-packages lint
+	@clang-format -i $(C_FILES)
+	.venv/bin/ruff check --select I --fix .
+	.venv/bin/ruff format .
+
+bench: all $(VENV)
+	.venv/bin/python bench/run.py
+
+clean:
+	rm -rf build build-*/
+
+$(VENV): requirements-dev.txt
+	@scripts/install-packages python
+	python3 -m venv .venv
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	touch $@

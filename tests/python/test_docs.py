@@ -1,0 +1,41 @@
+"""The manual's examples: every `sql` block succeeds, and prints the `text` block straight after it, if there is one."""
+
+import re
+import subprocess
+
+import pytest
+
+from harness import BINARY, ROOT
+
+PAGES = [path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if path.exists()]
+EXAMPLE = re.compile(r"^```sql\n(.*?)^```\n(?:\s*^```text\n(.*?)^```$)?", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^```console\n\$ (tally [^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def examples(pattern):
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        for match in pattern.finditer(text):
+            line = text.count("\n", 0, match.start()) + 1
+            yield pytest.param(*match.groups(), id=f"{page.name}:{line}")
+
+
+@pytest.mark.parametrize(("sql", "expected"), list(examples(EXAMPLE)))
+def test_sql_example(tally, sql, expected):
+    printed = tally.output(sql, "table")
+    assert expected is None or printed == expected
+
+
+@pytest.mark.parametrize(("command", "expected"), list(examples(COMMAND)))
+def test_command_example(command, expected):
+    """A `console` block is one command, and all that it shows."""
+    environment = {"PATH": f"{BINARY.parent}:/usr/bin:/bin"}
+    done = subprocess.run(["sh", "-c", f"{command} 2>&1"], cwd=ROOT, env=environment, capture_output=True, check=False)
+    assert done.stdout.decode() == expected
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
