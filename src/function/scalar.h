@@ -9,12 +9,14 @@ typedef enum FunctionFlag {
     /* The kernel handles NULL arguments and sets the result's validity. Without this flag a NULL argument gives a
      * NULL result, and the kernel never sees one unless it is also FUNCTION_CANNOT_FAIL. */
     FUNCTION_SEES_NULLS = 1 << 0,
-    /* No argument makes it fail, not even the leftovers in a NULL row's slot. It may run on rows that nobody needs. */
+    /* No argument makes it fail, not even the leftovers in a NULL row's slot. It may run on rows that nobody needs.
+     * It can still run out of memory, or outgrow the limit for one value. */
     FUNCTION_CANNOT_FAIL = 1 << 1,
     /* Equal arguments may give different results. */
     FUNCTION_VOLATILE = 1 << 2,
-    /* With one argument that is not constant: a greater argument never gives a lesser result, and no value gives
-     * NULL. Bounds pass through it. */
+    /* With one argument that is not constant: a greater argument never gives a lesser result. Only extreme values
+     * may fail or give NULL (overflow, the year of infinity): if two values give results, so do all between them.
+     * Bounds pass through it. */
     FUNCTION_KEEPS_ORDER = 1 << 3,
     /* The result is an element of the list in argument 0, or NULL: the scan may skip the element's unused leaves. */
     FUNCTION_PICKS_ELEMENT = 1 << 4,
@@ -71,6 +73,15 @@ struct ScalarFunction {
 const ScalarFunction *scalar_function_find(Str name);
 
 void scalar_function_suggest(Suggestion *suggestion);
+
+/* For the manual: the functions, by family. NULL past the last. */
+typedef struct ScalarFamily {
+    const char *title;
+    const ScalarFunction *functions;
+    size_t count;
+} ScalarFamily;
+
+const ScalarFamily *scalar_family_at(size_t index);
 
 /* Resolve `binding->function` for the arguments. */
 MUST_USE Status scalar_function_bind(ScalarBinding *binding);

@@ -11,3 +11,14 @@ void value_write_json(const Value *value, Text *text);
 
 /* As a SQL literal, for EXPLAIN and messages. */
 void value_write_sql(const Value *value, Text *text);
+
+/* The same for a message: a long value is cut short. A C string; "?" if memory is refused. */
+const char *value_describe(Arena *arena, const Value *value);
+
+/* In quotes, with what JSON requires escaped. */
+void json_write_string(Str string, Text *text);
+
+/* For the types whose values have a fixed size: the text form, and the value that a cast from VARCHAR gives. They
+ * follow number_text.h's conventions. */
+char *value_format(const Value *value, char *out);
+bool value_parse(Str text, const Type *type, Value *out);

@@ -1,0 +1,34 @@
+/* function/cast/family.h: what cast.c asks of each family of casts. */
+#pragma once
+
+#include "function/cast.h"
+
+typedef struct Cast {
+    Arena *arena;
+    Error *error;
+    CastMode mode;
+    const Vector *in; /* flat, with at least one row */
+    Vector *out;      /* from vector_new, sharing the input's validity */
+} Cast;
+
+static inline bool cast_skips(const Cast *cast, uint32_t row) { return cast->in->valid && !cast->in->valid[row]; }
+
+/* The row does not convert: report it, or under TRY_CAST make it NULL. */
+MUST_USE Status cast_reject(const Cast *cast, uint32_t row);
+
+/* The plain way, a value at a time. `convert` finds the target type in `out`, and is false for a value that does not
+ * convert. */
+typedef bool ValueConverter(const Value *in, Value *out);
+MUST_USE Status cast_each_value(const Cast *cast, ValueConverter *convert);
+
+typedef struct CastFamily {
+    bool (*covers)(const Type *from, const Type *to);    /* asked of unequal types only */
+    uint32_t (*flags)(const Type *from, const Type *to); /* NULL for none */
+    Status (*run)(const Cast *cast);
+} CastFamily;
+
+extern const CastFamily number_casts, time_casts, to_text_casts, from_text_casts, uuid_casts, nested_casts,
+    nested_from_text_casts;
+
+/* Reject the rows of `cast->out`, a map, whose keys repeat or are NULL. */
+MUST_USE Status cast_check_map_keys(const Cast *cast);
