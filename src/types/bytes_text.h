@@ -1,6 +1,7 @@
 /* types/bytes_text.h: BLOB and UUID values to and from text, by number_text.h's conventions. */
 #pragma once
 
+#include "types/characters.h"
 #include "types/number_text.h"
 
 #define UUID_BYTES 16
@@ -12,8 +13,6 @@ char *uuid_format(Int128 uuid, char *out);
 
 /* 32 hexadecimal digits with hyphens anywhere, perhaps in braces. */
 bool uuid_parse(Str text, Int128 *out);
-
-typedef enum LetterCase { LOWER_CASE, UPPER_CASE } LetterCase;
 
 /* `out` has room for two digits a byte. */
 char *hex_format(Str bytes, LetterCase letters, char *out);

@@ -1,0 +1,253 @@
+/* function/scalar/date_part.c: the fields of dates, times, timestamps and intervals. Infinity has none: they are NULL.
+ */
+#include "function/scalar/dates.h"
+#include "function/scalar/families.h"
+#include "types/decimal.h"
+
+#define JULIAN_DAY_OF_1970 2440588
+
+/* Centuries and millennia count from 1 in both directions. */
+ALWAYS_INLINE int64_t period_of(int64_t year, int64_t years) {
+    return year > 0 ? (year - 1) / years + 1 : year / years - 1;
+}
+
+static int64_t year_week(int64_t days) {
+    IsoWeek week = iso_week(days);
+    return (int64_t)week.year * 100 + (week.year > 0 ? week.week : -week.week);
+}
+
+/* Any part but the two that have fractions. */
+ALWAYS_INLINE int64_t field_of(DatePart part, DayTime moment) {
+    Civil date = civil_from_days(moment.days);
+    switch (part) {
+    case PART_MILLENNIUM: return period_of(date.year, 1000);
+    case PART_CENTURY: return period_of(date.year, 100);
+    case PART_DECADE: return date.year / 10;
+    case PART_YEAR: return date.year;
+    case PART_QUARTER: return (date.month + 2) / 3;
+    case PART_MONTH: return date.month;
+    case PART_WEEK: return iso_week(moment.days).week;
+    case PART_DAY: return date.day;
+    case PART_HOUR: return moment.micros / MICROS_PER_HOUR;
+    case PART_MINUTE: return moment.micros % MICROS_PER_HOUR / MICROS_PER_MINUTE;
+    case PART_SECOND: return moment.micros % MICROS_PER_MINUTE / MICROS_PER_SECOND;
+    case PART_MILLISECOND: return moment.micros % MICROS_PER_MINUTE / MICROS_PER_MILLI;
+    case PART_MICROSECOND: return moment.micros % MICROS_PER_MINUTE;
+    case PART_DAY_OF_WEEK: return iso_weekday(moment.days + 1) - 1;
+    case PART_ISO_DAY_OF_WEEK: return iso_weekday(moment.days);
+    case PART_DAY_OF_YEAR: return moment.days - first_day_of_year(date.year) + 1;
+    case PART_ISO_YEAR: return iso_week(moment.days).year;
+    case PART_YEAR_WEEK: return year_week(moment.days);
+    case PART_ERA: return date.year > 0;
+    default: return 0; /* the offset from UTC */
+    }
+}
+
+static int64_t interval_field(DatePart part, Interval interval) {
+    switch (part) {
+    case PART_QUARTER: return interval.months % 12 / 3 + 1;
+    case PART_MONTH: return interval.months % 12;
+    case PART_DAY: return interval.days;
+    default:
+        if (part <= PART_YEAR) return interval.months / date_part_length(part).months;
+        return field_of(part, (DayTime){0, interval.micros});
+    }
+}
+
+/* Here a year has 365.25 days. */
+static double interval_seconds(Interval interval) {
+    int64_t years = interval.months / 12,
+            days = years * 365 + (int64_t)(interval.months % 12) * DAYS_PER_MONTH + interval.days;
+    return (double)(days * 86400 + years * (86400 / 4)) + (double)interval.micros / MICROS_PER_SECOND;
+}
+
+static bool has_part(const Type *type, DatePart part) {
+    bool of_zone = part >= PART_TIMEZONE && part <= PART_TIMEZONE_MINUTE;
+    if (type->id == TYPE_INTERVAL) return (date_part_is_unit(part) && part != PART_WEEK) || part == PART_EPOCH;
+    if (type->id == TYPE_TIME) return (date_part_is_unit(part) && part >= PART_HOUR) || part == PART_EPOCH || of_zone;
+    return true;
+}
+
+static Status check_part(Arena *arena, Error *error, const Type *type, DatePart part) {
+    if (has_part(type, part)) return STATUS_OK;
+    return error_set(error, STATUS_VALUE, "%s has no part named '%s'", type_name(arena, type),
+                     date_part_name(part).ptr);
+}
+
+static Status give_field(const Row *row, int64_t field) {
+    return row->out->type->id == TYPE_DOUBLE ? row_give_real(row, (double)field) : row_give_integer(row, field);
+}
+
+static Status part_row(const Row *row) {
+    uint32_t arg = row->call->arg_count - 1;
+    DatePart part;
+    TRY(row_part(row, &part));
+    TRY(check_part(row->call->arena, row->call->error, row_type(row, arg), part));
+    if (row_type(row, arg)->id == TYPE_INTERVAL) {
+        Interval interval = row_interval(row, arg);
+        return part == PART_EPOCH ? row_give_real(row, interval_seconds(interval))
+                                  : give_field(row, interval_field(part, interval));
+    }
+    DayTime moment;
+    if (!row_day_time(row, arg, &moment)) return row_give_null(row);
+    if (part == PART_JULIAN)
+        return row_give_real(row, (double)(moment.days + JULIAN_DAY_OF_1970) + (double)moment.micros / MICROS_PER_DAY);
+    if (part != PART_EPOCH) return give_field(row, field_of(part, moment));
+    if (row_type(row, arg)->id == TYPE_DATE) return give_field(row, moment.days * 86400);
+    return row_give_real(row, (double)row_bigint(row, arg) / MICROS_PER_SECOND);
+}
+
+/* False if a value is infinite. */
+ALWAYS_INLINE bool field_loop(DatePart part, const Vector *in, size_t count, int64_t *restrict out) {
+    const int32_t *days = in->data;
+    const int64_t *micros = in->data;
+    bool finite = true;
+    if (in->type->id == TYPE_DATE) {
+        for (size_t i = 0; i < count; i++) {
+            finite &= date_is_finite(days[i]);
+            out[i] = field_of(part, (DayTime){days[i], 0});
+        }
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            finite &= timestamp_is_finite(micros[i]);
+            out[i] = field_of(part, day_time_of(micros[i]));
+        }
+    }
+    return finite;
+}
+
+/* The usual parts get loops in which the rest of field_of folds away. */
+static bool field_loops(DatePart part, const Vector *in, size_t count, int64_t *out) {
+    switch (part) {
+    case PART_YEAR: return field_loop(PART_YEAR, in, count, out);
+    case PART_QUARTER: return field_loop(PART_QUARTER, in, count, out);
+    case PART_MONTH: return field_loop(PART_MONTH, in, count, out);
+    case PART_DAY: return field_loop(PART_DAY, in, count, out);
+    case PART_HOUR: return field_loop(PART_HOUR, in, count, out);
+    case PART_MINUTE: return field_loop(PART_MINUTE, in, count, out);
+    case PART_SECOND: return field_loop(PART_SECOND, in, count, out);
+    case PART_DAY_OF_WEEK: return field_loop(PART_DAY_OF_WEEK, in, count, out);
+    case PART_ISO_DAY_OF_WEEK: return field_loop(PART_ISO_DAY_OF_WEEK, in, count, out);
+    default: return field_loop(part, in, count, out);
+    }
+}
+
+static Status field_kernel(const ScalarCall *call, Vector *out) {
+    DatePart part = (DatePart)call_overload(call)->option;
+    if (field_loops(part, &call->args[call->arg_count - 1], out->count, out->data)) return STATUS_OK;
+    return row_kernel(call, out);
+}
+
+static Status prepare_part(ScalarBinding *binding, Overload *chosen) {
+    if (binding->arg_count > 1) TRY(date_part_prepare(binding, chosen));
+    const Type *type = binding->args[binding->arg_count - 1].type;
+    DatePart part = (DatePart)chosen->option;
+    bool has_fraction = chosen->option == PART_VARIES || part == PART_EPOCH || part == PART_JULIAN;
+    if (has_fraction) binding->result = type_of(TYPE_DOUBLE);
+    if (chosen->option == PART_VARIES) return STATUS_OK;
+    bool is_dated = TYPE_BIT(type->id) & DATED_TYPES;
+    bool grows = part <= PART_YEAR || part == PART_ISO_YEAR || has_fraction;
+    chosen->flags = is_dated && grows ? SAFE_AND_ORDERED : SAFE;
+    if (is_dated && !has_fraction) chosen->kernel = field_kernel;
+    return check_part(binding->arena, binding->error, type, part);
+}
+
+/* The option is the nanoseconds in the unit. */
+static Status since_epoch_row(const Row *row) {
+    const Type *type = row_type(row, 0);
+    Int128 nanos;
+    DayTime moment;
+    if (type->id == TYPE_INTERVAL)
+        nanos = interval_micros(row_interval(row, 0)) * NANOS_PER_MICRO;
+    else if (!row_day_time(row, 0, &moment))
+        return row_give_null(row);
+    else
+        nanos = day_time_micros(moment) * (type_has_nanos(type) ? 1 : NANOS_PER_MICRO);
+    return row_give_checked(row, integer_divide(nanos, row_option(row), ROUND_HALF_AWAY));
+}
+
+static Status from_millis_row(const Row *row) {
+    int64_t micros;
+    if (__builtin_mul_overflow(row_bigint(row, 0), MICROS_PER_MILLI, &micros)) return row_overflow(row);
+    return row_give_integer(row, micros);
+}
+
+static Status nanosecond_row(const Row *row) {
+    int64_t ticks = row_bigint(row, 0), scale = type_has_nanos(row_type(row, 0)) ? 1 : NANOS_PER_MICRO;
+    if (!timestamp_is_finite(ticks)) return row_give_null(row);
+    return row_give_integer(row, (Int128)floor_modulo(ticks, 60 * NANOS_PER_SECOND / scale) * scale);
+}
+
+/* The option is the part that is named. */
+static Status name_row(const Row *row) {
+    DayTime moment;
+    if (!row_day_time(row, 0, &moment)) return row_give_null(row);
+    const char *const *names = row_option(row) == PART_MONTH ? month_names : weekday_names;
+    return row_give_text(row, str_from_c(names[field_of((DatePart)row_option(row), moment) - 1]));
+}
+
+static Status last_day_row(const Row *row) {
+    DayTime moment;
+    if (!row_day_time(row, 0, &moment)) return row_give_null(row);
+    Civil date = civil_from_days(moment.days);
+    int64_t last = moment.days - date.day + days_in_month(date.year, date.month);
+    return date_is_finite(last) ? row_give_integer(row, last) : row_overflow(row);
+}
+
+#define TEMPORAL_TYPES (DATED_TYPES | TYPE_BIT(TYPE_TIME) | TYPE_BIT(TYPE_INTERVAL))
+#define NANO_TYPES (TYPE_BIT(TYPE_TIME_NS) | TIMESTAMP_TYPES)
+#define PART(part)                                                                                                     \
+    OVERLOADS({{EACH}, TYPE_BIGINT, .each = TEMPORAL_TYPES, .row = part_row, .option = (part), .prepare = prepare_part})
+#define SINCE_EPOCH(types, unit_nanos)                                                                                 \
+    {                                                                                                                  \
+        {EACH}, TYPE_BIGINT, .each = (types), .row = since_epoch_row, .option = (unit_nanos),                          \
+                             .flags = FUNCTION_KEEPS_ORDER                                                             \
+    }
+#define NAME(part)                                                                                                     \
+    OVERLOADS({{EACH}, TYPE_VARCHAR, .each = DATED_TYPES, .row = name_row, .option = (part), .flags = SAFE})
+
+static const ScalarFunction functions[] = {
+    {"date_part", NULL, "date_part('part', moment)",
+     "A field of a date, time, timestamp or interval, as `extract(part FROM moment)` gives it. The parts are named as "
+     "the functions below are, with `dow` and `doy` too.",
+     OVERLOADS({{TYPE_VARCHAR, EACH}, TYPE_BIGINT, .each = TEMPORAL_TYPES, .row = part_row, .prepare = prepare_part})},
+    {"millennium", NULL, "millennium(moment)", "The millennium: 3 from the year 2001.", PART(PART_MILLENNIUM)},
+    {"century", NULL, "century(moment)", "The century: 21 from the year 2001.", PART(PART_CENTURY)},
+    {"decade", NULL, "decade(moment)", "The year divided by 10.", PART(PART_DECADE)},
+    {"year", NULL, "year(moment)", "The year; 0 is 1 BC.", PART(PART_YEAR)},
+    {"quarter", NULL, "quarter(moment)", "The quarter, 1 to 4.", PART(PART_QUARTER)},
+    {"month", "month_of_year", "month(moment)", "The month, 1 to 12.", PART(PART_MONTH)},
+    {"week", "weekofyear", "week(moment)", "The ISO week, 1 to 53.", PART(PART_WEEK)},
+    {"day", "dayofmonth", "day(moment)", "The day of the month.", PART(PART_DAY)},
+    {"hour", NULL, "hour(moment)", "The hour.", PART(PART_HOUR)},
+    {"minute", NULL, "minute(moment)", "The minute.", PART(PART_MINUTE)},
+    {"second", NULL, "second(moment)", "The whole seconds.", PART(PART_SECOND)},
+    {"millisecond", NULL, "millisecond(moment)", "The milliseconds since the start of the minute.",
+     PART(PART_MILLISECOND)},
+    {"microsecond", NULL, "microsecond(moment)", "The microseconds since the start of the minute.",
+     PART(PART_MICROSECOND)},
+    {"dayofweek", "weekday", "dayofweek(moment)", "0 for Sunday to 6 for Saturday.", PART(PART_DAY_OF_WEEK)},
+    {"isodow", NULL, "isodow(moment)", "1 for Monday to 7 for Sunday.", PART(PART_ISO_DAY_OF_WEEK)},
+    {"dayofyear", "doy", "dayofyear(moment)", "The day of the year, from 1.", PART(PART_DAY_OF_YEAR)},
+    {"isoyear", "year_of_week yow", "isoyear(moment)", "The year of the ISO week.", PART(PART_ISO_YEAR)},
+    {"yearweek", NULL, "yearweek(moment)", "The ISO year and week, as in 202601.", PART(PART_YEAR_WEEK)},
+    {"era", NULL, "era(moment)", "1 for AD and 0 for BC.", PART(PART_ERA)},
+    {"julian", NULL, "julian(moment)", "The Julian day, with its fraction.", PART(PART_JULIAN)},
+    {"epoch", NULL, "epoch(moment)", "The seconds since 1970, with their fraction.", PART(PART_EPOCH)},
+    {"nanosecond", NULL, "nanosecond(moment)", "The nanoseconds since the start of the minute.",
+     OVERLOADS({{EACH}, TYPE_BIGINT, .each = NANO_TYPES | TYPE_BIT(TYPE_TIME), .row = nanosecond_row, .flags = SAFE})},
+    {"epoch_ms", NULL, "epoch_ms(moment or integer)",
+     "The milliseconds since 1970, or the timestamp that many after it.",
+     OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES, 1000000),
+               {{TYPE_BIGINT}, TYPE_TIMESTAMP, .row = from_millis_row, .flags = FUNCTION_KEEPS_ORDER})},
+    {"epoch_us", "unix_micros", "epoch_us(moment)", "The microseconds since 1970.",
+     OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES, 1000))},
+    {"epoch_ns", NULL, "epoch_ns(moment)", "The nanoseconds since 1970.",
+     OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES | NANO_TYPES, 1))},
+    {"dayname", NULL, "dayname(moment)", "The English name of the weekday.", NAME(PART_ISO_DAY_OF_WEEK)},
+    {"monthname", NULL, "monthname(moment)", "The English name of the month.", NAME(PART_MONTH)},
+    {"last_day", NULL, "last_day(moment)", "The date on which its month ends.",
+     OVERLOADS({{EACH}, TYPE_DATE, .each = DATED_TYPES, .row = last_day_row, .flags = FUNCTION_KEEPS_ORDER})},
+};
+
+const ScalarFamily date_part_functions = {"Parts of dates and times", functions, COUNT_OF(functions)};

@@ -1,0 +1,41 @@
+#include "function/scalar/dates.h"
+
+#include "types/value_text.h"
+
+static Status find_part(Arena *arena, Error *error, Str name, DatePart *out) {
+    if (date_part_find(name, out)) return STATUS_OK;
+    Suggestion suggestion = {.wanted = name};
+    Value shown = value_varchar(name);
+    date_part_suggest(&suggestion);
+    suggestion_hint(&suggestion, error);
+    return error_set(error, STATUS_VALUE, "no date part named %s", value_describe(arena, &shown));
+}
+
+Status date_part_prepare(ScalarBinding *binding, Overload *chosen) {
+    Value name;
+    DatePart part;
+    TRY(binding_constant(binding, 0, &name));
+    chosen->option = PART_VARIES;
+    if (name.is_null) return STATUS_OK;
+    TRY(find_part(binding->arena, binding->error, name.bytes, &part));
+    chosen->option = (int)part;
+    return STATUS_OK;
+}
+
+Status row_part(const Row *row, DatePart *out) {
+    if (row_option(row) == PART_VARIES) return find_part(row->call->arena, row->call->error, row_text(row, 0), out);
+    *out = (DatePart)row_option(row);
+    return STATUS_OK;
+}
+
+DatePart date_part_unit(DatePart part) {
+    switch (part) {
+    case PART_DAY_OF_WEEK:
+    case PART_ISO_DAY_OF_WEEK:
+    case PART_DAY_OF_YEAR:
+    case PART_JULIAN: return PART_DAY;
+    case PART_YEAR_WEEK: return PART_WEEK;
+    case PART_EPOCH: return PART_SECOND;
+    default: return part;
+    }
+}

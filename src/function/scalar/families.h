@@ -1,0 +1,14 @@
+/* function/scalar/families.h: the tables of scalar functions, one a file. */
+#pragma once
+
+#include "function/row.h"
+
+extern const ScalarFamily arithmetic_functions, bit_functions, rounding_functions, math_functions, string_functions,
+    concat_functions, search_functions, pattern_functions, encoding_functions, date_part_functions,
+    date_trunc_functions, date_difference_functions, date_make_functions, date_format_functions, list_functions,
+    map_functions, general_functions;
+
+/* Short names for the tables. */
+#define SAFE FUNCTION_CANNOT_FAIL
+#define SAFE_AND_ORDERED (FUNCTION_CANNOT_FAIL | FUNCTION_KEEPS_ORDER)
+#define SAFE_WITH_NULLS (FUNCTION_CANNOT_FAIL | FUNCTION_SEES_NULLS)

@@ -1,0 +1,89 @@
+#include "types/characters.h"
+
+#include <utf8proc.h>
+
+#define BYTE_ONES UINT64_C(0x0101010101010101)
+#define BYTE_TOPS (BYTE_ONES * 0x80)
+#define REPLACEMENT_CHARACTER 0xFFFD
+
+bool str_is_ascii(Str text) {
+    uint64_t seen = 0;
+    if (text.len < 8) {
+        for (size_t i = 0; i < text.len; i++) seen |= (uint8_t)text.ptr[i];
+    } else {
+        for (size_t i = 0; i + 8 < text.len; i += 8) seen |= load_u64(text.ptr + i);
+        seen |= load_u64(text.ptr + text.len - 8);
+    }
+    return !(seen & BYTE_TOPS);
+}
+
+/* The character's bytes, or a negative number if it is not valid. */
+static ptrdiff_t decode(Str text, size_t at, int32_t *code) {
+    return utf8proc_iterate((const uint8_t *)text.ptr + at, (ptrdiff_t)(text.len - at), code);
+}
+
+bool str_is_utf8(Str text) {
+    for (size_t at = str_is_ascii(text) ? text.len : 0; at < text.len;) {
+        int32_t code;
+        ptrdiff_t bytes = decode(text, at, &code);
+        if (bytes < 0) return false;
+        at += (size_t)bytes;
+    }
+    return true;
+}
+
+size_t characters_count(Str text) {
+    if (str_is_ascii(text)) return text.len;
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++) count += !byte_continues_character(text.ptr[i]);
+    return count;
+}
+
+size_t characters_offset(Str text, uint64_t index) {
+    if (index >= text.len) return text.len;
+    if (str_is_ascii((Str){text.ptr, index})) return index;
+    size_t at = 0;
+    for (; index && at < text.len; index--) at += character_at(text, at).len;
+    return at;
+}
+
+size_t characters_offset_from_end(Str text, uint64_t count) {
+    size_t at = text.len;
+    while (count && at) count -= !byte_continues_character(text.ptr[--at]);
+    return at;
+}
+
+int32_t character_code(Str text) {
+    int32_t code;
+    return decode(text, 0, &code) < 0 ? REPLACEMENT_CHARACTER : code;
+}
+
+char *character_format(int32_t code, char *out) { return out + utf8proc_encode_char(code, (uint8_t *)out); }
+
+/* Of eight ASCII bytes at once. Adding carries into a byte's top bit when the byte is at or past a bound. */
+ALWAYS_INLINE uint64_t change_ascii_case(uint64_t word, LetterCase letters) {
+    uint64_t first = letters == UPPER_CASE ? 'a' : 'A';
+    uint64_t changing = (word + BYTE_ONES * (0x80 - first)) & ~(word + BYTE_ONES * (0x80 - first - 26)) & BYTE_TOPS;
+    return word ^ changing >> 2;
+}
+
+Str characters_change_case(Str text, LetterCase letters, char *out) {
+    if (text.len >= 8 && str_is_ascii(text)) {
+        for (size_t i = 0; i + 8 < text.len; i += 8)
+            store_u64(out + i, change_ascii_case(load_u64(text.ptr + i), letters));
+        store_u64(out + text.len - 8, change_ascii_case(load_u64(text.ptr + text.len - 8), letters));
+        return (Str){out, text.len};
+    }
+    char *end = out;
+    for (size_t at = 0; at < text.len;) {
+        uint8_t byte = (uint8_t)text.ptr[at];
+        int32_t code;
+        ptrdiff_t bytes = byte < 0x80 ? -1 : decode(text, at, &code);
+        if (bytes < 0)
+            *end++ = (char)(byte < 0x80 ? change_ascii_case(byte, letters) : byte);
+        else
+            end = character_format(letters == UPPER_CASE ? utf8proc_toupper(code) : utf8proc_tolower(code), end);
+        at += bytes < 0 ? 1 : (size_t)bytes;
+    }
+    return (Str){out, (size_t)(end - out)};
+}
