@@ -9,6 +9,7 @@
 typedef struct Producer Producer;
 typedef struct ProducerLocal ProducerLocal; /* each producer casts it to its own state */
 
+/* A producer of one morsel may leave out `start` and `seek`. */
 typedef struct ProducerOps {
     /* Once, before any worker, when the pipelines that it waits for have ended. */
     Status (*start)(Producer *producer, Error *error, uint64_t *morsel_count);

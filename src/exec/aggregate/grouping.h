@@ -1,0 +1,84 @@
+/* exec/aggregate/grouping.h: one GROUP BY over unsorted input, in two phases.
+ *
+ * Each worker fills a private table, and empties it into partitions when it outgrows the cache (partial.c). Equal
+ * keys share a partition number, so one task merges that partition from every worker, without locks (merge.c). While
+ * the table is not reducing the rows, they go to the partitions as they are: a row is smaller than its states.
+ *
+ * Rows come in feeds, each with its own inputs and its own share of the calls. Feed 0 is the operator's input; the
+ * others are the outputs of DISTINCT tables. */
+#pragma once
+
+#include "exec/aggregate/key_codec.h"
+#include "exec/aggregate/partitions.h"
+#include "exec/operator.h"
+
+#define NO_FILTER UINT32_MAX
+
+typedef struct GroupingCall {
+    AggregateKernel kernel;
+    Span span;
+    uint32_t feed;
+    const uint32_t *args; /* among the feed's inputs */
+    uint32_t arg_count;
+    uint32_t filter; /* likewise, or NO_FILTER */
+    size_t state_offset;
+} GroupingCall;
+
+/* An input of feed 0, and its place in the record of a row that is passed through. */
+typedef struct RowField {
+    const Type *type;
+    bool has_validity; /* a byte, after the value */
+    size_t offset;
+} RowField;
+
+/* What one worker leaves for the merge. */
+typedef struct Share {
+    Arena *arena; /* also holds what its states point to */
+    Partitions *states;
+    Partitions *rows;
+} Share;
+
+typedef struct Grouping {
+    KeyCodec *codec;
+    uint32_t key_count;
+    LIST_OF(GroupingCall) calls;
+    size_t state_bytes;
+    LIST_OF(RowField) row_fields;
+    size_t row_bytes;
+    bool can_pass_rows;
+    uint32_t partition_bits;
+    uint32_t batch_rows;
+    Share *shares; /* by slot */
+    uint32_t share_count;
+} Grouping;
+
+MUST_USE Status grouping_new(const ExecContext *context, const KeyColumn *keys, uint32_t key_count,
+                             uint64_t row_estimate, Grouping **out);
+
+/* Describe feed 0's next input. `no_nulls` is only a hope. */
+MUST_USE Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bool no_nulls);
+
+/* The output has the keys, then the calls in the order that they were added. */
+MUST_USE Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall call);
+
+/* A batch on its way into a table's states. */
+typedef struct GroupedRows {
+    uint32_t feed;
+    const Vector *inputs;
+    uint32_t count;
+    const uint32_t *groups; /* NULL if all are in `only_group` */
+    uint32_t only_group;
+} GroupedRows;
+
+/* Where states are updated: `arena` is for what they point to. */
+typedef struct Workspace {
+    GroupTable table;
+    Arena *arena;
+    Arena *scratch;
+    Error *error;
+} Workspace;
+
+MUST_USE Status grouping_update(const Grouping *grouping, const Workspace *workspace, const GroupedRows *rows);
+
+/* Write the table's groups to a worker's partitions, and clear it. */
+MUST_USE Status grouping_flush(Workspace *workspace, Partitions *states);

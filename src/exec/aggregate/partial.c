@@ -1,0 +1,195 @@
+/* exec/aggregate/partial.c: a batch takes the cheapest way to its groups that is open to it:
+ *   1. all its rows have one key, as is usual for clustered data and always so without keys;
+ *   2. the direct index has them, by dictionary code or small integer;
+ *   3. its keys are encoded and hashed.
+ *
+ * When the table fills without having reduced its rows, batches skip it for a while, and then it is tried again.
+ * Partitions would then grow with the rows rather than the groups, so whenever they have doubled the worker merges
+ * one as a sample and, if that shrinks it, all the others. */
+#include "exec/aggregate/partial.h"
+
+#include "exec/aggregate/direct.h"
+#include "exec/aggregate/merge.h"
+#include "exec/aggregate/passed_rows.h"
+
+/* For each row of the batch size. With prefetching, a table in the last-level cache still beats moving rows. */
+#define TABLE_MAX_GROUPS 128
+#define TABLE_MAX_BYTES 8192
+#define FIRST_COMPACTION_BYTES 16384
+
+#define MIN_REDUCTION 3
+#define PASSED_PER_TRIAL_ROW 16
+
+struct Partial {
+    const Grouping *grouping;
+    Worker *worker;
+    Share *share;
+    uint32_t feed;
+    bool has_begun; /* the key layout is settled by the first batch, and all below depends on it */
+    Workspace workspace;
+    KeyEncoder encoder;
+    DirectIndex direct;
+    uint64_t table_rows; /* since it was last emptied */
+    uint64_t rows_to_pass;
+    size_t compaction_bytes;
+    Merger *compactor;
+};
+
+Status partial_new(const Grouping *grouping, Worker *worker, uint32_t slot, uint32_t feed, Partial **out) {
+    Partial partial = {.grouping = grouping,
+                       .worker = worker,
+                       .share = &grouping->shares[slot],
+                       .feed = feed,
+                       .workspace = {.arena = grouping->shares[slot].arena, .error = worker->error},
+                       .compaction_bytes = (size_t)grouping->batch_rows * FIRST_COMPACTION_BYTES};
+    TRY(arena_new_child(worker->arena, &partial.workspace.scratch));
+    TRY(direct_index_init(worker->arena, grouping->key_count, &partial.direct));
+    return ARENA_COPY(worker->arena, &partial, 1, out);
+}
+
+static Status begin(Partial *partial, const Vector *keys) {
+    const Grouping *grouping = partial->grouping;
+    Arena *arena = partial->worker->arena;
+    Share *share = partial->share;
+    TRY(key_codec_settle(grouping->codec, keys));
+    uint32_t word_count = key_codec_word_count(grouping->codec), bits = grouping->partition_bits;
+    TRY(key_encoder_init(arena, partial->worker->error, grouping->codec, &partial->encoder));
+    TRY(group_table_init(arena, word_count, grouping->state_bytes, true, &partial->workspace.table));
+    if (!share->states) {
+        TRY(partitions_new(share->arena, bits, word_count, grouping->row_bytes, false, &share->rows));
+        TRY(partitions_new(share->arena, bits, word_count, grouping->state_bytes, true, &share->states));
+    }
+    partial->has_begun = true;
+    return STATUS_OK;
+}
+
+/* An array equals itself moved by one place only if all its items are alike. */
+static bool all_alike(const void *items, size_t item_bytes, size_t count) {
+    const uint8_t *first = items, *last = first + (count - 1) * item_bytes;
+    return bytes_equal(first, last, item_bytes) && memcmp(first, first + item_bytes, (size_t)(last - first)) == 0;
+}
+
+/* May answer false for keys that are equal but stored differently. */
+static bool has_one_key(const Vector *keys, uint32_t key_count, uint32_t row_count) {
+    for (const Vector *key = keys; key < keys + key_count; key++) {
+        if (key->kind == VECTOR_CONSTANT) continue;
+        if (key->kind == VECTOR_DICTIONARY) {
+            if (!all_alike(key->codes, sizeof *key->codes, row_count)) return false;
+        } else if (type_is_nested(key->type) || !all_alike(key->data, physical_bytes(key->type->physical), row_count) ||
+                   (key->valid && !all_alike(key->valid, 1, row_count))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The groups of the listed rows, or of the first `count` if there is no list. */
+static Status hash_rows(Partial *partial, const Vector *keys, const uint32_t *rows, uint32_t count, uint32_t *groups) {
+    Arena *scratch = partial->workspace.scratch;
+    Batch listed = {(Vector *)keys, partial->grouping->key_count, count};
+    KeyBatch encoded;
+    if (rows) TRY(batch_take(scratch, &listed, rows, count, &listed));
+    TRY(key_encode(&partial->encoder, scratch, listed.columns, count, &encoded));
+    return group_table_find_or_add(&partial->workspace.table, &encoded, groups);
+}
+
+static Status find_groups(Partial *partial, const Vector *keys, uint32_t count, uint32_t *groups) {
+    Arena *scratch = partial->workspace.scratch;
+    DirectLookup lookup;
+    TRY(direct_index_look_up(&partial->direct, scratch, keys, count, groups, &lookup));
+    if (!lookup.cells) return hash_rows(partial, keys, NULL, count, groups);
+    if (!lookup.miss_count) return STATUS_OK;
+    uint32_t *missing_groups;
+    TRY(ARENA_ARRAY(scratch, lookup.miss_count, &missing_groups));
+    TRY(hash_rows(partial, keys, lookup.misses, lookup.miss_count, missing_groups));
+    direct_index_learn(&partial->direct, &lookup, missing_groups, count, groups);
+    return STATUS_OK;
+}
+
+static Status pass_rows(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t count) {
+    Arena *scratch = partial->workspace.scratch;
+    KeyBatch encoded;
+    uint8_t **payloads;
+    partial->rows_to_pass -= MIN(partial->rows_to_pass, count);
+    TRY(key_encode(&partial->encoder, scratch, keys, count, &encoded));
+    TRY(ARENA_ARRAY(scratch, count, &payloads));
+    TRY(partitions_add(partial->share->rows, &encoded, payloads));
+    return passed_rows_write(partial->grouping, scratch, inputs, count, payloads);
+}
+
+static size_t held_bytes(const Share *share) { return share->states->held_bytes + share->rows->held_bytes; }
+
+static size_t partition_bytes(const Share *share, uint32_t partition) {
+    return chunks_bytes(share->states->streams[partition].newest) +
+           chunks_bytes(share->rows->streams[partition].newest);
+}
+
+static Status compact_partition(Partial *partial, uint32_t partition) {
+    Share *share = partial->share;
+    share->states->held_bytes -= chunks_bytes(share->states->streams[partition].newest);
+    share->rows->held_bytes -= chunks_bytes(share->rows->streams[partition].newest);
+    TRY(merger_absorb(partial->compactor, share, partition));
+    TRY(grouping_flush(&partial->compactor->workspace, share->states));
+    merger_clear(partial->compactor);
+    return STATUS_OK;
+}
+
+static Status compact_if_doubled(Partial *partial) {
+    Share *share = partial->share;
+    if (held_bytes(share) < partial->compaction_bytes) return STATUS_OK;
+    if (!partial->compactor) TRY(merger_new(partial->grouping, partial->worker, share->arena, &partial->compactor));
+    uint32_t count = 1u << partial->grouping->partition_bits;
+    size_t usual_bytes = held_bytes(share) / count;
+    bool shrinks = true;
+    for (uint32_t partition = 0; partition < count; partition++) {
+        size_t before = partition_bytes(share, partition);
+        bool is_heavy = before > 4 * usual_bytes; /* A few keys fill it; it says nothing about the others. */
+        if (!shrinks && !is_heavy) continue;
+        TRY(compact_partition(partial, partition));
+        if (!is_heavy) shrinks = partition_bytes(share, partition) <= (partition ? before : before / 2);
+    }
+    partial->compaction_bytes = MAX(partial->compaction_bytes, 2 * held_bytes(share));
+    return STATUS_OK;
+}
+
+static Status empty_table(Partial *partial) {
+    bool reduces = partial->table_rows >= (uint64_t)partial->workspace.table.count * MIN_REDUCTION;
+    bool can_pass = partial->grouping->can_pass_rows && partial->feed == 0;
+    partial->rows_to_pass = can_pass && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
+    partial->table_rows = 0;
+    partial->direct.is_valid = false;
+    return grouping_flush(&partial->workspace, partial->share->states);
+}
+
+static bool table_is_full(const Partial *partial) {
+    const GroupTable *table = &partial->workspace.table;
+    size_t batch_rows = partial->grouping->batch_rows;
+    return table->count >= batch_rows * TABLE_MAX_GROUPS ||
+           (table->count > batch_rows && group_table_bytes(table) >= batch_rows * TABLE_MAX_BYTES);
+}
+
+Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t row_count) {
+    const Grouping *grouping = partial->grouping;
+    Arena *scratch = partial->workspace.scratch;
+    if (!partial->has_begun) TRY(begin(partial, keys));
+    arena_reset(scratch);
+    GroupedRows rows = {.feed = partial->feed, .inputs = inputs, .count = row_count};
+    if (has_one_key(keys, grouping->key_count, row_count)) {
+        TRY(hash_rows(partial, keys, &(uint32_t){0}, 1, &rows.only_group));
+    } else if (partial->rows_to_pass && passed_rows_fit(grouping, inputs)) {
+        TRY(pass_rows(partial, keys, inputs, row_count));
+        return compact_if_doubled(partial);
+    } else {
+        uint32_t *groups;
+        TRY(ARENA_ARRAY(scratch, row_count, &groups));
+        TRY(find_groups(partial, keys, row_count, groups));
+        rows.groups = groups;
+    }
+    TRY(grouping_update(grouping, &partial->workspace, &rows));
+    partial->table_rows += row_count;
+    if (!table_is_full(partial)) return STATUS_OK;
+    TRY(empty_table(partial));
+    return compact_if_doubled(partial);
+}
+
+Status partial_finish(Partial *partial) { return partial->has_begun ? empty_table(partial) : STATUS_OK; }

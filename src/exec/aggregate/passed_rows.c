@@ -1,0 +1,62 @@
+#include "exec/aggregate/passed_rows.h"
+
+bool passed_rows_fit(const Grouping *grouping, const Vector *inputs) {
+    for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
+        const Vector *storage = vector_storage(&inputs[i]);
+        size_t stored_count = storage->kind == VECTOR_CONSTANT ? 1 : storage->count;
+        if (!grouping->row_fields.items[i].has_validity && storage->valid && memchr(storage->valid, 0, stored_count))
+            return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE void move_loop(size_t bytes, bool to_records, uint8_t *column, uint8_t *const *payloads, size_t offset,
+                             size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *field = payloads[i] + offset, *value = column + i * bytes;
+        memcpy(to_records ? field : value, to_records ? value : field, bytes);
+    }
+}
+
+ALWAYS_INLINE void move_column(bool to_records, size_t bytes, void *column, uint8_t *const *payloads, size_t offset,
+                               size_t count) {
+    switch (bytes) {
+    case 1: move_loop(1, to_records, column, payloads, offset, count); break;
+    case 2: move_loop(2, to_records, column, payloads, offset, count); break;
+    case 4: move_loop(4, to_records, column, payloads, offset, count); break;
+    case 8: move_loop(8, to_records, column, payloads, offset, count); break;
+    default: move_loop(16, to_records, column, payloads, offset, count); break;
+    }
+}
+
+Status passed_rows_write(const Grouping *grouping, Arena *scratch, const Vector *inputs, uint32_t count,
+                         uint8_t *const *payloads) {
+    for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
+        const RowField *field = &grouping->row_fields.items[i];
+        size_t bytes = physical_bytes(field->type->physical);
+        Vector flat;
+        TRY(vector_flatten(scratch, &inputs[i], &flat));
+        move_column(true, bytes, flat.data, payloads, field->offset, count);
+        if (!field->has_validity) continue;
+        if (!flat.valid) TRY(vector_own_validity(scratch, &flat));
+        move_column(true, 1, flat.valid, payloads, field->offset + bytes, count);
+    }
+    return STATUS_OK;
+}
+
+Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t *const *payloads, uint32_t count,
+                        const Vector **inputs) {
+    Vector *vectors;
+    TRY(ARENA_ARRAY(scratch, grouping->row_fields.count, &vectors));
+    for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
+        const RowField *field = &grouping->row_fields.items[i];
+        size_t bytes = physical_bytes(field->type->physical);
+        TRY(vector_new(scratch, field->type, count, &vectors[i]));
+        move_column(false, bytes, vectors[i].data, (uint8_t *const *)payloads, field->offset, count);
+        if (!field->has_validity) continue;
+        TRY(ARENA_ARRAY(scratch, count, &vectors[i].valid));
+        move_column(false, 1, vectors[i].valid, (uint8_t *const *)payloads, field->offset + bytes, count);
+    }
+    *inputs = vectors;
+    return STATUS_OK;
+}

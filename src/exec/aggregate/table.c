@@ -1,0 +1,179 @@
+/* exec/aggregate/table.c: open addressing over 4-byte slots, at most half full.
+ *
+ * A slot holds its group's number plus one in the bits that the mask covers, and more bits of the hash in the rest, so
+ * a probe rarely visits an entry that is not its own. Entries are dense and in order of arrival. */
+#include "exec/aggregate/table.h"
+
+#include "base/hash.h"
+
+#define MIN_SLOTS 64u
+#define FAST_GROWTH_SLOTS (1u << 16) /* smaller tables grow fourfold */
+#define CACHED_BYTES (512u << 10)    /* larger tables are prefetched */
+
+ALWAYS_INLINE uint64_t hash_key(uint32_t word_count, const void *key) {
+    if (!word_count) return hash_bytes(((const Str *)key)->ptr, ((const Str *)key)->len);
+    const uint64_t *words = key;
+    uint64_t hash = hash_word(words[0]);
+    for (uint32_t i = 1; i < word_count; i++) hash = hash_combine(hash, words[i]);
+    return hash;
+}
+
+ALWAYS_INLINE bool keys_equal(uint32_t word_count, const void *a, const void *b) {
+    if (!word_count) {
+        const Str *x = a, *y = b;
+        return x->len == y->len && bytes_equal(x->ptr, y->ptr, x->len);
+    }
+    uint64_t difference = 0;
+    for (uint32_t i = 0; i < word_count; i++) difference |= ((const uint64_t *)a)[i] ^ ((const uint64_t *)b)[i];
+    return !difference;
+}
+
+ALWAYS_INLINE void hash_loop(uint32_t word_count, const uint8_t *keys, size_t count, uint64_t *hashes) {
+    for (size_t i = 0; i < count; i++) hashes[i] = hash_key(word_count, keys + i * key_bytes(word_count));
+}
+
+Status key_batch_hash(Arena *arena, KeyBatch *batch) {
+    uint64_t *hashes;
+    TRY(ARENA_ARRAY(arena, batch->count, &hashes));
+    BY_KEY_SHAPE(batch->word_count, hash_loop, batch->keys, batch->count, hashes);
+    batch->hashes = hashes;
+    return STATUS_OK;
+}
+
+/* From the bits between those that choose the slot and those that choose the partition. */
+ALWAYS_INLINE uint32_t tag_of(uint64_t hash, uint32_t mask) { return (uint32_t)(hash >> 22) & ~mask; }
+
+Status group_table_init(Arena *arena, uint32_t word_count, size_t state_bytes, bool copies_keys, GroupTable *out) {
+    *out =
+        (GroupTable){.budget = arena->budget, .word_count = word_count, .stride = key_bytes(word_count) + state_bytes};
+    if (copies_keys) TRY(arena_new_child(arena, &out->key_arena));
+    TRY(arena_new_block(arena, &out->entries));
+    return arena_new_block(arena, &out->slots);
+}
+
+ALWAYS_INLINE void reinsert_loop(uint32_t word_count, const GroupTable *table) {
+    uint32_t *slots = (uint32_t *)table->slots->data, mask = table->slot_mask;
+    for (uint32_t group = 0, count = table->count; group < count; group++) {
+        uint64_t hash = hash_key(word_count, group_table_entry(table, group));
+        uint32_t at = (uint32_t)hash & mask;
+        while (slots[at]) at = (at + 1) & mask;
+        slots[at] = tag_of(hash, mask) | (group + 1);
+    }
+}
+
+static Status grow_slots(GroupTable *table, size_t group_count) {
+    size_t slot_count = MAX((size_t)table->slot_mask + 1, MIN_SLOTS);
+    while (slot_count < 2 * group_count) slot_count *= slot_count < FAST_GROWTH_SLOTS ? 4 : 2;
+    TRY(block_reserve(table->budget, table->slots, slot_count * sizeof(uint32_t), 0));
+    memset(table->slots->data, 0, slot_count * sizeof(uint32_t));
+    table->slot_mask = (uint32_t)(slot_count - 1);
+    BY_KEY_SHAPE(table->word_count, reinsert_loop, table);
+    return STATUS_OK;
+}
+
+/* Room for the worst case, in which every key is new, leaves the probe loop nothing to check. */
+static Status reserve(GroupTable *table, uint32_t more_count) {
+    size_t needed = (size_t)table->count + more_count;
+    if (needed > 1u << TABLE_GROUP_BITS) return STATUS_MEMORY;
+    if (2 * needed > (size_t)table->slot_mask + 1) TRY(grow_slots(table, needed));
+    if (needed <= table->zeroed_count) return STATUS_OK;
+    if (needed * table->stride > table->entries->bytes)
+        TRY(block_reserve(table->budget, table->entries, MAX(needed * table->stride, 2 * table->entries->bytes),
+                          table->zeroed_count * table->stride));
+    memset(group_table_entry(table, table->zeroed_count), 0, (needed - table->zeroed_count) * table->stride);
+    table->zeroed_count = (uint32_t)needed;
+    return STATUS_OK;
+}
+
+/* Each pass starts the loads that the next will wait for: slots, then entries, then the bytes of long keys. */
+static void prefetch(const GroupTable *table, const KeyBatch *batch, uint32_t *guesses) {
+    const uint32_t *slots = (const uint32_t *)table->slots->data;
+    const uint8_t *entries = table->entries->data;
+    const uint64_t *hashes = batch->hashes;
+    size_t count = batch->count, stride = table->stride;
+    uint32_t mask = table->slot_mask;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t found = slots[hashes[i] & mask] ^ tag_of(hashes[i], mask);
+        guesses[i] = found - 1 < mask ? found - 1 : 0;
+    }
+    if (table->word_count) {
+        for (size_t i = 0; i < count; i++) __builtin_prefetch(entries + guesses[i] * stride);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        Str key = *(const Str *)(entries + guesses[i] * stride);
+        __builtin_prefetch(key.ptr);
+        __builtin_prefetch((const void *)((uintptr_t)key.ptr + key.len - 1)); // NOLINT(performance-no-int-to-ptr)
+    }
+}
+
+ALWAYS_INLINE void probe_loop(uint32_t word_count, GroupTable *table, const KeyBatch *batch, uint32_t *groups) {
+    uint32_t *slots = (uint32_t *)table->slots->data, mask = table->slot_mask, group_count = table->count;
+    uint8_t *entries = table->entries->data;
+    const uint8_t *key = batch->keys;
+    const uint64_t *hashes = batch->hashes;
+    size_t stride = table->stride;
+    for (size_t i = 0, count = batch->count; i < count; i++, key += key_bytes(word_count)) {
+        uint32_t tag = tag_of(hashes[i], mask), group;
+        for (uint32_t at = (uint32_t)hashes[i] & mask;; at = (at + 1) & mask) {
+            uint32_t slot = slots[at];
+            group = (slot ^ tag) - 1;
+            if (slot && group < mask && LIKELY(keys_equal(word_count, entries + group * stride, key))) break;
+            if (slot) continue;
+            group = group_count++;
+            slots[at] = tag | group_count;
+            bytes_copy(entries + group * stride, key, key_bytes(word_count));
+            break;
+        }
+        groups[i] = group;
+    }
+    table->count = group_count;
+}
+
+/* New entries still point into the batch. */
+static Status own_keys(GroupTable *table, uint32_t first) {
+    size_t total_bytes = 0;
+    for (size_t group = first; group < table->count; group++)
+        total_bytes += ((const Str *)group_table_entry(table, group))->len;
+    char *at;
+    TRY(ARENA_ARRAY(table->key_arena, total_bytes, &at));
+    for (size_t group = first; group < table->count; group++) {
+        Str *key = (Str *)group_table_entry(table, group);
+        bytes_copy(at, key->ptr, key->len);
+        key->ptr = at;
+        at += key->len;
+    }
+    return STATUS_OK;
+}
+
+Status group_table_find_or_add(GroupTable *table, const KeyBatch *batch, uint32_t *groups) {
+    if (!batch->count) return STATUS_OK;
+    TRY(reserve(table, batch->count));
+    if (group_table_bytes(table) > CACHED_BYTES) prefetch(table, batch, groups);
+    uint32_t count_before = table->count;
+    BY_KEY_SHAPE(table->word_count, probe_loop, table, batch, groups);
+    if (table->word_count || !table->key_arena || table->count == count_before) return STATUS_OK;
+    Status status = own_keys(table, count_before);
+    if (status != STATUS_OK) group_table_clear(table); /* Other workers may share the table and outlive the batch. */
+    return status;
+}
+
+void group_table_clear(GroupTable *table) {
+    if (table->count) memset(table->slots->data, 0, ((size_t)table->slot_mask + 1) * sizeof(uint32_t));
+    if (table->key_arena) arena_reset(table->key_arena);
+    table->count = table->zeroed_count = 0;
+}
+
+Status group_table_keys(const GroupTable *table, Arena *arena, uint32_t first, uint32_t count, KeyBatch *out) {
+    size_t bytes = key_bytes(table->word_count);
+    uint8_t *keys;
+    TRY(ARENA_ARRAY(arena, count * bytes, &keys));
+    for (size_t i = 0; i < count; i++) bytes_copy(keys + i * bytes, group_table_entry(table, first + i), bytes);
+    *out = (KeyBatch){.word_count = table->word_count, .count = count, .keys = keys};
+    return key_batch_hash(arena, out);
+}
+
+size_t group_table_bytes(const GroupTable *table) {
+    return table->count * table->stride + table->slot_mask * sizeof(uint32_t) +
+           (table->key_arena ? table->key_arena->held_bytes : 0);
+}

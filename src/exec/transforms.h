@@ -1,0 +1,6 @@
+/* exec/transforms.h: the operators that work on one batch at a time: filter, project and limit. */
+#pragma once
+
+#include "exec/operator.h"
+
+MUST_USE Status transform_new(const ExecContext *context, const Plan *node, Transform **out);
