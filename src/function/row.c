@@ -8,22 +8,6 @@
 
 Status row_kernel(const ScalarCall *call, Vector *out) { return for_each_row(call, call_overload(call)->row, out); }
 
-Status call_validity(const ScalarCall *call, const uint8_t **out) {
-    *out = NULL;
-    for (uint32_t i = 0; i < call->arg_count; i++) {
-        const uint8_t *valid;
-        TRY(vector_validity(call->arena, &call->args[i], &valid));
-        if (valid && *out) {
-            uint8_t *both;
-            TRY(ARENA_COPY(call->arena, *out, call->row_count, &both));
-            for (uint32_t row = 0; row < call->row_count; row++) both[row] &= valid[row];
-            valid = both;
-        }
-        if (valid) *out = valid;
-    }
-    return STATUS_OK;
-}
-
 Status row_give_checked(const Row *row, Int128 value) {
     return range_holds(type_range(row->out->type), value) ? row_give_integer(row, value) : row_overflow(row);
 }

@@ -1,7 +1,7 @@
 /* function/row.h: writing a function one row at a time.
  *
  * A RowFunction reads its arguments with row_text, row_bigint and so on, and ends with one of the row_give calls.
- * It is not called where an argument is NULL, unless its overload has FUNCTION_SEES_NULLS. */
+ * The flags mean what they do for a kernel: with FUNCTION_CANNOT_FAIL it may be given the leftovers in a NULL slot. */
 #pragma once
 
 #include "function/overload.h"
@@ -22,17 +22,11 @@ struct Row {
 /* Calls the overload's `row`. */
 MUST_USE Status row_kernel(const ScalarCall *call, Vector *out);
 
-/* Of the rows where no argument is NULL; NULL if that is all of them. */
-MUST_USE Status call_validity(const ScalarCall *call, const uint8_t **out);
-
 /* The loop of row_kernel. A kernel that calls it with a constant `function` has that inlined. */
 ALWAYS_INLINE Status for_each_row(const ScalarCall *call, RowFunction *function, Vector *out) {
-    const uint8_t *valid = NULL;
-    if (!(call_overload(call)->flags & FUNCTION_SEES_NULLS)) TRY(call_validity(call, &valid));
     memset(out->data, 0, call->row_count * physical_bytes(out->type->physical));
     StringHeap heap = {0};
-    for (Row row = {call, out, &heap, 0}; row.index < call->row_count; row.index++)
-        if (!valid || valid[row.index]) TRY(function(&row));
+    for (Row row = {call, out, &heap, 0}; row.index < call->row_count; row.index++) TRY(function(&row));
     return STATUS_OK;
 }
 

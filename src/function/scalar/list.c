@@ -43,16 +43,14 @@ Status list_pick(Arena *arena, const Vector *elements, uint32_t *picks, uint32_t
 }
 
 Status list_extract_kernel(const ScalarCall *call, Vector *out) {
-    const uint8_t *valid;
     uint32_t *picks;
-    TRY(call_validity(call, &valid));
     TRY(ARENA_ARRAY(call->arena, out->count, &picks));
     for (Row row = {.call = call}; row.index < out->count; row.index++) {
         ListEntry list = row_list(&row, 0);
         int64_t position = row_bigint(&row, 1);
         uint64_t index = (uint64_t)(position < 0 ? position + list.length : position - 1);
         picks[row.index] =
-            index < list.length && (!valid || valid[row.index]) ? list.offset + (uint32_t)index : NO_ELEMENT;
+            index < list.length ? list.offset + (uint32_t)index : NO_ELEMENT;
     }
     return list_pick(call->arena, call->args[0].children, picks, out->count, out);
 }
