@@ -202,6 +202,8 @@ static Status bounds_through_function(Pruner *pruner, const Expr *expr, Bounds *
     if (has_nans && !nan_stays_nan) range.has_max = false;
     TRY(map_bound(pruner, expr, values, varying_index, &range.min, &range.has_min));
     TRY(map_bound(pruner, expr, values, varying_index, &range.max, &range.has_max));
+    /* A function may give NULL at the ends of its domain, as year does for infinity. */
+    range.no_nulls &= expr->kind == EXPR_CAST || (range.has_min && range.has_max);
     range.no_nans = !has_nans && range.has_max;
     *out = range;
     return STATUS_OK;

@@ -1,0 +1,78 @@
+"""Time one query on Tally or DuckDB, each run in a fresh process, and compare their answers."""
+
+import json
+import math
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# DuckDB is timed from connect to last row, so starting Python and importing it do not count.
+PEER = """
+import duckdb, json, sys, time
+config = {"threads": sys.argv[1], "autoinstall_known_extensions": False, "autoload_known_extensions": False}
+start = time.perf_counter()
+rows = duckdb.connect(config=config).sql(sys.argv[2]).fetchall()
+print(json.dumps({"seconds": time.perf_counter() - start, "rows": rows}, default=str))
+"""
+
+Row = list[Any]
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    rows: list[Row]
+
+
+def execute(command: list[str]) -> tuple[str, float, float]:
+    """Standard output, wall seconds and peak resident megabytes."""
+    with tempfile.TemporaryFile("w+") as out:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise RuntimeError(f"{command[0]} exited with {child.returncode}")
+        out.seek(0)
+        return out.read(), seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
+def run_tally(binary: Path, threads: int, sql: str) -> Run:
+    text, seconds, megabytes = execute([str(binary), "--threads", str(threads), "--format", "jsonl", "-c", sql])
+    lines = filter(None, text.split("\n"))
+    return Run(seconds, megabytes, [json.loads(line, object_pairs_hook=lambda p: [v for _, v in p]) for line in lines])
+
+
+def run_duckdb(threads: int, sql: str) -> Run:
+    text, _, megabytes = execute([sys.executable, "-c", PEER, str(threads), sql])
+    reply = json.loads(text.splitlines()[-1])
+    return Run(reply["seconds"], megabytes, reply["rows"])
+
+
+def is_ordered(sql: str) -> bool:
+    outer = re.sub(r"\([^()]*\)", "", sql)
+    return "ORDER BY" in sql if outer == sql else is_ordered(outer)
+
+
+def same_answer(ours: list[Row], theirs: list[Row], sql: str) -> bool:
+    """Exact, but for floating-point sums, which depend on the order of the rows."""
+
+    def key(row: Row) -> str:
+        return repr([f"{v:.6g}" if isinstance(v, float) else v for v in row])
+
+    def same(a: Any, b: Any) -> bool:
+        if isinstance(b, list):
+            return isinstance(a, list) and len(a) == len(b) and all(map(same, a, b))
+        if isinstance(b, float) and isinstance(a, int | float):
+            return math.isclose(a, b, rel_tol=1e-9)
+        return bool(a == b)
+
+    return same(ours, theirs) if is_ordered(sql) else same(sorted(ours, key=key), sorted(theirs, key=key))
