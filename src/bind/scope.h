@@ -1,8 +1,8 @@
 /* bind/scope.h: the tables and columns that a query's FROM clause makes visible. */
 #pragma once
 
+#include "base/index.h"
 #include "sql/ast.h"
-#include "sql/index.h"
 
 typedef struct Relation {
     Str name;

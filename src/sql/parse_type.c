@@ -1,6 +1,6 @@
 /* sql/parse_type.c: the names of types, in DuckDB's spelling and in Spark's. */
+#include "base/index.h"
 #include "base/limits.h"
-#include "sql/index.h"
 #include "sql/parser.h"
 
 #define DEFAULT_DECIMAL_DIGITS 18

@@ -1,4 +1,4 @@
-/* sql/index.h: finding a list's items by hash, so that a statement with very many names still costs linear time. */
+/* base/index.h: finding a list's items by hash, so that a statement with very many names still costs linear time. */
 #pragma once
 
 #include "base/str.h"

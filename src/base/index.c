@@ -1,5 +1,5 @@
-/* sql/index.c: open addressing with linear probing, at most half full. */
-#include "sql/index.h"
+/* base/index.c: open addressing with linear probing, at most half full. */
+#include "base/index.h"
 
 #include "base/hash.h"
 
