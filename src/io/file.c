@@ -1,0 +1,126 @@
+/* io/file.c: local files, by pread. */
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+
+/* Below the minimum, advice costs as much as the read; the maximum keeps a huge row group from flooding the cache. */
+#define ADVICE_MIN_BYTES ((uint64_t)256 << 10)
+#define ADVICE_MAX_BYTES ((uint64_t)8 << 20)
+#define READ_MAX_BYTES ((uint64_t)1 << 30) /* some systems refuse more in one call */
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
+struct FileReader {
+    Error *error;
+    Waker *waker;
+    int descriptor; /* or -1 */
+    FileInfo file;
+    uint64_t bytes_read;
+};
+
+const char *file_error_text(int code) {
+    switch (code) {
+    case ENOENT: return "no such file or directory";
+    case EACCES:
+    case EPERM: return "permission denied";
+    case ENOTDIR: return "part of the path is not a directory";
+    case ELOOP: return "too many symbolic links";
+    case ENAMETOOLONG: return "the name is too long";
+    case EMFILE:
+    case ENFILE: return "too many open files";
+    case ENOMEM: return "the system is out of memory";
+    case ESTALE: return "stale file handle";
+    default: return "input/output error";
+    }
+}
+
+static void close_file(void *resource) {
+    FileReader *reader = resource;
+    if (reader->descriptor >= 0) close(reader->descriptor);
+    reader->descriptor = -1;
+}
+
+Status file_reader_new(Arena *arena, Error *error, Waker *waker, FileReader **out) {
+    TRY(ARENA_NEW(arena, out));
+    **out = (FileReader){.error = error, .waker = waker, .descriptor = -1};
+    return arena_defer(arena, close_file, *out);
+}
+
+static uint64_t version_of(const struct stat *facts) {
+    uint64_t parts[] = {(uint64_t)facts->st_dev, (uint64_t)facts->st_ino, (uint64_t)facts->st_size,
+                        (uint64_t)facts->st_mtim.tv_sec, (uint64_t)facts->st_mtim.tv_nsec};
+    return hash_bytes(parts, sizeof parts);
+}
+
+static Status fail_changed(Error *error) {
+    error_hint(error, "Run the query again when nothing is writing to the file.");
+    return error_set(error, STATUS_IO, "the file changed while it was being read");
+}
+
+Status file_open(FileReader *reader, Str path, FileInfo *out) {
+    close_file(reader);
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    do reader->descriptor = open(path.ptr, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    while (reader->descriptor < 0 && errno == EINTR);
+    struct stat facts;
+    if (reader->descriptor < 0 || fstat(reader->descriptor, &facts) != 0)
+        return error_set(reader->error, STATUS_IO, "cannot open '%s': %s", path.ptr, file_error_text(errno));
+    if (!S_ISREG(facts.st_mode))
+        return error_set(reader->error, STATUS_IO, "cannot open '%s': not a regular file", path.ptr);
+    *out = reader->file = (FileInfo){.path = path, .size = (uint64_t)facts.st_size, .version = version_of(&facts)};
+    return STATUS_OK;
+}
+
+Status file_reopen(FileReader *reader, const FileInfo *file) {
+    if (reader->descriptor >= 0 && reader->file.version == file->version) return STATUS_OK;
+    FileInfo found;
+    TRY(file_open(reader, file->path, &found));
+    return found.version == file->version ? STATUS_OK : fail_changed(reader->error);
+}
+
+Status file_request(FileReader *reader, const ByteRange *ranges, size_t count) {
+#ifdef POSIX_FADV_WILLNEED
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].bytes >= ADVICE_MIN_BYTES)
+            (void)posix_fadvise(reader->descriptor, (off_t)ranges[i].offset,
+                                (off_t)MIN(ranges[i].bytes, ADVICE_MAX_BYTES), POSIX_FADV_WILLNEED);
+#else
+    (void)reader, (void)ranges, (void)count;
+#endif
+    return STATUS_OK;
+}
+
+Status file_read(FileReader *reader, ByteRange range, void *out) {
+    assert(byte_range_within(range, reader->file.size));
+    for (uint64_t done = 0; done < range.bytes;) {
+        ssize_t got = pread(reader->descriptor, (uint8_t *)out + done, MIN(range.bytes - done, READ_MAX_BYTES),
+                            (off_t)(range.offset + done));
+        if (got == 0) return fail_changed(reader->error);
+        if (got < 0 && errno != EINTR)
+            return error_set(reader->error, STATUS_IO, "cannot read: %s", file_error_text(errno));
+        if (got > 0) done += (uint64_t)got;
+    }
+    reader->bytes_read += range.bytes;
+    return STATUS_OK;
+}
+
+Status file_check_unchanged(FileReader *reader) {
+    struct stat facts;
+    if (reader->descriptor < 0) return STATUS_OK;
+    if (fstat(reader->descriptor, &facts) != 0)
+        return error_set(reader->error, STATUS_IO, "cannot read: %s", file_error_text(errno));
+    return version_of(&facts) == reader->file.version ? STATUS_OK : fail_changed(reader->error);
+}
+
+uint64_t file_take_bytes_read(FileReader *reader) {
+    uint64_t bytes = reader->bytes_read;
+    reader->bytes_read = 0;
+    return bytes;
+}

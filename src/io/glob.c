@@ -1,0 +1,249 @@
+/* io/glob.c: globs and directory walks. A directory is listed and closed before its children are visited, so a walk
+ * holds one descriptor. */
+#include "io/glob.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "io/file.h"
+
+/* One character, as its UTF-8 bytes packed so that they order as code points do. */
+static uint32_t take_character(Str text, size_t *at) {
+    uint32_t character = (uint8_t)text.ptr[(*at)++];
+    for (int i = 0; i < 3 && *at < text.len && ((uint8_t)text.ptr[*at] & 0xC0) == 0x80; i++)
+        character = character << 8 | (uint8_t)text.ptr[(*at)++];
+    return character;
+}
+
+/* `*at` is just past a '['. A class that never closes is a literal bracket. */
+static bool class_matches(Str pattern, size_t *at, uint32_t character) {
+    size_t i = *at;
+    bool negated = i < pattern.len && pattern.ptr[i] == '!', found = false;
+    i += negated;
+    for (size_t first = i; i < pattern.len && (i == first || pattern.ptr[i] != ']');) {
+        uint32_t low = take_character(pattern, &i), high = low;
+        if (i + 1 < pattern.len && pattern.ptr[i] == '-' && pattern.ptr[i + 1] != ']') {
+            i++;
+            high = take_character(pattern, &i);
+        }
+        found |= character >= low && character <= high;
+    }
+    if (i == pattern.len) return character == '[';
+    *at = i + 1;
+    return found != negated;
+}
+
+static bool item_matches(Str pattern, size_t *at, uint32_t character) {
+    uint32_t item = take_character(pattern, at);
+    if (item == '[') return class_matches(pattern, at, character);
+    if (item == '\\' && *at < pattern.len) return take_character(pattern, at) == character;
+    return item == '?' || item == character;
+}
+
+/* Only the last star is ever retried, which keeps the time quadratic at worst. */
+bool glob_matches(Str pattern, Str name) {
+    size_t at = 0, name_at = 0, after_star = 0, star_took_until = 0;
+    while (name_at < name.len) {
+        if (at < pattern.len && pattern.ptr[at] == '*') {
+            after_star = ++at;
+            star_took_until = name_at;
+        } else if (at == pattern.len || !item_matches(pattern, &at, take_character(name, &name_at))) {
+            if (!after_star) return false;
+            take_character(name, &star_took_until);
+            at = after_star;
+            name_at = star_took_until;
+        }
+    }
+    while (at < pattern.len && pattern.ptr[at] == '*') at++;
+    return at == pattern.len;
+}
+
+static bool has_wildcard(Str text) {
+    for (size_t i = 0; i < text.len; i++)
+        if (text.ptr[i] == '*' || text.ptr[i] == '?' || text.ptr[i] == '[') return true;
+    return false;
+}
+
+static bool ends_with(Str text, Str end) {
+    return text.len >= end.len && str_equal_nocase((Str){text.ptr + text.len - end.len, end.len}, end);
+}
+
+typedef enum EntryKind { ENTRY_FILE, ENTRY_DIRECTORY, ENTRY_LINKED_DIRECTORY } EntryKind;
+
+typedef struct Entry {
+    Str path, name;
+    EntryKind kind;
+} Entry;
+
+typedef LIST_OF(Entry) EntryList;
+
+typedef struct Walk {
+    Arena *arena;
+    Error *error;
+    PathList found;
+} Walk;
+
+/* An empty `directory` is the current one. */
+static Status join(Arena *arena, Str directory, Str name, Str *out) {
+    size_t lead = directory.len + (directory.len && directory.ptr[directory.len - 1] != '/');
+    char *path;
+    TRY(ARENA_ZEROS(arena, lead + name.len + 1, &path));
+    if (lead) path[lead - 1] = '/';
+    bytes_copy(path, directory.ptr, directory.len);
+    bytes_copy(path + lead, name.ptr, name.len);
+    *out = (Str){path, lead + name.len};
+    return STATUS_OK;
+}
+
+/* A broken link counts as a file, so that opening it reports the fault. */
+static EntryKind entry_kind(DIR *directory, const struct dirent *entry) {
+    if (entry->d_type == DT_DIR) return ENTRY_DIRECTORY;
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) return ENTRY_FILE;
+    struct stat facts;
+    if (fstatat(dirfd(directory), entry->d_name, &facts, 0) != 0 || !S_ISDIR(facts.st_mode)) return ENTRY_FILE;
+    bool linked = fstatat(dirfd(directory), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) != 0 || S_ISLNK(facts.st_mode);
+    return linked ? ENTRY_LINKED_DIRECTORY : ENTRY_DIRECTORY;
+}
+
+static Status fail_listing(Walk *walk, Str path) {
+    return error_set(walk->error, STATUS_IO, "cannot list '%s': %s", path.len ? path.ptr : ".", file_error_text(errno));
+}
+
+static Status read_entries(Walk *walk, DIR *directory, Str path, EntryList *entries) {
+    for (;;) {
+        errno = 0;
+        const struct dirent *found = readdir(directory); /* NOLINT(concurrency-mt-unsafe): the stream is private */
+        if (!found) return errno ? fail_listing(walk, path) : STATUS_OK;
+        Str name = str_from_c(found->d_name);
+        if (str_equal(name, STR(".")) || str_equal(name, STR(".."))) continue;
+        Entry entry = {.kind = entry_kind(directory, found)};
+        TRY(join(walk->arena, path, name, &entry.path));
+        entry.name = (Str){entry.path.ptr + entry.path.len - name.len, name.len};
+        TRY(LIST_PUSH(walk->arena, entries, entry));
+    }
+}
+
+/* A directory that does not exist is empty; one that cannot be read is an error, lest rows go missing unseen. */
+static Status list_directory(Walk *walk, Str path, EntryList *entries) {
+    DIR *directory = opendir(path.len ? path.ptr : ".");
+    if (!directory) return errno == ENOENT || errno == ENOTDIR ? STATUS_OK : fail_listing(walk, path);
+    Status status = read_entries(walk, directory, path, entries);
+    closedir(directory);
+    return status;
+}
+
+static bool belongs_to_writer(const Entry *entry) {
+    bool is_partition = entry->kind != ENTRY_FILE && memchr(entry->name.ptr, '=', entry->name.len);
+    char first = entry->name.ptr[0];
+    return first == '.' || (first == '_' && !is_partition) || ends_with(entry->name, STR(".crc"));
+}
+
+static Status walk_directory(Walk *walk, Str path) {
+    EntryList entries = {0};
+    TRY(list_directory(walk, path, &entries));
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const Entry *entry = &entries.items[i];
+        if (belongs_to_writer(entry)) continue;
+        if (entry->kind == ENTRY_FILE) TRY(LIST_PUSH(walk->arena, &walk->found, entry->path));
+        if (entry->kind == ENTRY_DIRECTORY) TRY(walk_directory(walk, entry->path));
+    }
+    return STATUS_OK;
+}
+
+/* Remove and return the pattern's first component. */
+static Str take_component(Str *pattern) {
+    size_t len = 0;
+    while (len < pattern->len && pattern->ptr[len] != '/') len++;
+    Str component = {pattern->ptr, len};
+    while (len < pattern->len && pattern->ptr[len] == '/') len++;
+    *pattern = (Str){pattern->ptr + len, pattern->len - len};
+    return component;
+}
+
+static Status walk_glob(Walk *walk, Str directory, Str pattern);
+
+static Status walk_any_depth(Walk *walk, Str directory, Str rest) {
+    TRY(walk_glob(walk, directory, rest.len ? rest : STR("*")));
+    EntryList entries = {0};
+    TRY(list_directory(walk, directory, &entries));
+    for (uint32_t i = 0; i < entries.count; i++)
+        if (entries.items[i].kind == ENTRY_DIRECTORY) TRY(walk_any_depth(walk, entries.items[i].path, rest));
+    return STATUS_OK;
+}
+
+static Status walk_glob(Walk *walk, Str directory, Str pattern) {
+    Str component = take_component(&pattern);
+    if (str_equal(component, STR("**"))) return walk_any_depth(walk, directory, pattern);
+    Str literal;
+    struct stat facts;
+    TRY(join(walk->arena, directory, component, &literal));
+    if (!has_wildcard(component)) {
+        if (stat(literal.ptr, &facts) != 0)
+            return errno == ENOENT || errno == ENOTDIR ? STATUS_OK : fail_listing(walk, directory);
+        if (pattern.len) return walk_glob(walk, literal, pattern);
+        return S_ISDIR(facts.st_mode) ? STATUS_OK : LIST_PUSH(walk->arena, &walk->found, literal);
+    }
+    EntryList entries = {0};
+    TRY(list_directory(walk, directory, &entries));
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const Entry *entry = &entries.items[i];
+        if (!glob_matches(component, entry->name) && !str_equal(component, entry->name)) continue;
+        if (pattern.len && entry->kind != ENTRY_FILE) TRY(walk_glob(walk, entry->path, pattern));
+        if (!pattern.len && entry->kind == ENTRY_FILE) TRY(LIST_PUSH(walk->arena, &walk->found, entry->path));
+    }
+    return STATUS_OK;
+}
+
+static Status expand_glob(Walk *walk, Str pattern) {
+    size_t any_depth_count = 0;
+    for (Str rest = pattern; rest.len;) any_depth_count += str_equal(take_component(&rest), STR("**"));
+    if (any_depth_count > 1)
+        return error_set(walk->error, STATUS_IO, "the pattern '%s' has more than one '**'", pattern.ptr);
+    Str root = pattern.ptr[0] == '/' ? STR("/") : STR(""), rest = pattern;
+    if (root.len) take_component(&rest);
+    TRY(walk_glob(walk, root, rest));
+    return walk->found.count ? STATUS_OK : error_set(walk->error, STATUS_IO, "no files match '%s'", pattern.ptr);
+}
+
+static Status expand_directory(Walk *walk, Str path, Str extension) {
+    TRY(walk_directory(walk, path));
+    PathList *found = &walk->found;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < found->count; i++)
+        if (ends_with(found->items[i], extension)) found->items[kept++] = found->items[i];
+    if (kept) found->count = kept;
+    return found->count ? STATUS_OK : error_set(walk->error, STATUS_IO, "no files in the directory '%s'", path.ptr);
+}
+
+static Status expand_home(Arena *arena, Str pattern, Str *out) {
+    bool at_home = pattern.len && pattern.ptr[0] == '~' && (pattern.len == 1 || pattern.ptr[1] == '/');
+    const char *home = at_home ? getenv("HOME") : NULL; /* NOLINT(concurrency-mt-unsafe): Tally never sets it */
+    if (!home) return str_copy(arena, pattern, out);
+    Text text = {.arena = arena};
+    text_add_c(&text, home);
+    text_add(&text, (Str){pattern.ptr + 1, pattern.len - 1});
+    return text_finish(&text, out);
+}
+
+static int compare_paths(const void *a, const void *b) { return str_compare(*(const Str *)a, *(const Str *)b); }
+
+Status glob_expand(Arena *arena, Error *error, Str pattern, Str extension, PathList *paths) {
+    TRY(expand_home(arena, pattern, &pattern));
+    if (strlen(pattern.ptr) != pattern.len) return error_set(error, STATUS_IO, "a path cannot hold a NUL character");
+    struct stat facts;
+    int failure = stat(pattern.ptr, &facts) == 0 ? 0 : errno;
+    if (!failure && !S_ISDIR(facts.st_mode)) return LIST_PUSH(arena, paths, pattern);
+    if (failure && strstr(pattern.ptr, "://"))
+        return error_set(error, STATUS_UNSUPPORTED, "cannot open '%s': only local files can be read", pattern.ptr);
+    if (failure && (failure == ENAMETOOLONG || !has_wildcard(pattern)))
+        return error_set(error, STATUS_IO, "cannot open '%s': %s", pattern.ptr, file_error_text(failure));
+    Walk walk = {.arena = arena, .error = error};
+    TRY(failure ? expand_glob(&walk, pattern) : expand_directory(&walk, pattern, extension));
+    qsort(walk.found.items, walk.found.count, sizeof(Str), compare_paths);
+    for (uint32_t i = 0; i < walk.found.count; i++) TRY(LIST_PUSH(arena, paths, walk.found.items[i]));
+    return STATUS_OK;
+}

@@ -1,0 +1,18 @@
+/* io/glob.h: from what a user writes to the files that it names. */
+#pragma once
+
+#include "base/str.h"
+
+/* Each path is followed by a NUL. */
+typedef LIST_OF(Str) PathList;
+
+/* Append the files that `pattern` names, sorted by bytes; naming none is an error. The pattern is, in this order:
+ *   - a file, even if its name holds glob characters;
+ *   - a directory: the files at any depth, except writers' own (names that start with `.` or `_`, and checksums).
+ *     If the names of some end in `extension`, only those;
+ *   - a glob: `*`, `?` and `[a-z]` or `[!a-z]` within a name, and `**` for any number of directories.
+ * A leading `~` is the home directory. Descending to any depth does not follow links to directories. */
+MUST_USE Status glob_expand(Arena *arena, Error *error, Str pattern, Str extension, PathList *paths);
+
+/* Whether one name matches one component of a glob. */
+bool glob_matches(Str pattern, Str name);
