@@ -1,0 +1,76 @@
+/* format/format.h: what a file format offers to whoever makes a table of its files.
+ *
+ * The table decides which files there are, what its columns are, and where each column comes from in each file. The
+ * format knows nothing of globs, partitions or the matching of names. */
+#pragma once
+
+#include "expr/scan_request.h"
+#include "io/file.h"
+#include "types/bounds.h"
+#include "vector/producer.h"
+
+/* An opened file: the first member of each format's own description. Immutable, and holds no descriptor. */
+typedef struct DataFile {
+    FileInfo info;
+    const Type *row_type; /* a STRUCT. At every level, names differ by more than case. */
+    uint64_t row_count;
+    uint64_t bytes_read; /* in opening it */
+} DataFile;
+
+typedef enum OriginKind {
+    ORIGIN_ABSENT,     /* always NULL */
+    ORIGIN_STORED,     /* field `index` of the file's row, or of the enclosing stored column */
+    ORIGIN_CONSTANT,   /* the file's constant `index` */
+    ORIGIN_ROW_NUMBER, /* the row's position in the file, from 0 */
+} OriginKind;
+
+/* Where a column, or a part of one, comes from. A stored part has the table's nesting or the type NULL, and its
+ * scalars are cast to the table's by casts that keep order. */
+typedef struct Origin Origin;
+struct Origin {
+    OriginKind kind;
+    uint32_t index;
+    const Origin *children; /* one for each field of the table's type; or NULL, when the file's are the same */
+};
+
+static inline Origin origin_child(const Origin *origin, uint32_t field) {
+    return origin->children ? origin->children[field] : (Origin){.kind = ORIGIN_STORED, .index = field};
+}
+
+typedef struct ScanFile {
+    const DataFile *file;
+    const Origin *columns; /* one for each column of the request */
+    const Value *constants;
+} ScanFile;
+
+typedef struct FileScan {
+    const ScanRequest *request;
+    ScanCounters *counters;
+    const ScanFile *files; /* in the order of their rows */
+    uint32_t file_count;
+    uint32_t thread_count;
+} FileScan;
+
+typedef struct OpenContext {
+    Arena *arena; /* keeps the result */
+    Arena *scratch;
+    Error *error;
+    FileReader *reader;
+} OpenContext;
+
+/* A format with its options, which follow this struct in memory. */
+typedef struct FileFormat FileFormat;
+struct FileFormat {
+    Str extension;
+
+    /* From any thread. `like` is an opened file or NULL; if the schemas are the same, so are the `row_type` pointers.
+     */
+    Status (*open)(const FileFormat *format, const OpenContext *context, Str path, const DataFile *like,
+                   const DataFile **out);
+
+    /* Of one field of the row, cast to `type`, over a file that has rows. */
+    Status (*bounds)(const DataFile *file, Arena *arena, uint32_t field, const Type *type, Bounds *out);
+
+    /* The producer applies the request's filters. It copies `*scan`, and borrows what that points to. */
+    Status (*scan)(Arena *arena, const FileScan *scan, Producer **out);
+};

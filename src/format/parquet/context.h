@@ -1,0 +1,15 @@
+/* format/parquet/context.h: what the readers of one worker share while they read a row group. */
+#pragma once
+
+#include "format/parquet/footer.h"
+
+typedef struct ReadContext {
+    const ParquetFile *file;
+    const RowGroup *group;
+    Arena *arena;   /* lasts as long as the row group */
+    Arena *scratch; /* lasts as long as the batch */
+    Error *error;
+    FileReader *reader;
+    Decompressor *decompressor;
+    Block *compressed; /* one buffer for every column, so that it stays in cache */
+} ReadContext;

@@ -1,0 +1,243 @@
+/* format/parquet/group_reader.c: a column is decoded only when a filter or the output needs it, and only for batches
+ * in which some row is still alive. */
+#include "format/parquet/group_reader.h"
+
+#include <stdlib.h>
+
+#include "expr/evaluate.h"
+#include "format/parquet/column.h"
+
+#define BATCH_TARGET_BYTES ((uint64_t)8 << 20) /* Wide rows come in shorter batches. */
+
+typedef struct Filter {
+    uint32_t index; /* in the request */
+    Evaluator *evaluator;
+    uint32_t *columns, column_count; /* positions in the request */
+    uint32_t stage;                  /* filters keep the order of their stages; one that can fail has its own */
+    uint64_t rows_seen, rows_dropped;
+    double cost; /* bytes to decode for each row that it drops */
+} Filter;
+
+typedef struct Slot {
+    ColumnReader *reader; /* if the column is stored, and needed in this row group */
+    uint64_t stored_bytes;
+    bool is_loaded; /* for this batch */
+} Slot;
+
+struct GroupReader {
+    ReadContext context;
+    const IndexedRequest *index;
+    const ScanRequest *request;
+    uint32_t max_batch_rows;
+    Filter *filters;
+    uint32_t *selection;
+    Vector *vectors;
+
+    /* Of the open row group: */
+    const ScanFile *file;
+    Pruning pruning;
+    uint32_t next_range;
+    Slot *slots;
+    LeafList leaves;
+    uint32_t batch_rows;
+};
+
+static Status prepare_filter(GroupReader *reader, Worker *worker, const Column *layout, Filter *filter) {
+    const Expr *expr = reader->request->filters.items[filter->index];
+    ColumnList columns = {0};
+    TRY(evaluator_new(worker->arena, worker->error, expr, layout, reader->request->column_count, &filter->evaluator));
+    TRY(expr_collect_columns(worker->arena, expr, &columns));
+    TRY(ARENA_ARRAY(worker->arena, columns.count, &filter->columns));
+    filter->column_count = columns.count;
+    for (uint32_t i = 0; i < columns.count; i++)
+        filter->columns[i] = request_position(reader->index, columns.items[i].id);
+    return STATUS_OK;
+}
+
+static Status prepare_filters(GroupReader *reader, Worker *worker) {
+    const ScanRequest *request = reader->request;
+    Column *layout;
+    TRY(ARENA_ARRAY(worker->arena, request->column_count, &layout));
+    for (uint32_t i = 0; i < request->column_count; i++) layout[i] = request->columns[i].column;
+    TRY(ARENA_ARRAY(worker->arena, request->filters.count, &reader->filters));
+    for (uint32_t i = 0, stage = 0; i < request->filters.count; i++) {
+        bool can_fail = request->filters.items[i]->can_fail;
+        reader->filters[i] = (Filter){.index = i, .stage = stage + can_fail};
+        stage += 2 * can_fail;
+        TRY(prepare_filter(reader, worker, layout, &reader->filters[i]));
+    }
+    return STATUS_OK;
+}
+
+Status group_reader_new(Worker *worker, const IndexedRequest *request, GroupReader **out) {
+    Arena *arena = worker->arena;
+    TRY(ARENA_NEW(arena, out));
+    GroupReader *reader = *out;
+    ReadContext *context = &reader->context;
+    reader->index = request;
+    reader->request = request->request;
+    reader->max_batch_rows = worker->batch_rows;
+    context->error = worker->error;
+    TRY(arena_new_child(arena, &context->arena));
+    TRY(arena_new_child(arena, &context->scratch));
+    TRY(arena_new_block(arena, &context->compressed));
+    TRY(file_reader_new(arena, worker->error, worker->waker, &context->reader));
+    TRY(decompressor_new(arena, worker->error, &context->decompressor));
+    TRY(ARENA_ARRAY(arena, worker->batch_rows, &reader->selection));
+    TRY(ARENA_ZEROS(arena, reader->request->column_count, &reader->vectors));
+    return prepare_filters(reader, worker);
+}
+
+static Status open_column(GroupReader *reader, uint32_t position) {
+    Slot *slot = &reader->slots[position];
+    Origin origin = reader->file->columns[position];
+    if (slot->reader || origin.kind != ORIGIN_STORED) return STATUS_OK;
+    const ScanColumn *column = &reader->request->columns[position];
+    uint32_t first_leaf = reader->leaves.count;
+    TRY(column_open(&reader->context, origin, column->column.type, &column->path, &reader->leaves, &slot->reader));
+    for (uint32_t i = first_leaf; i < reader->leaves.count; i++)
+        slot->stored_bytes += leaf_chunk(reader->leaves.items[i])->pages.bytes;
+    return STATUS_OK;
+}
+
+static int compare_filters(const void *left, const void *right) {
+    const Filter *a = left, *b = right;
+    if (a->stage != b->stage) return a->stage < b->stage ? -1 : 1;
+    if (a->cost != b->cost) return a->cost < b->cost ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+/* Cheap filters that have dropped many rows so far go first. */
+static Status open_filters(GroupReader *reader) {
+    uint32_t count = reader->request->filters.count;
+    for (Filter *filter = reader->filters; filter < reader->filters + count; filter++) {
+        if (reader->pruning.always_holds[filter->index]) continue;
+        double bytes = 1;
+        for (uint32_t i = 0; i < filter->column_count; i++) {
+            TRY(open_column(reader, filter->columns[i]));
+            bytes += (double)reader->slots[filter->columns[i]].stored_bytes;
+        }
+        filter->cost = bytes * (double)(filter->rows_seen + 1) / (double)(filter->rows_dropped + 1);
+    }
+    qsort(reader->filters, count, sizeof *reader->filters, compare_filters);
+    return STATUS_OK;
+}
+
+static uint32_t choose_batch_rows(const GroupReader *reader) {
+    uint64_t row_bytes = 1, row_count = reader->context.group->row_count;
+    for (uint32_t i = 0; i < reader->leaves.count; i++) {
+        const ColumnChunk *chunk = leaf_chunk(reader->leaves.items[i]);
+        uint64_t values_per_row = MIN(chunk->value_count / row_count, BATCH_TARGET_BYTES);
+        row_bytes =
+            add_saturating(row_bytes, chunk->uncompressed_bytes / row_count + values_per_row * sizeof(uint64_t));
+    }
+    uint64_t rows = MAX(BATCH_TARGET_BYTES / row_bytes, 1);
+    return (uint32_t)MIN(rows, reader->max_batch_rows);
+}
+
+Status group_reader_open(GroupReader *reader, const ScanFile *file, uint32_t group, const Pruning **out) {
+    ReadContext *context = &reader->context;
+    arena_reset(context->scratch);
+    arena_reset(context->arena);
+    context->file = (const ParquetFile *)file->file;
+    context->group = &context->file->groups[group];
+    reader->file = file;
+    reader->next_range = 0;
+    reader->leaves = (LeafList){0};
+    *out = &reader->pruning;
+    TRY(prune_row_group(context, reader->index, file, &reader->pruning));
+    if (!reader->pruning.rows.count) return STATUS_OK;
+    TRY(ARENA_ZEROS(context->arena, reader->request->column_count, &reader->slots));
+    TRY(open_filters(reader));
+    for (uint32_t i = 0; i < reader->request->output_count; i++) TRY(open_column(reader, i));
+    reader->batch_rows = choose_batch_rows(reader);
+    return reader->leaves.count ? file_reopen(context->reader, &file->file->info) : STATUS_OK;
+}
+
+/* Chunks are announced only when most of their rows are wanted; otherwise the few pages are read as they are met. */
+Status group_reader_request(GroupReader *reader, RowRange rows) {
+    uint64_t wanted = 0;
+    for (uint32_t i = 0; i < reader->pruning.rows.count; i++) {
+        RowRange kept = reader->pruning.rows.items[i];
+        if (kept.end > rows.first && kept.first < rows.end)
+            wanted += MIN(kept.end, rows.end) - MAX(kept.first, rows.first);
+    }
+    if (!reader->leaves.count || wanted <= reader->context.group->row_count / 2) return STATUS_OK;
+    ByteRange *ranges;
+    TRY(ARENA_ARRAY(reader->context.scratch, reader->leaves.count, &ranges));
+    for (uint32_t i = 0; i < reader->leaves.count; i++) ranges[i] = leaf_chunk(reader->leaves.items[i])->pages;
+    return file_request(reader->context.reader, ranges, reader->leaves.count);
+}
+
+static Status number_rows(ReadContext *context, uint64_t first_row, uint32_t count, Vector *out) {
+    TRY(vector_new(context->scratch, type_of(TYPE_BIGINT), count, out));
+    for (uint32_t i = 0; i < count; i++) ((uint64_t *)out->data)[i] = context->group->first_row + first_row + i;
+    return STATUS_OK;
+}
+
+static Status load_column(GroupReader *reader, uint32_t position, uint64_t first_row, uint32_t count) {
+    Slot *slot = &reader->slots[position];
+    if (slot->is_loaded) return STATUS_OK;
+    slot->is_loaded = true;
+    Origin origin = reader->file->columns[position];
+    Arena *scratch = reader->context.scratch;
+    Vector *out = &reader->vectors[position];
+    switch (origin.kind) {
+    case ORIGIN_ABSENT: return vector_nulls(scratch, reader->request->columns[position].column.type, count, out);
+    case ORIGIN_STORED: return column_read(slot->reader, first_row, count, out);
+    case ORIGIN_CONSTANT: return vector_constant(scratch, &reader->file->constants[origin.index], count, out);
+    case ORIGIN_ROW_NUMBER: return number_rows(&reader->context, first_row, count, out);
+    }
+    UNREACHABLE();
+}
+
+/* If fewer than `count` rows pass, they are in reader->selection. */
+static Status apply_filters(GroupReader *reader, uint64_t first_row, uint32_t count, uint32_t *alive) {
+    Batch batch = {.columns = reader->vectors, .column_count = reader->request->column_count, .row_count = count};
+    *alive = count;
+    for (uint32_t i = 0; i < reader->request->filters.count && *alive; i++) {
+        Filter *filter = &reader->filters[i];
+        if (reader->pruning.always_holds[filter->index]) continue;
+        for (uint32_t j = 0; j < filter->column_count; j++)
+            TRY(load_column(reader, filter->columns[j], first_row, count));
+        uint32_t seen = *alive;
+        TRY(evaluator_select(filter->evaluator, reader->context.scratch, &batch,
+                             seen < count ? reader->selection : NULL, seen, reader->selection, alive));
+        filter->rows_seen += seen;
+        filter->rows_dropped += seen - *alive;
+    }
+    return STATUS_OK;
+}
+
+static Status read_batch(GroupReader *reader, uint64_t first_row, uint32_t count, Batch *out) {
+    const ScanRequest *request = reader->request;
+    arena_reset(reader->context.scratch);
+    for (uint32_t i = 0; i < request->column_count; i++) reader->slots[i].is_loaded = false;
+    *out = (Batch){.columns = reader->vectors, .column_count = request->output_count};
+    TRY(apply_filters(reader, first_row, count, &out->row_count));
+    if (!out->row_count) return STATUS_OK;
+    for (uint32_t i = 0; i < request->output_count; i++) TRY(load_column(reader, i, first_row, count));
+    if (out->row_count == count) return STATUS_OK;
+    return batch_take(reader->context.scratch, out, reader->selection, out->row_count, out);
+}
+
+Status group_reader_next(GroupReader *reader, RowRange *rows, Batch *out) {
+    const RowRanges *kept = &reader->pruning.rows;
+    while (reader->next_range < kept->count && kept->items[reader->next_range].end <= rows->first) reader->next_range++;
+    RowRange range = reader->next_range < kept->count ? kept->items[reader->next_range] : (RowRange){0, 0};
+    uint64_t first = MAX(range.first, rows->first), end = MIN(range.end, rows->end);
+    if (first >= end) {
+        if (reader->leaves.count) TRY(file_check_unchanged(reader->context.reader));
+        return STATUS_DONE;
+    }
+    uint32_t count = (uint32_t)MIN(end - first, reader->batch_rows);
+    rows->first = first + count;
+    return read_batch(reader, first, count, out);
+}
+
+uint64_t group_reader_take_bytes_read(GroupReader *reader) { return file_take_bytes_read(reader->context.reader); }
+
+Status group_reader_explain(GroupReader *reader, Status status) {
+    if (status == STATUS_CORRUPT) TRY(file_check_unchanged(reader->context.reader));
+    return status;
+}

@@ -1,0 +1,19 @@
+/* format/parquet/parquet.h: the Parquet reader.
+ *
+ * From the file upwards:
+ *   thrift, footer, schema           what a file holds, and where
+ *   statistics, page_index, bloom    what it promises about values; `pruner` turns that into rows to read
+ *   page                             a column chunk as a stream of decompressed pages
+ *   hybrid, delta, alp, values       encodings, to stored values; `convert` takes those to Tally's types
+ *   dictionary, levels, leaf         rows of one leaf column
+ *   column                           nested columns, assembled from their leaves
+ *   group_reader, scan               filters and batches; morsels */
+#pragma once
+
+#include "format/format.h"
+
+typedef struct ParquetOptions {
+    bool binary_as_string; /* read byte arrays that have no annotation as VARCHAR */
+} ParquetOptions;
+
+MUST_USE Status parquet_format_new(Arena *arena, ParquetOptions options, const FileFormat **out);

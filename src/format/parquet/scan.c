@@ -1,0 +1,148 @@
+/* format/parquet/scan.c: morsels are row groups, in file order.
+ *
+ * Row groups that are too few to keep the threads busy, or huge, are split by rows. Each worker that takes a part has
+ * to load the dictionaries and find its first page, so parts are no smaller than they must be, and a worker that moves
+ * on within a row group keeps its readers. */
+#include "format/parquet/scan.h"
+
+#include "format/parquet/group_reader.h"
+
+#define MORSELS_PER_THREAD 4
+#define MORSEL_MIN_ROWS ((uint64_t)1 << 16)
+#define MORSEL_MAX_ROWS ((uint64_t)1 << 20)
+#define GROUP_MAX_MORSELS 1024
+
+typedef struct Morsel {
+    const ScanFile *file;
+    uint32_t group;
+    RowRange rows;
+} Morsel;
+
+typedef struct Scan {
+    Producer base;
+    FileScan input;
+    Arena *arena;
+    IndexedRequest request;
+    LIST_OF(Morsel) morsels;
+} Scan;
+
+typedef enum Stage { STAGE_OPEN, STAGE_REQUEST, STAGE_READ } Stage;
+
+typedef struct Cursor {
+    Scan *scan;
+    Error *error;
+    GroupReader *reader;
+    Morsel morsel; /* its rows are those not yet read */
+    Stage stage;
+    uint64_t rows_returned; /* from this morsel */
+} Cursor;
+
+/* Filters decide how many rows it takes to reach the limit. */
+static uint64_t rows_to_scan(const FileScan *input) {
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < input->file_count; i++) total = add_saturating(total, input->files[i].file->row_count);
+    return input->request->filters.count ? total : MIN(total, input->request->row_limit);
+}
+
+static uint64_t morsel_max_rows(const FileScan *input, uint64_t row_count) {
+    if (input->thread_count == 1) return UINT64_MAX;
+    uint64_t share = row_count / input->thread_count / MORSELS_PER_THREAD;
+    return MIN(MAX(share, MORSEL_MIN_ROWS), MORSEL_MAX_ROWS);
+}
+
+static Status add_morsels(Scan *scan, const ScanFile *file, uint32_t group, uint64_t row_count, uint64_t max_rows) {
+    uint64_t part_count = MIN(MAX(row_count / max_rows, 1), GROUP_MAX_MORSELS), part_rows = row_count / part_count;
+    for (uint64_t i = 0; i < part_count; i++) {
+        RowRange rows = {i * part_rows, i + 1 == part_count ? row_count : (i + 1) * part_rows};
+        TRY(LIST_PUSH(scan->arena, &scan->morsels, (Morsel){file, group, rows}));
+    }
+    return STATUS_OK;
+}
+
+static Status list_morsels(Scan *scan) {
+    const FileScan *input = &scan->input;
+    uint64_t rows_left = rows_to_scan(input), max_rows = morsel_max_rows(input, rows_left);
+    for (uint32_t i = 0; i < input->file_count; i++) {
+        const ParquetFile *file = (const ParquetFile *)input->files[i].file;
+        for (uint32_t group = 0; group < file->group_count && rows_left; group++) {
+            uint64_t row_count = MIN(file->groups[group].row_count, rows_left);
+            if (row_count) TRY(add_morsels(scan, &input->files[i], group, row_count, max_rows));
+            rows_left -= row_count;
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
+    (void)error;
+    *morsel_count = ((Scan *)producer)->morsels.count;
+    return STATUS_OK;
+}
+
+static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
+    Cursor *cursor;
+    TRY(ARENA_NEW(worker->arena, &cursor));
+    cursor->scan = (Scan *)producer;
+    cursor->error = worker->error;
+    *out = (ProducerLocal *)cursor;
+    return group_reader_new(worker, &cursor->scan->request, &cursor->reader);
+}
+
+static Status seek(ProducerLocal *local, uint64_t index) {
+    Cursor *cursor = (Cursor *)local;
+    Morsel last = cursor->morsel, next = cursor->scan->morsels.items[index];
+    bool continues = cursor->stage != STAGE_OPEN && next.file == last.file && next.group == last.group &&
+                     next.rows.first >= last.rows.end;
+    cursor->stage = continues ? STAGE_REQUEST : STAGE_OPEN;
+    cursor->morsel = next;
+    cursor->rows_returned = 0;
+    return STATUS_OK;
+}
+
+static Status open_group(Cursor *cursor) {
+    const Pruning *pruning;
+    TRY(group_reader_open(cursor->reader, cursor->morsel.file, cursor->morsel.group, &pruning));
+    if (cursor->morsel.rows.first) return STATUS_OK; /* The first part counts for the whole row group. */
+    ScanCounters *counters = cursor->scan->input.counters;
+    counters->pages_pruned += pruning->pages_pruned;
+    ++*(pruning->rows.count ? &counters->row_groups_read : &counters->row_groups_pruned);
+    return STATUS_OK;
+}
+
+static Status next_batch(Cursor *cursor, Batch *out) {
+    uint64_t row_limit = cursor->scan->input.request->row_limit;
+    if (cursor->stage == STAGE_OPEN) {
+        TRY(open_group(cursor));
+        cursor->stage = STAGE_REQUEST;
+    }
+    RowRange *rows = &cursor->morsel.rows;
+    if (cursor->stage == STAGE_REQUEST) {
+        if (row_limit >= rows->end - rows->first) TRY(group_reader_request(cursor->reader, *rows));
+        cursor->stage = STAGE_READ;
+    }
+    if (cursor->rows_returned >= row_limit) rows->first = rows->end;
+    TRY(group_reader_next(cursor->reader, rows, out));
+    cursor->rows_returned += out->row_count;
+    return STATUS_OK;
+}
+
+static Status next(ProducerLocal *local, Batch *out) {
+    Cursor *cursor = (Cursor *)local;
+    Status status = next_batch(cursor, out);
+    uint64_t bytes_read = group_reader_take_bytes_read(cursor->reader);
+    if (bytes_read) cursor->scan->input.counters->bytes_read += bytes_read;
+    if (status <= STATUS_BLOCKED || cursor->error->span.length) return status; /* A filter's error is in the SQL. */
+    status = group_reader_explain(cursor->reader, status);
+    error_prefix(cursor->error, "'%s': row group %u", cursor->morsel.file->file->info.path.ptr, cursor->morsel.group);
+    return status;
+}
+
+Status parquet_scan(Arena *arena, const FileScan *input, Producer **out) {
+    static const ProducerOps ops = {.start = start, .attach = attach, .seek = seek, .next = next};
+    Scan *scan;
+    TRY(ARENA_NEW(arena, &scan));
+    *scan = (Scan){.base.ops = &ops, .input = *input, .arena = arena};
+    *out = &scan->base;
+    TRY(request_index(arena, input->request, &scan->request));
+    return list_morsels(scan);
+}
