@@ -1,0 +1,347 @@
+/* source/file_table.c: the columns are those stored in the files, then `file_row_number` and `filename` if they were
+ * asked for, then the partition columns. Those two are there even when not asked for, hidden at the end, unless a file
+ * uses the name. A partition column that is stored as well takes the stored one's place.
+ *
+ * Each file has constants: its partition values, then its path. Conditions on those alone drop files: in `resolve`
+ * before they are opened, and again in `scan`, where the optimizer may have brought more. */
+#include "source/file_table.h"
+
+#include "base/index.h"
+#include "expr/evaluate.h"
+#include "source/merged_schema.h"
+#include "source/open_files.h"
+#include "types/characters.h"
+#include "types/coerce.h"
+#include "types/value_text.h"
+
+#define LABEL_MAX_PATTERNS 3
+
+typedef struct FileTable {
+    Source base;
+    const FileFormat *format;
+    FileTableOptions options;
+    uint32_t listed_count; /* files, before any was dropped */
+
+    /* For each file that is left: */
+    uint32_t file_count;
+    Str *paths;
+    const Value **constants;
+    const DataFile **files;
+
+    MergedSchema *schema;
+    LIST_OF(Field) columns;
+    LIST_OF(Origin) origins; /* for each column; the place of a stored one differs from file to file */
+} FileTable;
+
+static uint32_t path_constant(const FileTable *table) { return table->base.partition_column_count; }
+
+/* Dropping files */
+
+/* Columns whose values are constants of the files. */
+typedef struct ConstantColumns {
+    const Column *columns;
+    const uint32_t *constants; /* or NULL, when column i is constant i */
+    uint32_t count;
+} ConstantColumns;
+
+typedef struct FileSet {
+    uint32_t *items, count;
+} FileSet;
+
+static Status all_files(Arena *arena, const FileTable *table, FileSet *out) {
+    TRY(ARENA_ARRAY(arena, table->file_count, &out->items));
+    for (out->count = 0; out->count < table->file_count; out->count++) out->items[out->count] = out->count;
+    return STATUS_OK;
+}
+
+static Status test_file(Arena *scratch, Evaluator *evaluator, const ConstantColumns *known, const Value *constants,
+                        bool *passes) {
+    Batch batch = {.column_count = known->count, .row_count = 1};
+    TRY(ARENA_ARRAY(scratch, known->count, &batch.columns));
+    for (uint32_t i = 0; i < known->count; i++)
+        TRY(vector_constant(scratch, &constants[known->constants ? known->constants[i] : i], 1, &batch.columns[i]));
+    uint32_t row, kept_count;
+    Status status = evaluator_select(evaluator, scratch, &batch, NULL, 1, &row, &kept_count);
+    *passes = status != STATUS_OK || kept_count; /* A failure is for the rows to raise, if any gets that far. */
+    return status == STATUS_MEMORY ? status : STATUS_OK;
+}
+
+static Status keep_passing(Arena *arena, const FileTable *table, const Expr *condition, const ConstantColumns *known,
+                           FileSet *files) {
+    Error *ignored;
+    Arena *scratch;
+    Evaluator *evaluator;
+    TRY(ARENA_NEW(arena, &ignored));
+    TRY(arena_new_child(arena, &scratch));
+    TRY(evaluator_new(arena, ignored, condition, known->columns, known->count, &evaluator));
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < files->count; i++) {
+        bool passes;
+        TRY(test_file(scratch, evaluator, known, table->constants[files->items[i]], &passes));
+        if (passes) files->items[kept++] = files->items[i];
+        arena_reset(scratch);
+    }
+    files->count = kept;
+    return STATUS_OK;
+}
+
+static Status reads_only(Arena *arena, const Expr *condition, const ConstantColumns *known, bool *out) {
+    ColumnList read = {0};
+    TRY(expr_collect_columns(arena, condition, &read));
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < read.count; i++)
+        for (uint32_t j = 0; j < known->count; j++) found += read.items[i].id == known->columns[j].id;
+    *out = found == read.count;
+    return STATUS_OK;
+}
+
+static Status select_files(Arena *arena, const FileTable *table, const ExprList *conditions,
+                           const ConstantColumns *known, FileSet *out) {
+    Arena *scratch;
+    TRY(all_files(arena, table, out));
+    TRY(arena_new_child(arena, &scratch));
+    for (uint32_t i = 0; i < conditions->count && known->count; i++) {
+        bool applies;
+        TRY(reads_only(scratch, conditions->items[i], known, &applies));
+        if (applies) TRY(keep_passing(scratch, table, conditions->items[i], known, out));
+        arena_destroy(scratch);
+    }
+    return STATUS_OK;
+}
+
+/* Columns */
+
+static Status add_column(Arena *arena, FileTable *table, Field field, Origin origin) {
+    TRY(LIST_PUSH(arena, &table->columns, field));
+    return LIST_PUSH(arena, &table->origins, origin);
+}
+
+static bool has_column(const FileTable *table, Str name) {
+    for (uint32_t i = 0; i < table->columns.count; i++)
+        if (str_equal_nocase(table->columns.items[i].name, name)) return true;
+    for (uint32_t i = 0; i < table->base.partition_column_count; i++)
+        if (str_equal_nocase(table->base.partition_columns[i].name, name)) return true;
+    return false;
+}
+
+static Status add_file_columns(const SourceContext *context, FileTable *table, bool visible) {
+    Str path_name = table->options.filename_column;
+    const struct {
+        Field field;
+        Origin origin;
+        bool is_visible;
+    } extras[] = {
+        {{STR("file_row_number"), type_of(TYPE_BIGINT)}, {.kind = ORIGIN_ROW_NUMBER}, table->options.shows_row_number},
+        {{path_name.len ? path_name : STR("filename"), type_of(TYPE_VARCHAR)},
+         {.kind = ORIGIN_CONSTANT, .index = path_constant(table)},
+         path_name.len > 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(extras); i++) {
+        if (extras[i].is_visible != visible) continue;
+        if (!has_column(table, extras[i].field.name)) {
+            TRY(add_column(context->arena, table, extras[i].field, extras[i].origin));
+        } else if (visible) {
+            if (extras[i].origin.kind == ORIGIN_CONSTANT)
+                error_hint(context->error, "Choose another name with filename = 'name'.");
+            return error_set(context->error, STATUS_BIND, "the files already have a column named \"%.*s\"",
+                             STR_ARG(extras[i].field.name));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status lay_out_columns(const SourceContext *context, FileTable *table) {
+    Source *source = &table->base;
+    const Type *row = merged_schema_type(table->schema);
+    for (uint32_t i = 0; i < row->field_count; i++)
+        TRY(add_column(context->arena, table, row->fields[i], (Origin){.kind = ORIGIN_STORED}));
+    TRY(add_file_columns(context, table, true));
+    for (uint32_t i = 0; i < source->partition_column_count; i++) {
+        Origin origin = {.kind = ORIGIN_CONSTANT, .index = i};
+        uint32_t stored = merged_schema_find(table->schema, source->partition_columns[i].name);
+        if (stored == INDEX_NONE)
+            TRY(add_column(context->arena, table, source->partition_columns[i], origin));
+        else
+            table->origins.items[stored] = origin;
+    }
+    source->visible_count = table->columns.count;
+    if (!source->visible_count)
+        return error_set(context->error, STATUS_BIND, "'%s' has no columns", table->paths[0].ptr);
+    TRY(add_file_columns(context, table, false));
+    source->columns = table->columns.items;
+    source->column_count = table->columns.count;
+    return STATUS_OK;
+}
+
+/* When every file is dropped, the first is opened all the same, to have a schema. */
+static Status resolve(Source *source, const SourceContext *context, const PartitionFilter *filter) {
+    FileTable *table = (FileTable *)source;
+    ConstantColumns partitions = {.columns = filter->columns, .count = source->partition_column_count};
+    FileSet kept;
+    TRY(select_files(context->arena, table, &filter->conditions, &partitions, &kept));
+    for (uint32_t i = 0; i < kept.count; i++) {
+        table->paths[i] = table->paths[kept.items[i]];
+        table->constants[i] = table->constants[kept.items[i]];
+    }
+    table->file_count = kept.count;
+    uint32_t open_count = MAX(kept.count, 1);
+    TRY(ARENA_ARRAY(context->arena, open_count, &table->files));
+    TRY(open_files(context, table->format, table->paths, open_count, table->files));
+    TRY(merged_schema_new(context->arena, context->error, table->files, open_count, source->partition_columns,
+                          source->partition_column_count, &table->schema));
+    for (uint32_t i = 0; i < table->file_count; i++)
+        source->row_estimate = add_saturating(source->row_estimate, table->files[i]->row_count);
+    return lay_out_columns(context, table);
+}
+
+static Status bounds_in_file(const FileTable *table, Arena *arena, uint32_t column, uint32_t index, Bounds *out) {
+    const Field *field = &table->columns.items[column];
+    const DataFile *file = table->files[index];
+    Origin origin = table->origins.items[column];
+    if (origin.kind == ORIGIN_CONSTANT) {
+        *out = bounds_of_value(&table->constants[index][origin.index]);
+    } else if (origin.kind == ORIGIN_ROW_NUMBER) {
+        Value first = value_integer(field->type, 0), last = value_integer(field->type, file->row_count - 1);
+        *out = (Bounds){.no_nulls = true, .has_min = true, .has_max = true, .min = first, .max = last};
+    } else {
+        const Field *stored = type_find_field(file->row_type, field->name, column);
+        *out = (Bounds){.all_null = true};
+        if (stored)
+            return table->format->bounds(file, arena, (uint32_t)(stored - file->row_type->fields), field->type, out);
+    }
+    return STATUS_OK;
+}
+
+static Status bounds_of_column(Source *source, Arena *arena, uint32_t column, Bounds *out) {
+    const FileTable *table = (FileTable *)source;
+    for (uint32_t i = 0, seen = 0; i < table->file_count; i++) {
+        if (!table->files[i]->row_count) continue;
+        Bounds bounds;
+        TRY(bounds_in_file(table, arena, column, i, &bounds));
+        *out = seen++ ? bounds_union(out, &bounds) : bounds;
+    }
+    return STATUS_OK;
+}
+
+/* Scanning */
+
+static Status find_constant_columns(Arena *arena, const FileTable *table, const ScanRequest *request,
+                                    ConstantColumns *out) {
+    Column *columns;
+    uint32_t *constants, count = 0;
+    TRY(ARENA_ARRAY(arena, request->column_count, &columns));
+    TRY(ARENA_ARRAY(arena, request->column_count, &constants));
+    for (uint32_t i = 0; i < request->column_count; i++) {
+        Origin origin = table->origins.items[request->columns[i].source_index];
+        if (origin.kind != ORIGIN_CONSTANT) continue;
+        columns[count] = request->columns[i].column;
+        constants[count++] = origin.index;
+    }
+    *out = (ConstantColumns){columns, constants, count};
+    return STATUS_OK;
+}
+
+/* `positions` gives each of the table's columns its place in the request, plus one. */
+static Status find_origins(Arena *arena, const FileTable *table, const ScanRequest *request, const uint32_t *positions,
+                           const DataFile *file, const Origin **out) {
+    Origin *origins;
+    TRY(ARENA_ZEROS(arena, request->column_count, &origins));
+    for (uint32_t i = 0; i < request->column_count; i++) {
+        Origin origin = table->origins.items[request->columns[i].source_index];
+        if (origin.kind != ORIGIN_STORED) origins[i] = origin;
+    }
+    for (uint32_t field = 0; field < file->row_type->field_count; field++) {
+        uint32_t column = merged_schema_find(table->schema, file->row_type->fields[field].name);
+        if (positions[column] && table->origins.items[column].kind == ORIGIN_STORED)
+            TRY(merged_schema_origin(arena, table->schema, column, file, field, &origins[positions[column] - 1]));
+    }
+    *out = origins;
+    return STATUS_OK;
+}
+
+static Status scan_table(Source *source, const SourceContext *context, const ScanRequest *request,
+                         ScanCounters *counters, Producer **out) {
+    const FileTable *table = (FileTable *)source;
+    Arena *arena = context->arena;
+    ConstantColumns known;
+    FileSet kept;
+    TRY(find_constant_columns(arena, table, request, &known));
+    TRY(select_files(arena, table, &request->filters, &known, &kept));
+    counters->files_read += kept.count;
+    counters->files_pruned += table->listed_count - kept.count;
+    for (uint32_t i = 0; i < MAX(table->file_count, 1); i++) counters->bytes_read += table->files[i]->bytes_read;
+
+    uint32_t *positions;
+    ScanFile *files;
+    TRY(ARENA_ZEROS(arena, source->column_count, &positions));
+    TRY(ARENA_ARRAY(arena, kept.count, &files));
+    for (uint32_t i = 0; i < request->column_count; i++) positions[request->columns[i].source_index] = i + 1;
+    for (uint32_t i = 0; i < kept.count; i++) {
+        files[i] = (ScanFile){.file = table->files[kept.items[i]], .constants = table->constants[kept.items[i]]};
+        if (i && files[i].file->row_type == files[i - 1].file->row_type)
+            files[i].columns = files[i - 1].columns;
+        else
+            TRY(find_origins(arena, table, request, positions, files[i].file, &files[i].columns));
+    }
+    FileScan scan = {request, counters, files, kept.count, context->thread_count};
+    return table->format->scan(arena, &scan, out);
+}
+
+/* Opening */
+
+static Status list_files(const SourceContext *context, const FileFormat *format, const Value *patterns, PathList *paths,
+                         Str *label) {
+    bool is_list = patterns->type->id == TYPE_LIST && !patterns->is_null;
+    const Value *items = is_list ? patterns->items : patterns;
+    uint32_t count = is_list ? patterns->item_count : 1;
+    if (!count) return error_set(context->error, STATUS_BIND, "the list of files is empty");
+    Text text = {.arena = context->arena};
+    for (uint32_t i = 0; i < count; i++) {
+        if (items[i].is_null || items[i].type->id != TYPE_VARCHAR)
+            return error_set(context->error, STATUS_BIND, "a path must be a string, not %s",
+                             items[i].is_null ? "NULL" : type_name(context->arena, items[i].type));
+        TRY(glob_expand(context->arena, context->error, items[i].bytes, format->extension, paths));
+        if (i && i <= LABEL_MAX_PATTERNS) text_add_c(&text, i < LABEL_MAX_PATTERNS ? ", " : ", ...");
+        if (i < LABEL_MAX_PATTERNS) value_write_sql(&items[i], &text);
+    }
+    return text_finish(&text, label);
+}
+
+/* A path may be any bytes, but VARCHAR may not. */
+static Status path_as_text(Arena *arena, Str path, Value *out) {
+    *out = value_varchar(path);
+    if (str_is_utf8(path)) return STATUS_OK;
+    char *bytes;
+    TRY(ARENA_ARRAY(arena, path.len, &bytes));
+    for (size_t i = 0; i < path.len; i++) bytes[i] = (char)(path.ptr[i] & 0x80 ? '?' : path.ptr[i]);
+    out->bytes.ptr = bytes;
+    return STATUS_OK;
+}
+
+Status file_table_open(const SourceContext *context, const FileFormat *format, const Value *patterns,
+                       const FileTableOptions *options, Source **out) {
+    static const SourceOps ops = {.resolve = resolve, .bounds = bounds_of_column, .scan = scan_table};
+    Arena *arena = context->arena;
+    FileTable *table;
+    PathList paths = {0};
+    Partitions partitions;
+    TRY(ARENA_NEW(arena, &table));
+    *table = (FileTable){.base = {.ops = &ops, .accepts_filters = true}, .format = format, .options = *options};
+    TRY(list_files(context, format, patterns, &paths, &table->base.label));
+    TRY(hive_find_partitions(arena, context->error, &paths, options->hive, &partitions));
+    table->base.partition_columns = partitions.columns;
+    table->base.partition_column_count = partitions.column_count;
+    table->paths = paths.items;
+    table->listed_count = table->file_count = paths.count;
+    TRY(ARENA_ARRAY(arena, paths.count, &table->constants));
+    for (size_t i = 0; i < paths.count; i++) {
+        Value *constants;
+        TRY(ARENA_ARRAY(arena, partitions.column_count + 1, &constants));
+        for (uint32_t j = 0; j < partitions.column_count; j++)
+            constants[j] = partitions.values[i * partitions.column_count + j];
+        TRY(path_as_text(arena, paths.items[i], &constants[path_constant(table)]));
+        table->constants[i] = constants;
+    }
+    *out = &table->base;
+    return STATUS_OK;
+}

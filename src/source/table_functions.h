@@ -1,0 +1,8 @@
+/* source/table_functions.h: the table functions, each defined beside its source. */
+#pragma once
+
+#include "source/source.h"
+
+extern const TableFunction table_function_range;
+extern const TableFunction table_function_generate_series;
+extern const TableFunction table_function_read_parquet;
