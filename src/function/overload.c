@@ -115,6 +115,11 @@ Status overloads_bind(ScalarBinding *binding) {
     return STATUS_OK;
 }
 
+Status identity_kernel(const ScalarCall *call, Vector *out) {
+    *out = call->args[0];
+    return STATUS_OK;
+}
+
 Status binding_constant(const ScalarBinding *binding, uint32_t index, Value *out) {
     const Argument *arg = &binding->args[index];
     *out = value_null(arg->type);

@@ -67,6 +67,9 @@ MUST_USE Status overloads_bind(ScalarBinding *binding);
 
 static inline const Overload *call_overload(const ScalarCall *call) { return call->data; }
 
+/* The result is the argument. */
+ScalarKernel identity_kernel;
+
 /* Argument `index` in the type that it will be cast to; a NULL unless it is a constant that converts. */
 MUST_USE Status binding_constant(const ScalarBinding *binding, uint32_t index, Value *out);
 

@@ -89,10 +89,7 @@ double decimal_to_double(Int128 value, uint32_t scale) {
 }
 
 float decimal_to_float(Int128 value, uint32_t scale) {
-    float divisor = (float)real_powers_of_ten[scale];
-    if (integer_magnitude(value) <= FLOAT_EXACT_MAX) return (float)(int32_t)value / divisor;
-    Int128 unit = powers_of_ten[scale];
-    return (float)(value / unit) + (float)(value % unit) / divisor;
+    return scale ? (float)decimal_to_double(value, scale) : (float)value;
 }
 
 bool integer_from_double(double whole, Int128 *out) {

@@ -41,9 +41,8 @@ Int128 integer_divide(Int128 value, Int128 divisor, Rounding rounding);
 /* Change the scale, rounding halves away from zero. False if the result does not fit in 128 bits. */
 bool decimal_rescale(Int128 value, uint32_t from_scale, uint32_t to_scale, Int128 *out);
 
-/* Integers up to these convert exactly. */
+/* Integers up to this convert exactly. */
 #define DOUBLE_EXACT_MAX (INT64_C(1) << 53)
-#define FLOAT_EXACT_MAX (INT64_C(1) << 24)
 
 double decimal_to_double(Int128 value, uint32_t scale);
 float decimal_to_float(Int128 value, uint32_t scale);

@@ -183,9 +183,9 @@ static bool is_number(const Type *type) { return type->id == TYPE_BOOLEAN || typ
 static bool covers(const Type *from, const Type *to) { return is_number(from) && is_number(to); }
 
 /* Long decimals round twice, and so could step back where that begins. */
-static bool decimal_to_real_keeps_order(const Type *from, const Type *to) {
+static bool decimal_to_real_keeps_order(const Type *from) {
     if (!from->scale) return true;
-    if (to->id == TYPE_FLOAT) return type_range(from).max <= FLOAT_EXACT_MAX;
+
     return from->physical == PHYSICAL_I64 &&
            decimal_to_double(DOUBLE_EXACT_MAX + 1, from->scale) >= decimal_to_double(DOUBLE_EXACT_MAX, from->scale);
 }
@@ -193,8 +193,7 @@ static bool decimal_to_real_keeps_order(const Type *from, const Type *to) {
 static uint32_t flags(const Type *from, const Type *to) {
     if (to->id == TYPE_BOOLEAN) return FUNCTION_CANNOT_FAIL;
     if (type_is_float(from)) return to->id == TYPE_DOUBLE ? FUNCTION_CANNOT_FAIL | FUNCTION_KEEPS_ORDER : 0;
-    if (type_is_float(to))
-        return FUNCTION_CANNOT_FAIL | (decimal_to_real_keeps_order(from, to) ? FUNCTION_KEEPS_ORDER : 0);
+    if (type_is_float(to)) return FUNCTION_CANNOT_FAIL | (decimal_to_real_keeps_order(from) ? FUNCTION_KEEPS_ORDER : 0);
     return FUNCTION_KEEPS_ORDER | (always_fits(from, to) ? FUNCTION_CANNOT_FAIL : 0);
 }
 

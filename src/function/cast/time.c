@@ -10,6 +10,11 @@ ALWAYS_INLINE int32_t date_of(int64_t ticks, int64_t ticks_per_day) {
     return ticks < 0 ? -DATE_INFINITY : DATE_INFINITY;
 }
 
+/* Halves go away from zero. */
+ALWAYS_INLINE int64_t round_to_micros(int64_t nanos) {
+    return nanos / NANOS_PER_MICRO + nanos % NANOS_PER_MICRO / (NANOS_PER_MICRO / 2);
+}
+
 static bool convert_ticks(const Value *in, Value *out) {
     const Type *from = in->type, *to = out->type;
     int64_t ticks = (int64_t)in->integer;
@@ -20,11 +25,15 @@ static bool convert_ticks(const Value *in, Value *out) {
     }
     out->integer = ticks;
     if (!timestamp_is_finite(ticks)) return !type_is_time(to);
-    if (type_is_time(to) && !type_is_time(from)) out->integer = floor_modulo(ticks, type_ticks_per_day(from));
     if (type_has_nanos(from) < type_has_nanos(to)) out->integer *= NANOS_PER_MICRO;
-    if (type_has_nanos(from) > type_has_nanos(to))
-        out->integer = integer_divide(out->integer, NANOS_PER_MICRO, ROUND_HALF_AWAY);
+    if (type_has_nanos(from) > type_has_nanos(to)) out->integer = round_to_micros(ticks);
+    if (type_is_time(to) && !type_is_time(from))
+        out->integer -= integer_divide(out->integer, type_ticks_per_day(to), ROUND_DOWN) * type_ticks_per_day(to);
     return fits_int64(out->integer);
+}
+
+static void to_micros_loop(const int64_t *nanos, size_t count, int64_t *restrict micros) {
+    for (size_t i = 0; i < count; i++) micros[i] = timestamp_is_finite(nanos[i]) ? round_to_micros(nanos[i]) : nanos[i];
 }
 
 ALWAYS_INLINE void to_date_loop(const int64_t *ticks, size_t count, int64_t ticks_per_day, int32_t *restrict days) {
@@ -47,6 +56,8 @@ static Status run(const Cast *cast) {
         to_date_loop(in->data, in->count, MICROS_PER_DAY, cast->out->data);
     else if (type_is_timestamp(from) && type_is_timestamp(to) && type_has_nanos(from) == type_has_nanos(to))
         cast->out->data = in->data;
+    else if (type_is_timestamp(to) && type_has_nanos(from))
+        to_micros_loop(in->data, in->count, cast->out->data);
     else if (from->id != TYPE_DATE || !from_date_loop(in->data, in->count, type_ticks_per_day(to), cast->out->data))
         return cast_each_value(cast, convert_ticks);
     return STATUS_OK;

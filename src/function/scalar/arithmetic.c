@@ -106,11 +106,6 @@ static Status sign_row(const Row *row) {
     return row_give_integer(row, (value > 0) - (value < 0));
 }
 
-static Status identity_kernel(const ScalarCall *call, Vector *out) {
-    *out = call->args[0];
-    return STATUS_OK;
-}
-
 #define EXACT_TYPES (INTEGER_TYPES | TYPE_BIT(TYPE_DECIMAL))
 
 #define ON_NUMBERS(types, operation)                                                                                   \

@@ -41,7 +41,7 @@ static Status shift_right_row(const Row *row) {
 
 static Status bit_count_row(const Row *row) {
     UInt128 bits = (UInt128)row_integer(row, 0) << (128 - width_in_bits(row));
-    return row_give_checked(row, __builtin_popcountll((uint64_t)bits) + __builtin_popcountll((uint64_t)(bits >> 64)));
+    return row_give_integer(row, __builtin_popcountll((uint64_t)bits) + __builtin_popcountll((uint64_t)(bits >> 64)));
 }
 
 #define BITWISE(operation)                                                                                             \
@@ -59,7 +59,9 @@ static const ScalarFunction functions[] = {
     {">>", "shift_right", "a >> count", "Shifts right, keeping the sign; 0 if `count` is out of range.",
      OVERLOADS({{EACH, EACH}, EACH, .each = INTEGER_TYPES, .row = shift_right_row, .flags = SAFE})},
     {"bit_count", NULL, "bit_count(integer)", "The number of bits that are set.",
-     OVERLOADS({{EACH}, TYPE_TINYINT, .each = SIGNED_TYPES, .row = bit_count_row})},
+     OVERLOADS(
+         {{EACH}, TYPE_TINYINT, .each = TYPE_SPAN(TYPE_TINYINT, TYPE_BIGINT), .row = bit_count_row, .flags = SAFE},
+         {{TYPE_HUGEINT}, TYPE_SMALLINT, .row = bit_count_row, .flags = SAFE})},
 };
 
 const ScalarFamily bit_functions = {"Bits", functions, COUNT_OF(functions)};

@@ -108,6 +108,7 @@ static Status prepare_lists(ScalarBinding *binding, Overload *chosen) {
 static Status prepare_concat(ScalarBinding *binding, Overload *chosen) {
     for (uint32_t i = 0; i < binding->arg_count; i++) {
         if (binding->args[i].type->id != TYPE_LIST) continue;
+        /* Text beside a list is a mistake, not a list to be parsed. */
         for (uint32_t j = 0; j < binding->arg_count; j++) binding->args[j].is_literal = false;
         return prepare_lists(binding, chosen);
     }

@@ -309,7 +309,6 @@ static Status prepare_strptime(ScalarBinding *binding, Overload *chosen) {
     return STATUS_OK;
 }
 
-#define FORMATTED_TYPES (TYPE_BIT(TYPE_DATE) | TIMESTAMP_TYPES)
 #define STRPTIME(or_null)                                                                                              \
     OVERLOADS({{TYPE_VARCHAR, TYPE_VARCHAR},                                                                           \
                TYPE_TIMESTAMP,                                                                                         \
@@ -322,13 +321,13 @@ static const ScalarFunction functions[] = {
      "The moment as text, by the [format's specifiers](types.md#date-formats).",
      OVERLOADS({{EACH, TYPE_VARCHAR},
                 TYPE_VARCHAR,
-                .each = FORMATTED_TYPES,
+                .each = DATED_TYPES,
                 .row = strftime_row,
                 .option = 1,
                 .prepare = prepare_strftime},
                {{TYPE_VARCHAR, EACH},
                 TYPE_VARCHAR,
-                .each = FORMATTED_TYPES,
+                .each = DATED_TYPES,
                 .row = strftime_row,
                 .option = 0,
                 .prepare = prepare_strftime})},

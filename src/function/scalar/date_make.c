@@ -80,6 +80,13 @@ static Status to_interval_row(const Row *row) {
     return row_give_interval(row, interval);
 }
 
+/* The cast of the argument does the work. */
+static Status prepare_to_date(ScalarBinding *binding, Overload *chosen) {
+    (void)chosen;
+    binding->args[0].type = binding->result;
+    return STATUS_OK;
+}
+
 /* The data is the value. */
 static Status present_kernel(const ScalarCall *call, Vector *out) {
     return vector_constant(call->arena, call_overload(call)->data, out->count, out);
@@ -104,6 +111,13 @@ static const ScalarFunction functions[] = {
     {"localtimestamp", "current_localtimestamp", "localtimestamp()", "The same as a TIMESTAMP.",
      PRESENT(TYPE_TIMESTAMP)},
     {"current_date", "today curdate", "current_date", "The same as a DATE.", PRESENT(TYPE_DATE)},
+    {"to_date", "date", "to_date(moment or text)", "The same as a cast to DATE.",
+     OVERLOADS({{EACH},
+                TYPE_DATE,
+                .each = DATED_TYPES | TYPE_BIT(TYPE_VARCHAR),
+                .kernel = identity_kernel,
+                .flags = SAFE_AND_ORDERED,
+                .prepare = prepare_to_date})},
     {"make_date", NULL, "make_date(year, month, day), make_date(days)",
      "A date from its fields, or from the days since 1970.",
      OVERLOADS({{TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT}, TYPE_DATE, .row = make_date_row},

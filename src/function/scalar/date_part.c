@@ -58,13 +58,14 @@ static int64_t interval_field(DatePart part, Interval interval) {
 static double interval_seconds(Interval interval) {
     int64_t years = interval.months / 12,
             days = years * 365 + (int64_t)(interval.months % 12) * DAYS_PER_MONTH + interval.days;
-    return (double)(days * 86400 + years * (86400 / 4)) + (double)interval.micros / MICROS_PER_SECOND;
+    return (double)(days * SECONDS_PER_DAY + years * (SECONDS_PER_DAY / 4)) +
+           (double)interval.micros / MICROS_PER_SECOND;
 }
 
 static bool has_part(const Type *type, DatePart part) {
     bool of_zone = part >= PART_TIMEZONE && part <= PART_TIMEZONE_MINUTE;
     if (type->id == TYPE_INTERVAL) return (date_part_is_unit(part) && part != PART_WEEK) || part == PART_EPOCH;
-    if (type->id == TYPE_TIME) return (date_part_is_unit(part) && part >= PART_HOUR) || part == PART_EPOCH || of_zone;
+    if (type_is_time(type)) return (date_part_is_unit(part) && part >= PART_HOUR) || part == PART_EPOCH || of_zone;
     return true;
 }
 
@@ -93,8 +94,8 @@ static Status part_row(const Row *row) {
     if (part == PART_JULIAN)
         return row_give_real(row, (double)(moment.days + JULIAN_DAY_OF_1970) + (double)moment.micros / MICROS_PER_DAY);
     if (part != PART_EPOCH) return give_field(row, field_of(part, moment));
-    if (row_type(row, arg)->id == TYPE_DATE) return give_field(row, moment.days * 86400);
-    return row_give_real(row, (double)row_bigint(row, arg) / MICROS_PER_SECOND);
+    if (row_type(row, arg)->id == TYPE_DATE) return give_field(row, moment.days * SECONDS_PER_DAY);
+    return row_give_real(row, (double)row_micros(row, arg) / MICROS_PER_SECOND);
 }
 
 /* False if a value is infinite. */
@@ -134,7 +135,9 @@ static bool field_loops(DatePart part, const Vector *in, size_t count, int64_t *
 
 static Status field_kernel(const ScalarCall *call, Vector *out) {
     DatePart part = (DatePart)call_overload(call)->option;
-    if (field_loops(part, &call->args[call->arg_count - 1], out->count, out->data)) return STATUS_OK;
+    Vector in = call->args[call->arg_count - 1];
+    TRY(call_micros(call, call->arg_count - 1, (const int64_t **)&in.data));
+    if (field_loops(part, &in, out->count, out->data)) return STATUS_OK;
     return row_kernel(call, out);
 }
 
@@ -152,18 +155,24 @@ static Status prepare_part(ScalarBinding *binding, Overload *chosen) {
     return check_part(binding->arena, binding->error, type, part);
 }
 
-/* The option is the nanoseconds in the unit. */
+/* The option is the nanoseconds in the unit. A microsecond timestamp rounds to it, and the rest drop what is over. */
 static Status since_epoch_row(const Row *row) {
     const Type *type = row_type(row, 0);
-    Int128 nanos;
+    if (type->id == TYPE_INTERVAL) {
+        Int128 nanos = interval_micros(row_interval(row, 0)) * NANOS_PER_MICRO;
+        return row_give_checked(row, integer_divide(nanos, row_option(row), ROUND_TO_ZERO));
+    }
     DayTime moment;
-    if (type->id == TYPE_INTERVAL)
-        nanos = interval_micros(row_interval(row, 0)) * NANOS_PER_MICRO;
-    else if (!row_day_time(row, 0, &moment))
-        return row_give_null(row);
-    else
-        nanos = day_time_micros(moment) * (type_has_nanos(type) ? 1 : NANOS_PER_MICRO);
-    return row_give_checked(row, integer_divide(nanos, row_option(row), ROUND_HALF_AWAY));
+    if (!row_day_time(row, 0, &moment)) return row_give_null(row);
+    Int128 nanos = type_has_nanos(type) ? row_bigint(row, 0) : day_time_micros(moment) * NANOS_PER_MICRO;
+    Rounding rounding = TYPE_BIT(type->id) & MICRO_TIMESTAMP_TYPES ? ROUND_HALF_AWAY : ROUND_DOWN;
+    return row_give_checked(row, integer_divide(nanos, row_option(row), rounding));
+}
+
+static Status whole_seconds_row(const Row *row) {
+    DayTime moment;
+    if (!row_day_time(row, 0, &moment)) return row_give_null(row);
+    return row_give_integer(row, moment.days * SECONDS_PER_DAY + moment.micros / MICROS_PER_SECOND);
 }
 
 static Status from_millis_row(const Row *row) {
@@ -186,6 +195,13 @@ static Status name_row(const Row *row) {
     return row_give_text(row, str_from_c(names[field_of((DatePart)row_option(row), moment) - 1]));
 }
 
+static Status days_in_month_row(const Row *row) {
+    DayTime moment;
+    if (!row_day_time(row, 0, &moment)) return row_give_null(row);
+    Civil date = civil_from_days(moment.days);
+    return row_give_integer(row, days_in_month(date.year, date.month));
+}
+
 static Status last_day_row(const Row *row) {
     DayTime moment;
     if (!row_day_time(row, 0, &moment)) return row_give_null(row);
@@ -194,8 +210,7 @@ static Status last_day_row(const Row *row) {
     return date_is_finite(last) ? row_give_integer(row, last) : row_overflow(row);
 }
 
-#define TEMPORAL_TYPES (DATED_TYPES | TYPE_BIT(TYPE_TIME) | TYPE_BIT(TYPE_INTERVAL))
-#define NANO_TYPES (TYPE_BIT(TYPE_TIME_NS) | TIMESTAMP_TYPES)
+#define TEMPORAL_TYPES (DATED_TYPES | TIME_TYPES | TYPE_BIT(TYPE_INTERVAL))
 #define PART(part)                                                                                                     \
     OVERLOADS({{EACH}, TYPE_BIGINT, .each = TEMPORAL_TYPES, .row = part_row, .option = (part), .prepare = prepare_part})
 #define SINCE_EPOCH(types, unit_nanos)                                                                                 \
@@ -235,17 +250,20 @@ static const ScalarFunction functions[] = {
     {"julian", NULL, "julian(moment)", "The Julian day, with its fraction.", PART(PART_JULIAN)},
     {"epoch", NULL, "epoch(moment)", "The seconds since 1970, with their fraction.", PART(PART_EPOCH)},
     {"nanosecond", NULL, "nanosecond(moment)", "The nanoseconds since the start of the minute.",
-     OVERLOADS({{EACH}, TYPE_BIGINT, .each = NANO_TYPES | TYPE_BIT(TYPE_TIME), .row = nanosecond_row, .flags = SAFE})},
+     OVERLOADS({{EACH}, TYPE_BIGINT, .each = TIMESTAMP_TYPES | TIME_TYPES, .row = nanosecond_row, .flags = SAFE})},
+    {"unix_timestamp", "unix_seconds", "unix_timestamp(moment)", "The whole seconds since 1970.",
+     OVERLOADS({{EACH}, TYPE_BIGINT, .each = DATED_TYPES, .row = whole_seconds_row, .flags = SAFE_AND_ORDERED})},
     {"epoch_ms", NULL, "epoch_ms(moment or integer)",
      "The milliseconds since 1970, or the timestamp that many after it.",
      OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES, 1000000),
                {{TYPE_BIGINT}, TYPE_TIMESTAMP, .row = from_millis_row, .flags = FUNCTION_KEEPS_ORDER})},
     {"epoch_us", "unix_micros", "epoch_us(moment)", "The microseconds since 1970.",
      OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES, 1000))},
-    {"epoch_ns", NULL, "epoch_ns(moment)", "The nanoseconds since 1970.",
-     OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES | NANO_TYPES, 1))},
+    {"epoch_ns", NULL, "epoch_ns(moment)", "The nanoseconds since 1970.", OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES, 1))},
     {"dayname", NULL, "dayname(moment)", "The English name of the weekday.", NAME(PART_ISO_DAY_OF_WEEK)},
     {"monthname", NULL, "monthname(moment)", "The English name of the month.", NAME(PART_MONTH)},
+    {"days_in_month", NULL, "days_in_month(moment)", "The length of its month.",
+     OVERLOADS({{EACH}, TYPE_BIGINT, .each = DATED_TYPES, .row = days_in_month_row, .flags = SAFE})},
     {"last_day", NULL, "last_day(moment)", "The date on which its month ends.",
      OVERLOADS({{EACH}, TYPE_DATE, .each = DATED_TYPES, .row = last_day_row, .flags = FUNCTION_KEEPS_ORDER})},
 };

@@ -79,17 +79,24 @@ static Status truncate_row(const Row *row) {
     TRY(truncation_unit(row->call->error, unit, &unit));
     if (row_type(row, 1)->id == TYPE_INTERVAL)
         return row_give_interval(row, truncate_interval(unit, row_interval(row, 1)));
-    int64_t micros = row_bigint(row, 1), start;
+    int64_t micros = row_micros(row, 1), start;
     truncate_timestamps(unit, &micros, 1, &start);
     return row_give_integer(row, start);
 }
 
 static Status truncate_kernel(const ScalarCall *call, Vector *out) {
-    truncate_timestamps((DatePart)call_overload(call)->option, call->args[1].data, out->count, out->data);
+    const int64_t *micros;
+    TRY(call_micros(call, 1, &micros));
+    truncate_timestamps((DatePart)call_overload(call)->option, micros, out->count, out->data);
     return STATUS_OK;
 }
 
+static const Type *without_nanos(const Type *type) {
+    return !type_has_nanos(type) ? type : type_of(type_is_zoned(type) ? TYPE_TIMESTAMPTZ : TYPE_TIMESTAMP);
+}
+
 static Status prepare_truncate(ScalarBinding *binding, Overload *chosen) {
+    binding->result = without_nanos(binding->result);
     TRY(date_part_prepare(binding, chosen));
     if (chosen->option == PART_VARIES) return STATUS_OK;
     DatePart unit;
@@ -141,14 +148,17 @@ static Status bucket_row(const Row *row) {
 
 static Status fixed_bucket_kernel(const ScalarCall *call, Vector *out) {
     int64_t width = (int64_t)interval_micros(*(const Interval *)call->args[0].data);
-    fixed_width_loop(call->args[1].data, out->count, width, DEFAULT_ORIGIN % width, out->data);
+    const int64_t *micros;
+    TRY(call_micros(call, 1, &micros));
+    fixed_width_loop(micros, out->count, width, DEFAULT_ORIGIN % width, out->data);
     return STATUS_OK;
 }
 
 static Status prepare_bucket(ScalarBinding *binding, Overload *chosen) {
+    binding->result = without_nanos(binding->result);
     Value width;
     TRY(binding_constant(binding, 0, &width));
-    if (width.is_null || !is_valid_width(width.interval)) return STATUS_OK;
+    if (binding->arg_count > 2 || width.is_null || !is_valid_width(width.interval)) return STATUS_OK;
     chosen->flags = SAFE_AND_ORDERED;
     Int128 micros = interval_micros(width.interval);
     if (binding->result->id != TYPE_DATE && !width.interval.months && micros > 1 && fits_int64(micros))
@@ -162,14 +172,18 @@ static const ScalarFunction functions[] = {
      "`year`, `isoyear`, `decade`, `century` or `millennium`.",
      OVERLOADS({{TYPE_VARCHAR, EACH},
                 EACH,
-                .each = MICRO_TIMESTAMP_TYPES | TYPE_BIT(TYPE_INTERVAL),
+                .each = TIMESTAMP_TYPES | TYPE_BIT(TYPE_INTERVAL),
                 .row = truncate_row,
                 .prepare = prepare_truncate})},
     {"time_bucket", NULL, "time_bucket(width, moment[, origin or offset])",
      "The start of its bucket. Without an origin, buckets count from 2000-01-03, or for months from 2000-01-01.",
      OVERLOADS({{TYPE_INTERVAL, EACH}, EACH, .each = DATED_TYPES, .row = bucket_row, .prepare = prepare_bucket},
-               {{TYPE_INTERVAL, EACH, EACH}, EACH, .each = DATED_TYPES, .row = bucket_row},
-               {{TYPE_INTERVAL, EACH, TYPE_INTERVAL}, EACH, .each = DATED_TYPES, .row = bucket_row})},
+               {{TYPE_INTERVAL, EACH, EACH}, EACH, .each = DATED_TYPES, .row = bucket_row, .prepare = prepare_bucket},
+               {{TYPE_INTERVAL, EACH, TYPE_INTERVAL},
+                EACH,
+                .each = DATED_TYPES,
+                .row = bucket_row,
+                .prepare = prepare_bucket})},
 };
 
 const ScalarFamily date_trunc_functions = {"Truncating dates and times", functions, COUNT_OF(functions)};

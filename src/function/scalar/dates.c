@@ -28,6 +28,16 @@ Status row_part(const Row *row, DatePart *out) {
     return STATUS_OK;
 }
 
+Status call_micros(const ScalarCall *call, uint32_t arg, const int64_t **out) {
+    const int64_t *ticks = *out = call->args[arg].data;
+    if (!type_has_nanos(call->args[arg].type)) return STATUS_OK;
+    int64_t *micros;
+    TRY(ARENA_ARRAY(call->arena, call->row_count, &micros));
+    for (uint32_t i = 0; i < call->row_count; i++) micros[i] = nanos_dropped(ticks[i]);
+    *out = micros;
+    return STATUS_OK;
+}
+
 DatePart date_part_unit(DatePart part) {
     switch (part) {
     case PART_DAY_OF_WEEK:

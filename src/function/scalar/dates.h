@@ -26,15 +26,31 @@ ALWAYS_INLINE DayTime day_time_of(int64_t timestamp) {
     return (DayTime){floor_divide(timestamp, MICROS_PER_DAY), floor_modulo(timestamp, MICROS_PER_DAY)};
 }
 
-/* Of a DATE, TIME or microsecond timestamp. False if it is infinite. */
+/* Date functions drop nanoseconds. A cast would round them, perhaps into the next day. */
+ALWAYS_INLINE int64_t nanos_dropped(int64_t nanos) {
+    return timestamp_is_finite(nanos) ? floor_divide(nanos, NANOS_PER_MICRO) : nanos;
+}
+
+/* Of a time or timestamp. */
+ALWAYS_INLINE int64_t row_micros(const Row *row, uint32_t arg) {
+    return type_has_nanos(row_type(row, arg)) ? nanos_dropped(row_bigint(row, arg)) : row_bigint(row, arg);
+}
+
+/* The same for every row of a flat argument. */
+MUST_USE Status call_micros(const ScalarCall *call, uint32_t arg, const int64_t **out);
+
+/* Of a date, time or timestamp. False if it is infinite. */
 ALWAYS_INLINE bool row_day_time(const Row *row, uint32_t arg, DayTime *out) {
-    TypeId id = row_type(row, arg)->id;
-    *out = id == TYPE_DATE   ? (DayTime){row_date(row, arg), 0}
-           : id == TYPE_TIME ? (DayTime){0, row_bigint(row, arg)}
-                             : day_time_of(row_bigint(row, arg));
-    return id == TYPE_DATE ? date_is_finite(out->days) : timestamp_is_finite(row_bigint(row, arg));
+    if (row_type(row, arg)->id == TYPE_DATE) {
+        *out = (DayTime){row_date(row, arg), 0};
+        return date_is_finite(out->days);
+    }
+    int64_t micros = row_micros(row, arg);
+    *out = type_is_time(row_type(row, arg)) ? (DayTime){0, micros} : day_time_of(micros);
+    return timestamp_is_finite(micros);
 }
 
 ALWAYS_INLINE Int128 day_time_micros(DayTime moment) { return (Int128)moment.days * MICROS_PER_DAY + moment.micros; }
 
-#define DATED_TYPES (TYPE_BIT(TYPE_DATE) | MICRO_TIMESTAMP_TYPES)
+#define DATED_TYPES (TYPE_BIT(TYPE_DATE) | TIMESTAMP_TYPES)
+#define TIME_TYPES TYPE_SPAN(TYPE_TIME, TYPE_TIME_NS)

@@ -49,8 +49,7 @@ Status list_extract_kernel(const ScalarCall *call, Vector *out) {
         ListEntry list = row_list(&row, 0);
         int64_t position = row_bigint(&row, 1);
         uint64_t index = (uint64_t)(position < 0 ? position + list.length : position - 1);
-        picks[row.index] =
-            index < list.length ? list.offset + (uint32_t)index : NO_ELEMENT;
+        picks[row.index] = index < list.length ? list.offset + (uint32_t)index : NO_ELEMENT;
     }
     return list_pick(call->arena, call->args[0].children, picks, out->count, out);
 }
@@ -158,10 +157,15 @@ Status list_search(const ScalarCall *call, uint32_t **out) {
     return STATUS_OK;
 }
 
+/* Whether NULL is in a list is unknown, unless the list is empty. */
 Status list_contains_kernel(const ScalarCall *call, Vector *out) {
     uint32_t *found;
     TRY(list_search(call, &found));
     for (uint32_t row = 0; row < out->count; row++) ((uint8_t *)out->data)[row] = found[row] != NO_ELEMENT;
+    if (!call->args[0].valid && !call->args[1].valid) return STATUS_OK;
+    TRY(vector_own_validity(call->arena, out));
+    for (Row row = {.call = call}; row.index < out->count; row.index++)
+        out->valid[row.index] = !row_is_null(&row, 0) && (!row_is_null(&row, 1) || !row_list(&row, 0).length);
     return STATUS_OK;
 }
 

@@ -17,7 +17,8 @@ ScalarKernel list_contains_kernel;
 
 #define CONTAINS_OVERLOAD(container)                                                                                   \
     {                                                                                                                  \
-        {(container), ANY}, TYPE_BOOLEAN, .kernel = list_contains_kernel, .flags = FUNCTION_CANNOT_FAIL,               \
+        {(container), ANY}, TYPE_BOOLEAN, .kernel = list_contains_kernel,                                              \
+                                          .flags = FUNCTION_CANNOT_FAIL | FUNCTION_SEES_NULLS,                         \
                                           .prepare = list_search_prepare                                               \
     }
 

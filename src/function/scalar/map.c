@@ -105,7 +105,7 @@ static Status lookup_kernel(const ScalarCall *call, Vector *out) {
     for (uint32_t row = 0; row < out->count; row++)
         ((ListEntry *)out->data)[row] = found[row] == NO_ELEMENT ? (ListEntry){0, 0} : (ListEntry){found[row], 1};
     *out->children = values;
-    return STATUS_OK;
+    return vector_validity(call->arena, &call->args[0], (const uint8_t **)&out->valid);
 }
 
 static Status prepare_lookup(ScalarBinding *binding, Overload *chosen) {
@@ -126,7 +126,10 @@ static Status prepare_lookup(ScalarBinding *binding, Overload *chosen) {
     OVERLOADS(                                                                                                         \
         {{TYPE_MAP}, TYPE_LIST, .kernel = parts_kernel, .option = (field), .flags = SAFE, .prepare = prepare_parts})
 #define LOOKUP(as_list)                                                                                                \
-    { {TYPE_MAP, ANY}, ANY, .kernel = lookup_kernel, .option = (as_list), .flags = SAFE, .prepare = prepare_lookup }
+    {                                                                                                                  \
+        {TYPE_MAP, ANY}, ANY, .kernel = lookup_kernel, .option = (as_list), .flags = SAFE_WITH_NULLS,                  \
+                              .prepare = prepare_lookup                                                                \
+    }
 
 static const ScalarFunction functions[] = {
     {"struct_pack", NULL, "struct_pack(name := value, ...)",

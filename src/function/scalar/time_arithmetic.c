@@ -5,8 +5,6 @@
 #include "types/calendar.h"
 #include "types/decimal.h"
 
-#define SECONDS_PER_DAY 86400
-
 static int row_sign(const Row *row) { return row_option(row) == OPERATION_SUBTRACT ? -1 : 1; }
 
 /* Which of the two arguments has this type. */

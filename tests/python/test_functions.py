@@ -1,0 +1,207 @@
+"""Every scalar function against DuckDB: values, result types and failures, over columns and constants."""
+
+import re
+
+import pytest
+
+from function_oracle import INTEGER_RANGES, POOLS, checked, pool
+from harness import ROOT
+
+NUMBERS = [name for name in POOLS if name in INTEGER_RANGES or name.startswith(("FLOAT", "DOUBLE", "DECIMAL"))]
+TEXT, BLOB, DOUBLE, INTERVAL = (POOLS[name] for name in ("VARCHAR", "BLOB", "DOUBLE", "INTERVAL"))
+DATE, TIME, TIMESTAMP, ZONED = (POOLS[name] for name in ("DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ"))
+DATED = [DATE, TIMESTAMP, ZONED]
+SMALL = pool("INTEGER", [-200, -7, -3, -2, -1, 0, 1, 2, 3, 5, 12, 200])
+NEEDLE = pool("VARCHAR", ["", "a", "b", ",", ", ", "ab", "aa", "é", "本", "a,b", "hello, world"])
+FACTOR = pool("DOUBLE", [0, 1, -1, 0.5, 1.5, 0.33, 7, -2.25, 1e30, "nan"])
+UNITS = "millennium century decade year quarter month week day hour minute second millisecond microsecond".split()
+FIELDS = "dayofweek isodow dayofyear isoyear yearweek epoch julian era".split()
+
+
+def typed(type_name, *literals):
+    return [f"({literal})::{type_name}" for literal in (*literals, "NULL")]
+
+
+NUMBER_LISTS = typed("INTEGER[]", "[]", "[1]", "[1, 2, 3]", "[NULL]", "[5, NULL, 2, 2]")
+TEXT_LISTS = typed("VARCHAR[]", "[]", "['a']", "['b', NULL, 'a', '']", "[NULL]", "['é', 'ab']")
+STRUCT_LISTS = typed("STRUCT(x INTEGER)[]", "[]", "[{'x': 1}, NULL, {'x': NULL}]")
+MAPS = typed("MAP(VARCHAR, INTEGER)", "map()", "map(['a'], [1])", "map(['b', '', 'a'], [2, 3, NULL])")
+
+# Each is an expression, and a pool for each of its arguments.
+CASES = {
+    "unary": [
+        *[(form, POOLS[name]) for name in NUMBERS for form in ("-a", "+a", "abs(a)", "sign(a)")],
+        *[(form, POOLS[name]) for name in NUMBERS for form in ("a + 1", "a * 3", "1000 - a", "a // 7", "a % 10", "a * 1.5")],
+    ],
+    "bits": [
+        *[(form, POOLS[name], POOLS[name]) for name in INTEGER_RANGES for form in ("a & b", "a | b", "xor(a, b)")],
+        *[(form, POOLS[name], pool(name, [0, 1, 6, 7, 8, 31, 63, 64, 100])) for name in INTEGER_RANGES for form in ("a << b", "a >> b")],
+        *[(form, POOLS[name]) for name in INTEGER_RANGES for form in ("~a", "bit_count(a)")],
+    ],
+    "rounding": [
+        *[(f"{function}(a)", POOLS[name]) for name in NUMBERS for function in ("round", "trunc", "floor", "ceil")],
+        *[(f"{function}(a, {digits})", POOLS[name]) for name in NUMBERS for function in ("round", "trunc") for digits in (-2, 0, 1, 5)],
+        ("round(a, b)", DOUBLE, SMALL),
+        ("round_even(a, 0)", pool("DOUBLE", [0.5, 1.5, 2.5, -3.5, 2.6])),
+    ],
+    "math": [
+        *[(f"{function}(a)", DOUBLE) for function in "sqrt cbrt exp ln log log2 log10 degrees radians sin cos tan cot asin acos atan sinh cosh tanh asinh acosh atanh gamma even isnan isinf isfinite".split()],
+        *[(form, DOUBLE, DOUBLE) for form in ("a ** b", "pow(a, b)", "atan2(a, b)", "log(a, b)")],
+        *[(form, values) for form in ("isinf(a)", "isfinite(a)") for values in [*DATED, POOLS["FLOAT"]]],
+        *[(form, values, values) for form in ("gcd(a, b)", "lcm(a, b)") for values in (SMALL, POOLS["INTEGER"])],
+        ("factorial(a)", SMALL),
+        ("sqrt(a)", POOLS["DECIMAL(18,3)"]),
+        ("pi()",),
+    ],
+    "general": [
+        *[(form, values, values, values) for form in ("greatest(a, b, c)", "least(a, b, c)") for values in (SMALL, DOUBLE, TEXT, DATE, POOLS["HUGEINT"], NUMBER_LISTS)],
+        ("greatest(a, b)", SMALL, POOLS["DECIMAL(4,1)"]),
+    ],
+    "text": [
+        *[(f"{function}(a)", TEXT) for function in "length strlen bit_length lower upper trim ltrim rtrim reverse ascii unicode hex encode url_encode".split()],
+        *[(f"{function}(a, b)", TEXT, SMALL) for function in "left right substring repeat".split()],
+        *[(f"{function}(a, b)", TEXT, NEEDLE) for function in "trim ltrim rtrim contains starts_with ends_with strpos string_split concat".split()],
+        *[(f"{function}(a, b, c)", TEXT, SMALL, NEEDLE) for function in ("lpad", "rpad")],
+        *[(f"{function}(a, b, c)", TEXT, NEEDLE, NEEDLE) for function in ("replace", "translate", "concat_ws")],
+        *[(form, TEXT, SMALL, SMALL) for form in ("substring(a, b, c)", "array_slice(a, b, c)")],
+        ("split_part(a, b, c)", TEXT, NEEDLE, SMALL),
+        ("list_extract(a, b)", TEXT, SMALL),
+        ("chr(a)", pool("INTEGER", [65, 233, 0x65E5, 0x1F600, 0xD800, 0x110000, -1])),
+        *[("a || b", left, right) for left, right in [(TEXT, TEXT), (BLOB, BLOB), (TEXT, DATE), (SMALL, DOUBLE)]],
+        ("concat(a, b, c)", SMALL, TEXT, INTERVAL),
+    ],
+    "encodings": [
+        *[(f"{function}(a)", BLOB) for function in "hex base64 decode octet_length".split()],
+        *[(form, POOLS[name]) for form in ("hex(a)", "bin(a)") for name in ("INTEGER", "BIGINT", "UBIGINT", "HUGEINT")],
+        ("unhex(a)", pool("VARCHAR", ["", "F", "00ff", "ABC", "xy"])),
+        ("from_base64(a)", pool("VARCHAR", ["", "YQ==", "YWI=", "YWJj", "/+8=", "YQ", "Y*=="])),
+        ("url_decode(a)", pool("VARCHAR", ["a%20b+c", "%C3%A9", "%", "%4", "%zz", "%FF"])),
+        ("array_slice(a, b, c)", BLOB, SMALL, SMALL),
+    ],
+    "date_arithmetic": [
+        *[(form, values, INTERVAL) for form in ("a + b", "b + a", "a - b", "date_add(a, b)") for values in [*DATED, TIME, INTERVAL, POOLS["TIMESTAMP_NS"]]],
+        *[(form, DATE, SMALL) for form in ("a + b", "b + a", "a - b")],
+        *[("a - b", values, values) for values in DATED],
+        *[(form, INTERVAL, values) for form in ("a * b", "b * a", "a / b") for values in (SMALL, FACTOR)],
+        ("a - b", DATE, TIMESTAMP),
+        ("a + b", DATE, TIME),
+        ("-a", INTERVAL),
+        ("age(a, b)", TIMESTAMP, TIMESTAMP),
+    ],
+    "date_parts": [
+        *[(f"{part}(a)", values) for part in UNITS + FIELDS for values in DATED],
+        *[(f"{part}(a)", INTERVAL) for part in [*UNITS, "epoch"] if part != "week"],
+        *[(f"{part}(a)", TIME) for part in [*UNITS[8:], "epoch"]],
+        *[(f"date_part('{part}', a)", TIMESTAMP) for part in [*UNITS, *FIELDS, "dow", "doy", "MS", "timezone"]],
+        ("date_part(a, b)", pool("VARCHAR", [*UNITS, *FIELDS, "nonsense"]), TIMESTAMP),
+        *[(f"{function}(a)", values) for function in "epoch_ms epoch_us epoch_ns dayname monthname last_day days_in_month date".split() for values in DATED],
+        *[(f"{function}(a)", values) for function in "epoch_ms epoch_us epoch_ns".split() for values in (TIME, INTERVAL)],
+        *[(f"{function}(a)", POOLS["TIMESTAMP_NS"]) for function in "epoch_ns epoch_us nanosecond year second".split()],
+        ("nanosecond(a)", TIMESTAMP),
+        ("hour(a)", POOLS["TIME_NS"]),
+    ],
+    "date_truncation": [
+        *[(f"date_trunc('{unit}', a)", values) for unit in [*UNITS, "isoyear", "dow", "epoch"] for values in [*DATED, INTERVAL]],
+        ("date_trunc(a, b)", pool("VARCHAR", [*UNITS, "era", "nonsense"]), TIMESTAMP),
+        ("date_trunc('second', a)", POOLS["TIMESTAMP_NS"]),
+        *[(form, pool("INTERVAL", ["1 us", "7 minutes", "1 day", "2 weeks", "1 month", "5 months", "0 s", "-1 day", "1 month 1 day"]), values, *more) for values in DATED
+          for form, more in [("time_bucket(a, b)", []), ("time_bucket(a, b, c)", [values]), ("time_bucket(a, b, c)", [INTERVAL])]],
+    ],
+    "date_differences": [
+        *[(f"{function}('{unit}', a, b)", values, values) for function in ("date_diff", "date_sub") for unit in [*UNITS, "isoyear"] for values in (DATE, TIMESTAMP)],
+        *[(f"{function}(a, b, c)", pool("VARCHAR", UNITS[7:]), values, values) for function in ("date_diff", "date_sub") for values in (TIME, ZONED)],
+    ],
+    "date_making": [
+        ("make_date(a, b, c)", pool("INTEGER", [-1, 0, 1900, 2024, 2**31 - 1]), SMALL, pool("INTEGER", [0, 1, 28, 29, 31, 32])),
+        ("make_time(a, b, c)", pool("INTEGER", [-1, 0, 23, 24]), pool("INTEGER", [0, 59, 60]), pool("DOUBLE", [0, 1.5, 59.9999994, 61])),
+        ("make_timestamp(2024, 2, a, b, 30, c)", SMALL, SMALL, pool("DOUBLE", [0, 7.25])),
+        *[(f"{function}(a)", POOLS["INTEGER"]) for function in "epoch_ms make_timestamp make_timestamp_ms make_timestamp_ns to_millennia to_centuries to_decades to_years to_quarters to_months to_weeks to_days to_hours to_minutes to_microseconds".split()],
+        *[(f"{function}(a)", DOUBLE) for function in ("to_timestamp", "to_seconds", "to_milliseconds")],
+        ("make_date(a)", SMALL),
+    ],
+    "date_formats": [
+        *[(f"strftime(a, '{form}')", values) for values in [*DATED, POOLS["TIMESTAMP_NS"]] for form in ("%Y-%m-%d %H:%M:%S.%f", "%a %A %b %B %-d %-m %y %j %-j", "%I %-I %p %g %n %%", "%G %V %u %U %W %w", "%c|%x|%X|%z|%Z")],
+        ("strftime('%d/%m', a)", DATE),
+        *[(f"{function}(strftime(a, '{form}'), '{form}')", TIMESTAMP[:19]) for function in ("strptime", "try_strptime")
+          for form in ("%Y-%m-%d %H:%M:%S.%f", "%d %B %y, %I:%M %p", "%a %b %-d %Y", "%Y%m%d%H", "%Y %j", "%G-W%V-%u", "%Y %U %w", "%Y %W %w", "%c.%g%z", "%X.%n")],
+        *[(f"{function}(a, '%Y-%m-%d %H')", pool("VARCHAR", ["2020-1-2 3", " 2020-01-02   03 ", "2020-01-02", "2020-13-02 03", "2020-01-02 24", "2020-01-02 03x", ""])) for function in ("strptime", "try_strptime")],
+        ("strptime(a, '%Y %z')", pool("VARCHAR", ["2020 +01", "2020 -05:30", "2020 +0100",  "2020 1"])),
+    ],
+    "lists": [
+        *[(form, values) for form in ("length(a)", "array_length(a)", "array_to_string(a, '-')") for values in (NUMBER_LISTS, TEXT_LISTS)],
+        *[("list_extract(a, b)", values, SMALL) for values in (NUMBER_LISTS, TEXT_LISTS, STRUCT_LISTS)],
+        *[("array_slice(a, b, c)", values, SMALL, SMALL) for values in (NUMBER_LISTS, STRUCT_LISTS)],
+        *[(f"{function}(a, b)", *pools) for function in ("list_contains", "contains", "list_position") for pools in [(NUMBER_LISTS, SMALL), (TEXT_LISTS, NEEDLE), (NUMBER_LISTS, DOUBLE)]],
+        *[(form, values, values) for form in ("a || b", "list_concat(a, b)", "concat(a, b)", "list_value(a, b, NULL)") for values in (NUMBER_LISTS, STRUCT_LISTS)],
+        ("list_value(a, b)", SMALL, DOUBLE),
+        ("concat_ws(a, b, 'z')", NEEDLE, TEXT_LISTS),
+    ],
+    "maps": [
+        *[(f"{function}(a)", MAPS) for function in "map_keys map_values map_entries cardinality".split()],
+        *[(f"{function}(a, b)", MAPS, NEEDLE) for function in "map_extract_value element_at map_contains contains".split()],
+        ("map(a, b)", TEXT_LISTS, NUMBER_LISTS),
+        ("map(a, a)", NUMBER_LISTS),
+        *[(form, SMALL, TEXT_LISTS) for form in ("struct_pack(x := a, y := b)", "row(a, b)")],
+    ],
+}  # fmt: skip
+
+# Patterns over an expression and its arguments, where DuckDB disagrees with itself from one type to another.
+DIFFERENCES = [
+    r"\(BC\).*TIMESTAMPTZ|'quarter'.*\(BC\)",
+    r"^(year|date_trunc)\(.*\.9{9}'",  # It rounds nanoseconds up into the next unit.
+    r"^epoch\(.*\.\d+'::TIMESTAMPTZ",  # It rounds twice.
+    r"^time_bucket.*('0 s'|'-1 day'|'1 month 1 day').*infinity",  # It overlooks the invalid width.
+]
+
+# Functions that DuckDB lacks, or whose answers vary. tests/sql/function holds them.
+WITHOUT_ORACLE = set(
+    "expm1 log1p hypot random uuid initcap locate substring_index add_months unix_timestamp to_date now localtimestamp current_date named_struct".split()
+)
+
+
+def differs_by_design(expression, *arguments):
+    """The differences that docs/types.md lists."""
+    text = " ".join([expression, *arguments])
+    return any(re.search(pattern, text) for pattern in DIFFERENCES)
+
+
+@pytest.mark.parametrize("family", CASES)
+def test_family(family):
+    with checked(family, modes=("default", "baseline_cpu")) as script:
+        for expression, *pools in CASES[family]:
+            script.check(expression, *pools, unless=lambda *row, form=expression: differs_by_design(form, *row))
+
+
+@pytest.mark.parametrize("operator", ["+", "-", "*", "/", "//", "%"])
+def test_arithmetic_on_one_type(operator):
+    with checked(operator, modes=("default", "baseline_cpu")) as script:
+        for name in NUMBERS:
+            script.check(f"a {operator} b", POOLS[name], POOLS[name])
+
+
+@pytest.mark.parametrize("operator", ["+", *(pytest.param(operator, marks=pytest.mark.long) for operator in ["-", "*", "/", "//", "%"])])
+def test_arithmetic_on_mixed_types(operator):
+    with checked(operator) as script:
+        for left in NUMBERS:
+            for right in NUMBERS:
+                script.check(f"a {operator} b", POOLS[left], POOLS[right], rows=8, constants=0)
+
+
+def test_like():
+    with checked("like", modes=("default", "baseline_cpu")) as script:
+        rng = script.rng
+        texts = pool("VARCHAR", ["".join(rng.choices("aabAé%", k=rng.choice([0, 1, 2, 5, 9, 20, 40, 70, 140]))) for _ in range(80)])
+        patterns = ["", "%", "%%", "_", "a%", "%a", "%a%", "a%a", "%é%", "%ab%", "%aéb%", "%aabab%", "%!%%"]
+        patterns += ["".join(rng.choices(["a", "b", "é", "É", "%", "%", "_", "!%", "!!"], k=rng.randint(1, 7))) for _ in range(60)]
+        for form in ("a LIKE b", "a ILIKE b", "a LIKE b ESCAPE '!'", "a ILIKE b ESCAPE '!'"):
+            script.check(form, texts, pool("VARCHAR", patterns), rows=600, constants=0)
+            for pattern in patterns:
+                script.check(form.replace(" b", f" '{pattern}'"), texts, rows=len(texts), constants=0)
+
+
+def test_every_function_is_compared():
+    manual = (ROOT / "docs" / "functions.md").read_text(encoding="utf-8").partition("\n## Aggregate")[0]
+    names = set(re.findall(r"^\| `(\w+)\(", manual, re.MULTILINE))
+    compared = {name for cases in CASES.values() for expression, *_ in cases for name in re.findall(r"(\w+)\(", expression)}
+    assert len(names) > 100
+    assert names - compared - {"typeof"} == WITHOUT_ORACLE
