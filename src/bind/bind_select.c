@@ -121,20 +121,12 @@ static Status bind_group_by(Select *s) {
     return STATUS_OK;
 }
 
-static Status bind_having_with(Select *s, bool prefers_aliases) {
+/* In SELECT sum(n) AS n ... HAVING n > 1, the name is the alias, though a column has it too. */
+static Status bind_having(Select *s) {
     Clause clause = clause_of(s, "HAVING", true);
-    clause.prefers_aliases = prefers_aliases;
+    clause.prefers_aliases = true;
     TRY(bind_condition(&clause, s->ast->having, &s->having));
     return grouping_lift(s->binder, &s->grouping, &s->having);
-}
-
-/* In SELECT sum(n) AS n ... HAVING n > 1, the name is the alias, though a column has it too. But where the condition
- * makes sense of the column, as part of a group key, it is the column. */
-static Status bind_having(Select *s) {
-    Status status = bind_having_with(s, false);
-    if (status != STATUS_BIND) return status;
-    error_clear(s->binder->error);
-    return bind_having_with(s, true);
 }
 
 static Status find_sorted_output(Select *s, const Ast *ast, uint32_t *out) {

@@ -1,0 +1,282 @@
+/* The C interface, as its header describes it. */
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tally.h"
+
+#include <cmocka.h>
+
+#define ENDLESS "SELECT sum(range % 7) FROM range(1000000000000000)"
+
+static int open_connection(void **state) { return tally_open((tally_connection **)state) != TALLY_OK; }
+
+static int close_connection(void **state) {
+    tally_close(*state);
+    return 0;
+}
+
+static tally_status start(tally_connection *connection, const char *sql, tally_result **result) {
+    tally_statement *statement;
+    *result = NULL;
+    tally_status status = tally_prepare(connection, sql, strlen(sql), NULL, &statement);
+    if (status == TALLY_OK) status = tally_execute(statement, result);
+    tally_statement_close(statement);
+    return status;
+}
+
+static tally_result *first_row(tally_connection *connection, const char *sql) {
+    tally_result *result;
+    assert_int_equal(start(connection, sql, &result), TALLY_OK);
+    assert_int_equal(tally_next_row(result), TALLY_OK);
+    return result;
+}
+
+/* The sum of the first column, or the failure. */
+static tally_status total(tally_connection *connection, const char *sql, int64_t *sum) {
+    tally_result *result;
+    tally_status status = start(connection, sql, &result);
+    for (*sum = 0; status == TALLY_OK && (status = tally_next_row(result)) == TALLY_OK;) {
+        int64_t value;
+        status = tally_get_int64(result, 0, &value);
+        *sum += value;
+    }
+    tally_result_close(result);
+    return status == TALLY_DONE ? TALLY_OK : status;
+}
+
+static void assert_text(tally_string text, const char *expected) {
+    assert_int_equal(text.length, strlen(expected));
+    assert_memory_equal(text.data, expected, text.length);
+}
+
+static void describes_columns(void **state) {
+    tally_result *result = first_row(*state, "SELECT 1.50 AS price, ['a'], NULL AS price");
+    assert_int_equal(tally_column_count(result), 3);
+    assert_string_equal(tally_column_name(result, 2), "price");
+    assert_string_equal(tally_column_type_name(result, 0), "DECIMAL(3,2)");
+    assert_int_equal(tally_column_type(result, 0), TALLY_TYPE_DECIMAL);
+    assert_int_equal(tally_column_type(result, 1), TALLY_TYPE_LIST);
+    assert_null(tally_column_name(result, 3));
+    tally_result_close(result);
+}
+
+static void converts_cells(void **state) {
+    tally_result *result = first_row(*state, "SELECT 7::TINYINT, '2.5', X'0001', NULL::INT, 1e30, [1]");
+    int64_t integer;
+    double real;
+    bool truth;
+    tally_string bytes;
+    assert_int_equal(tally_get_int64(result, 0, &integer), TALLY_OK);
+    assert_int_equal(integer, 7);
+    assert_int_equal(tally_get_boolean(result, 0, &truth), TALLY_OK);
+    assert_true(truth);
+    assert_int_equal(tally_get_bytes(result, 2, &bytes), TALLY_OK);
+    assert_int_equal(bytes.length, 2);
+    assert_memory_equal(bytes.data, "\0\1", 2);
+    assert_true(tally_is_null(result, 3));
+    assert_false(tally_is_null(result, 0));
+    for (size_t column = 3; column < 6; column++) {
+        assert_int_equal(tally_get_int64(result, column, &integer), TALLY_ERROR_VALUE);
+        assert_int_equal(tally_get_bytes(result, column, &bytes), TALLY_ERROR_VALUE);
+    }
+    assert_int_equal(tally_get_double(result, 1, &real), TALLY_OK);
+    assert_true(real == 2.5);
+    tally_result_close(result);
+}
+
+static void strings_last_for_the_row(void **state) {
+    tally_result *result = first_row(*state, "SELECT DATE '2026-01-01', [repeat('x', 100000)], NULL");
+    tally_string date, quoted, list, null;
+    assert_int_equal(tally_get_text(result, 0, &date), TALLY_OK);
+    assert_int_equal(tally_get_json(result, 0, &quoted), TALLY_OK);
+    assert_int_equal(tally_get_text(result, 1, &list), TALLY_OK);
+    assert_int_equal(tally_get_json(result, 2, &null), TALLY_OK);
+    assert_text(date, "2026-01-01");
+    assert_text(quoted, "\"2026-01-01\"");
+    assert_int_equal(list.length, 100002);
+    assert_text(null, "null");
+    tally_result_close(result);
+}
+
+static void refuses_cells_that_are_not_there(void **state) {
+    tally_result *result;
+    tally_string text;
+    assert_int_equal(start(*state, "SELECT 1", &result), TALLY_OK);
+    assert_int_equal(tally_get_text(result, 0, &text), TALLY_ERROR_MISUSE);
+    assert_int_equal(tally_next_row(result), TALLY_OK);
+    assert_int_equal(tally_get_text(result, 1, &text), TALLY_ERROR_MISUSE);
+    assert_int_equal(tally_next_row(result), TALLY_DONE);
+    assert_int_equal(tally_next_row(result), TALLY_DONE);
+    assert_int_equal(tally_get_text(result, 0, &text), TALLY_ERROR_MISUSE);
+    tally_result_close(result);
+}
+
+static void walks_a_script(void **state) {
+    static const char sql[] = "SET threads = 1;; SELECT ';'; EXPLAIN SELECT 1 -- the end";
+    static const tally_kind kinds[] = {TALLY_KIND_COMMAND, TALLY_KIND_QUERY, TALLY_KIND_EXPLAIN};
+    tally_statement *statement;
+    size_t offset = 0;
+    for (size_t i = 0; i < 3; i++) {
+        assert_int_equal(tally_prepare(*state, sql, strlen(sql), &offset, &statement), TALLY_OK);
+        assert_int_equal(tally_statement_kind(statement), kinds[i]);
+        tally_statement_close(statement);
+    }
+    assert_int_equal(tally_prepare(*state, sql, strlen(sql), &offset, &statement), TALLY_DONE);
+    assert_null(statement);
+    assert_int_equal(tally_prepare(*state, sql, strlen(sql), NULL, &statement), TALLY_ERROR_SYNTAX);
+    assert_int_equal(tally_prepare(*state, NULL, 0, NULL, &statement), TALLY_ERROR_SYNTAX);
+}
+
+/* The text is not terminated, and every prefix of it is an input that must end cleanly. */
+static void parses_every_prefix(void **state) {
+    static const char sql[] = "SELECT /* c */ E'\\u00e9\\x41', $a$b$a$, X'0f', \"é\", 1_0.5e+3, {a: [1][1:]}, "
+                              "CAST(x AS MAP<INT, ARRAY<DECIMAL(3, 1)>>), INTERVAL -1 DAY, trim(BOTH 'a' FROM b) "
+                              "FROM (VALUES (1)) t(x) WHERE x NOT BETWEEN 1 AND 2 GROUP BY () ORDER BY 1 LIMIT 1, 2";
+    for (size_t length = 1; length < sizeof sql; length++) {
+        char *exact = malloc(length);
+        assert_non_null(exact);
+        memcpy(exact, sql, length);
+        tally_statement *statement;
+        tally_status status = tally_prepare(*state, exact, length, NULL, &statement);
+        const tally_error *error = tally_last_error(*state);
+        assert_true(status == TALLY_OK || (length < strlen(sql) && error->offset + error->length <= length));
+        tally_statement_close(statement);
+        free(exact);
+    }
+}
+
+static void knows_when_text_is_complete(void **state) {
+    (void)state;
+    static const char *const complete[] = {"", "-- c", "SELECT 1;", "SELECT 1; /* c */\n"};
+    static const char *const open[] = {"SELECT 1", "SELECT ';", "SELECT 1 -- ;", "SELECT 1; /* ;"};
+    for (size_t i = 0; i < 4; i++) {
+        assert_true(tally_is_complete(complete[i], strlen(complete[i])));
+        assert_false(tally_is_complete(open[i], strlen(open[i])));
+    }
+}
+
+static void errors_have_parts(void **state) {
+    int64_t sum;
+    assert_int_equal(tally_last_error(*state)->status, TALLY_OK);
+    assert_int_equal(total(*state, "SELECT rnage FROM range(1)", &sum), TALLY_ERROR_BIND);
+    const tally_error *error = tally_last_error(*state);
+    assert_string_equal(error->message, "no column named \"rnage\"");
+    assert_string_equal(error->hint, "Did you mean \"range\"?");
+    assert_true(error->has_position);
+    assert_int_equal(error->offset, 7);
+    assert_int_equal(error->length, 5);
+    assert_int_equal(total(*state, "FROM 'no/such.parquet'", &sum), TALLY_ERROR_IO);
+    assert_int_equal(total(*state, "SELECT range::TINYINT FROM range(200)", &sum), TALLY_ERROR_VALUE);
+    assert_int_equal(tally_set(*state, "threads", "none"), TALLY_ERROR_VALUE);
+    assert_false(error->has_position);
+    assert_string_equal(error->hint, "");
+}
+
+static void runs_a_statement_twice_at_once(void **state) {
+    char sql[] = "SELECT range AS n FROM range(10000)";
+    tally_statement *statement;
+    tally_result *results[2];
+    assert_int_equal(tally_prepare(*state, sql, strlen(sql), NULL, &statement), TALLY_OK);
+    memset(sql, 0, sizeof sql);
+    for (size_t i = 0; i < 2; i++) assert_int_equal(tally_execute(statement, &results[i]), TALLY_OK);
+    for (int64_t row = 0, value; row < 20000; row++) {
+        assert_int_equal(tally_next_row(results[row % 2]), TALLY_OK);
+        assert_int_equal(tally_get_int64(results[row % 2], 0, &value), TALLY_OK);
+        assert_int_equal(value, row / 2);
+    }
+    assert_string_equal(tally_column_name(results[0], 0), "n");
+    tally_result_close(results[0]);
+    tally_result_close(results[1]);
+    tally_statement_close(statement);
+}
+
+static void closes_in_any_order(void **state) {
+    tally_result *result = first_row(*state, "FROM range(1000000000)");
+    tally_close(*state);
+    *state = NULL;
+    assert_int_equal(tally_next_row(result), TALLY_OK);
+    tally_result_close(result);
+}
+
+static void *interrupt(void *connection) {
+    tally_interrupt(connection);
+    return NULL;
+}
+
+static void interrupts_only_what_is_running(void **state) {
+    tally_result *result;
+    pthread_t thread;
+    int64_t sum;
+    assert_int_equal(start(*state, ENDLESS, &result), TALLY_OK);
+    assert_int_equal(pthread_create(&thread, NULL, interrupt, *state), 0);
+    assert_int_equal(tally_next_row(result), TALLY_ERROR_INTERRUPTED);
+    pthread_join(thread, NULL);
+    assert_string_equal(tally_last_error(*state)->message, "interrupted");
+    assert_int_equal(total(*state, "FROM range(4)", &sum), TALLY_OK);
+    assert_int_equal(tally_next_row(result), TALLY_ERROR_INTERRUPTED);
+    tally_result_close(result);
+}
+
+/* Raising the limit step by step makes a different allocation the one that fails. */
+static void survives_any_memory_limit(void **state) {
+    static const char sql[] = "SELECT count(DISTINCT n::VARCHAR) AS c, {'k': n % 3}.k FROM range(3000) t(n) "
+                              "WHERE n NOT IN (-1, -2) GROUP BY 2 HAVING c > 0 ORDER BY 2";
+    tally_status status = TALLY_ERROR_MEMORY;
+    int64_t sum = 0;
+    for (size_t bytes = 1; status == TALLY_ERROR_MEMORY; bytes += 512 + bytes / 16) {
+        char setting[64];
+        snprintf(setting, sizeof setting, "SET memory_limit = '%zuB'", bytes);
+        assert_int_equal(total(*state, setting, &sum), TALLY_OK);
+        status = total(*state, sql, &sum);
+        assert_true(status == TALLY_OK || strstr(tally_last_error(*state)->message, "memory_limit"));
+    }
+    assert_int_equal(status, TALLY_OK);
+    assert_int_equal(sum, 3000);
+}
+
+static void *run_queries(void *wrong_count) {
+    tally_connection *connection;
+    if (tally_open(&connection) != TALLY_OK || tally_set(connection, "threads", "3") != TALLY_OK) return NULL;
+    for (int i = 0; i < 10; i++) {
+        int64_t sum;
+        if (total(connection, "SELECT count(*) FROM range(200000) GROUP BY range % 999", &sum) == TALLY_OK)
+            atomic_fetch_sub((atomic_int *)wrong_count, sum == 200000);
+    }
+    tally_close(connection);
+    return NULL;
+}
+
+static void connections_run_concurrently(void **state) {
+    (void)state;
+    pthread_t threads[4];
+    atomic_int wrong_count = 40;
+    for (size_t i = 0; i < 4; i++) assert_int_equal(pthread_create(&threads[i], NULL, run_queries, &wrong_count), 0);
+    for (size_t i = 0; i < 4; i++) pthread_join(threads[i], NULL);
+    assert_int_equal(wrong_count, 0);
+}
+
+#define CONNECTED(test) cmocka_unit_test_setup_teardown(test, open_connection, close_connection)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CONNECTED(describes_columns),
+        CONNECTED(converts_cells),
+        CONNECTED(strings_last_for_the_row),
+        CONNECTED(refuses_cells_that_are_not_there),
+        CONNECTED(walks_a_script),
+        CONNECTED(parses_every_prefix),
+        CONNECTED(errors_have_parts),
+        CONNECTED(runs_a_statement_twice_at_once),
+        CONNECTED(closes_in_any_order),
+        CONNECTED(interrupts_only_what_is_running),
+        CONNECTED(survives_any_memory_limit),
+        cmocka_unit_test(knows_when_text_is_complete),
+        cmocka_unit_test(connections_run_concurrently),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
