@@ -18,7 +18,7 @@ import duckdb
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 BINARY = Path(os.environ.get("TALLY_BINARY", ROOT / "build" / "tally")).resolve()
-TIMEOUT_SECONDS = 300
+TIMEOUT_SECONDS = 120
 
 Row = list[Any]
 Settings = Mapping[str, object]

@@ -1,0 +1,10 @@
+"""Seeded random tables and queries, run on Tally and on DuckDB.
+
+    tables.py       what the columns hold, and how the files are written
+    expressions.py  templates of expressions and aggregates, by kind of value
+    queries.py      shapes of SELECT, over a table or over each other
+    compare.py      running one seed on both engines
+
+A new function joins as a line in expressions.py, a new type as a line in tables.py, and a new clause as a shape in
+queries.py. Every query must have one right answer: see the notes on order and rounding there.
+"""

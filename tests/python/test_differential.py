@@ -1,0 +1,27 @@
+"""Generated queries against DuckDB. TALLY_FIRST_SEED moves the long run to other seeds."""
+
+import os
+
+import pytest
+from differential.compare import run_seed
+
+ROW_COUNTS = [40, 2500, 0, 300, 1, 5000, 40, 700]
+FIRST_LONG_SEED = int(os.environ.get("TALLY_FIRST_SEED", "1000"))
+
+
+def check(report, query_count):
+    if report.faults:
+        pytest.fail("\n\n".join(report.faults), pytrace=False)
+    assert report.compared >= 0.7 * query_count, report.refused
+
+
+@pytest.mark.parametrize("seed", range(len(ROW_COUNTS)))
+def test_sample(tally, seed, tmp_path):
+    check(run_seed(tally, seed, ROW_COUNTS[seed], 25, tmp_path), 25)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(FIRST_LONG_SEED, FIRST_LONG_SEED + 200))
+def test_many_seeds(tally, seed, tmp_path):
+    row_count = 100_000 if seed % 50 == 0 else ROW_COUNTS[seed % len(ROW_COUNTS)]
+    check(run_seed(tally, seed, row_count, 60, tmp_path), 60)

@@ -1,0 +1,93 @@
+"""Each limit on SQL, from both sides; and long flat lists, which are not nesting."""
+
+import pytest
+
+NESTINGS = {
+    "parentheses": lambda n: f"SELECT {'(' * n}x{')' * n} FROM range(1) t(x)",
+    "calls": lambda n: f"SELECT {'abs(' * n}x{')' * n} FROM range(1) t(x)",
+    "operators": lambda n: f"SELECT x{' + x' * n} FROM range(1) t(x)",
+    "signs": lambda n: f"SELECT {'- ' * n}x FROM range(1) t(x)",
+    "not": lambda n: f"SELECT {'NOT ' * n}x FROM range(1) t(x)",
+    "case": lambda n: f"SELECT {'CASE WHEN x THEN 1 ELSE ' * n}x{' END' * n} FROM range(1) t(x)",
+    "casts": lambda n: f"SELECT x{'::INT::BIGINT' * (n // 2)}{'::INT' * (n % 2)} FROM range(1) t(x)",
+    "lists": lambda n: f"SELECT len({'[' * (n - 1)}x{']' * (n - 1)}) FROM range(1) t(x)",
+    "list types": lambda n: f"SELECT NULL::INT{'[]' * n}",
+    "struct types": lambda n: f"SELECT NULL::{'STRUCT(a ' * n}INT{')' * n}",
+    "subqueries": lambda n: f"{'SELECT x FROM (' * n}SELECT 1 AS x{')' * n}",
+    "query parentheses": lambda n: f"{'(' * n}SELECT 1{')' * n}",
+}
+
+
+@pytest.mark.parametrize("form", NESTINGS)
+def test_nesting(tally, form):
+    assert len(tally.rows(NESTINGS[form](1000))) == 1
+    assert "nesting limit" in tally.error(NESTINGS[form](1001))
+    assert "nesting limit" in tally.error(NESTINGS[form](100_000))
+
+
+@pytest.mark.parametrize("start", ["DESCRIBE ", "FROM (", "SELECT INTERVAL (", "SELECT {a: ", "SELECT x[", "SELECT ~"])
+def test_endless_openings(tally, start):
+    keyword, _, opening = start.partition("SELECT ")
+    assert "nesting limit" in tally.error(keyword * 100_000 or "SELECT " + opening * 100_000)
+
+
+COUNT = 50_000
+EVENS = range(0, 2 * COUNT, 2)
+FLAT_LISTS = {
+    "in": lambda: f"x IN ({', '.join(map(str, EVENS))})",
+    "or": lambda: " OR ".join(f"x = {n}" for n in EVENS),
+    "and": lambda: " AND ".join(f"x <> {n + 1}" for n in EVENS),
+    "when": lambda: f"CASE {' '.join(f'WHEN x = {n} THEN true' for n in EVENS)} END",
+    "simple case": lambda: f"CASE x {' '.join(f'WHEN {n} THEN true' for n in EVENS)} END",
+}
+
+
+@pytest.mark.parametrize("form", FLAT_LISTS)
+def test_flat_list(tally, form):
+    assert tally.rows(f"SELECT sum(x) FROM range(10) t(x) WHERE {FLAT_LISTS[form]()}") == [[20]]
+
+
+def test_many_rows_of_values(tally):
+    rows = ", ".join(f"({n}, 'a')" for n in EVENS)
+    assert tally.rows(f"SELECT sum(col0) FROM (VALUES {rows})") == [[sum(EVENS)]]
+
+
+def test_many_aggregates(tally):
+    calls = ", ".join(f"sum(x + {n})" for n in range(2000))
+    assert tally.rows(f"SELECT {calls} FROM range(3) t(x)") == [[3 + 3 * n for n in range(2000)]]
+
+
+def test_columns(tally):
+    def query(count):
+        return f"SELECT c99999 FROM (SELECT {', '.join(f'{n} AS c{n}' for n in range(count))})"
+
+    assert tally.rows(query(100_000)) == [[99_999]]
+    assert "limit of 100000 columns" in tally.error(query(100_001))
+
+
+def test_text_size(tally):
+    assert tally.rows("SELECT 1 --".ljust(64 << 20, "-")) == [[1]]
+    assert "limit of 64 MB" in tally.error("SELECT 1 --".ljust((64 << 20) + 1, "-"))
+
+
+def chain(first, step, count):
+    return f"SELECT {first} AS a0, " + ", ".join(f"{step.format(f'a{n}')} AS a{n + 1}" for n in range(count))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        chain("x", "{0} + {0}", 60) + " FROM range(1) t(x)",
+        chain("x", "{0} + 1", 5000) + " FROM range(1) t(x)",
+        f"SELECT {'nullif(' * 60}x{', 1)' * 60} FROM range(1) t(x)",
+        f"SELECT {'(' * 60}x{' BETWEEN false AND true)' * 60} FROM (VALUES (true)) t(x)",
+        f"{'SELECT {a: x, b: x} AS x FROM (' * 60}SELECT 1 AS x{')' * 60}",
+    ],
+    ids=["doubling aliases", "chained aliases", "nullif", "between", "doubling types"],
+)
+def test_short_text_cannot_make_a_huge_tree(tally, sql):
+    assert "limit" in tally.error(sql)
+
+
+def test_doubling_through_subqueries_is_not_expanded(tally):
+    assert tally.rows(f"{'SELECT x + x AS x FROM (' * 60}FROM range(1, 2) t(x){')' * 60}") == [[2**60]]
