@@ -25,10 +25,12 @@ def test_nesting(tally, form):
     assert "nesting limit" in tally.error(NESTINGS[form](100_000))
 
 
-@pytest.mark.parametrize("start", ["DESCRIBE ", "FROM (", "SELECT INTERVAL (", "SELECT {a: ", "SELECT x[", "SELECT ~"])
-def test_endless_openings(tally, start):
-    keyword, _, opening = start.partition("SELECT ")
-    assert "nesting limit" in tally.error(keyword * 100_000 or "SELECT " + opening * 100_000)
+@pytest.mark.parametrize(
+    ("start", "opening"),
+    [("", "DESCRIBE "), ("", "FROM ("), *(("SELECT ", text) for text in ["INTERVAL (", "{a: ", "x[", "~ ", "x IN "])],
+)
+def test_endless_openings(tally, start, opening):
+    assert "nesting limit" in tally.error(start + opening * 100_000)
 
 
 COUNT = 50_000
