@@ -199,7 +199,7 @@ static Status flatten_values(LeafReader *reader, Gather *gather, Vector *out) {
                            reader->type, &parts[1]));
     }
     *out = parts[1];
-    return gather->earlier.count ? vector_concat(context->scratch, parts, 2, out) : STATUS_OK;
+    return parts[0].count ? vector_concat(context->scratch, parts, 2, out) : STATUS_OK;
 }
 
 static Status step_values(LeafReader *reader, Gather *gather, uint32_t count) {
