@@ -77,9 +77,9 @@ static TypeId guess_type(Str text) {
     return guess != TYPE_VARCHAR && value_parse(text, type_of(guess), &value) ? guess : TYPE_VARCHAR;
 }
 
-/* A column of text spells NULL in fewer ways, since "null" may be a word. */
+/* In a column of text, "null" is just a word. */
 static bool spells_null(Str text, TypeId type) {
-    if (str_equal(text, STR(HIVE_NULL)) || str_equal(text, STR("NULL"))) return true;
+    if (str_equal(text, STR(HIVE_NULL))) return true;
     return type != TYPE_VARCHAR && str_equal_nocase(text, STR("NULL"));
 }
 
