@@ -9,6 +9,8 @@ static const TableFunction *const functions[] = {
     &table_function_read_parquet,
 };
 
+const TableFunction *table_function_at(size_t index) { return index < COUNT_OF(functions) ? functions[index] : NULL; }
+
 const TableFunction *table_function_find(Str name) {
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (function_name_matches(name, functions[i]->name, functions[i]->aliases)) return functions[i];

@@ -67,5 +67,8 @@ const TableFunction *table_function_find(Str name);
 
 void table_function_suggest(Suggestion *suggestion);
 
+/* For the manual. NULL past the last. */
+const TableFunction *table_function_at(size_t index);
+
 /* FROM 'path': a file, a glob or a directory. */
 MUST_USE Status source_open_path(const SourceContext *context, Str path, Source **out);
