@@ -6,13 +6,13 @@ TALLY_TEST_SEED, any text, changes the values that are drawn.
 
 import contextlib
 import itertools
-import os
-import tempfile
 import math
+import os
 import random
 import re
 import struct
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -63,7 +63,27 @@ def random_double(rng: random.Random) -> float:
 
 
 def reals(rng: random.Random) -> list[object]:
-    edges = [0.0, -0.0, 1, -1, 0.5, -0.5, 1.5, 2.5, -2.5, 0.1, 127.5, 255.4, 2**31, 2**63, 1e-7, 1e30, "inf", "-inf", "nan"]
+    edges = [
+        0.0,
+        -0.0,
+        1,
+        -1,
+        0.5,
+        -0.5,
+        1.5,
+        2.5,
+        -2.5,
+        0.1,
+        127.5,
+        255.4,
+        2**31,
+        2**63,
+        1e-7,
+        1e30,
+        "inf",
+        "-inf",
+        "nan",
+    ]
     return [*edges, *(round(rng.uniform(-1, 1) * 10 ** rng.randrange(7), 3) for _ in range(10))]
 
 
@@ -80,7 +100,10 @@ def times(rng: random.Random, digits: int) -> list[str]:
 
 
 def timestamps(rng: random.Random, digits: int) -> list[str]:
-    return [f"{date} {time}" for date, time in zip(dates(rng), times(rng, digits), strict=True)] + ["infinity", "-infinity"]
+    return [f"{date} {time}" for date, time in zip(dates(rng), times(rng, digits), strict=True)] + [
+        "infinity",
+        "-infinity",
+    ]
 
 
 def make_pools(rng: random.Random) -> dict[str, list[str]]:
@@ -91,7 +114,22 @@ def make_pools(rng: random.Random) -> dict[str, list[str]]:
         "FLOAT": reals(rng),
         "DOUBLE": [*reals(rng), 1e300, 5e-324],
         **{f"DECIMAL({precision},{scale})": decimals(rng, precision, scale) for precision, scale in DECIMALS},
-        "VARCHAR": ["", "a", "ab", " a b ", "hello, world", "Hello", "aaa", "ÅäÖ ß", "日本語", "a😀b", "e\u0301x", "it's", ",", "\u00a0x"]
+        "VARCHAR": [
+            "",
+            "a",
+            "ab",
+            " a b ",
+            "hello, world",
+            "Hello",
+            "aaa",
+            "ÅäÖ ß",
+            "日本語",
+            "a😀b",
+            "e\u0301x",
+            "it's",
+            ",",
+            "\u00a0x",
+        ]
         + ["".join(rng.choices("ab, é", k=length)) for length in (3, 7, 8, 15, 17, 31, 33, 64, 70, 150)],
         "BLOB": ["", "a", "abc", r"\x00\xFF", r"\xC3\xA9", r"a\x27\x5C", "0123456789abcdef"],
         "UUID": ["0" * 32, "f" * 32, "550e8400-e29b-41d4-a716-446655440000"],
@@ -102,7 +140,17 @@ def make_pools(rng: random.Random) -> dict[str, list[str]]:
         "TIMESTAMP_NS": timestamps(rng, 9),
         "TIMESTAMPTZ": [*timestamps(rng, 6), "2020-06-01 01:00:00+05:30"],
         "TIMESTAMPTZ_NS": timestamps(rng, 9),
-        "INTERVAL": ["0 s", "1 month", "-1 day", "1 year 2 months 3 days 04:05:06.789", "-14 months 40 days", "100 hours", "-00:00:01.5", "1 us", "250 years"],
+        "INTERVAL": [
+            "0 s",
+            "1 month",
+            "-1 day",
+            "1 year 2 months 3 days 04:05:06.789",
+            "-14 months 40 days",
+            "100 hours",
+            "-00:00:01.5",
+            "1 us",
+            "250 years",
+        ],
     }
     return {name: pool(name, items) for name, items in values.items()}
 
@@ -161,7 +209,9 @@ class Script:
     def over_rows(self, expression: str, rows: Sequence[Arguments], most_errors: int = 4) -> None:
         """The rows that have answers go in one query; a few of those that fail go in one each."""
         is_float = duck().sql(f"SELECT {expression}{source(rows[:1])}").types == ["FLOAT"]
-        value = shown(f"CAST({expression} AS DOUBLE)" if is_float else expression)  # DuckDB's text is not always shortest.
+        value = shown(
+            f"CAST({expression} AS DOUBLE)" if is_float else expression
+        )  # DuckDB's text is not always shortest.
         select = f"SELECT {value}, typeof({expression})"
         try:
             self.expect_rows(select + source(rows), ask(select + source(rows)))
@@ -216,6 +266,8 @@ def checked(seed: str, modes: Sequence[str] = ("default",)) -> Iterator[Script]:
         path.write_text("\n\n".join(script.records) + "\n", encoding="utf-8")
         for mode in modes:
             command = [str(BINARY.parent / "sql_test"), "--mode", mode, str(path)]
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=TIMEOUT_SECONDS, check=False)
+            done = subprocess.run(
+                command, capture_output=True, text=True, errors="replace", timeout=TIMEOUT_SECONDS, check=False
+            )
             if done.returncode:
                 pytest.fail(done.stdout + done.stderr, pytrace=False)

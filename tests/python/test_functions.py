@@ -155,7 +155,7 @@ DIFFERENCES = [
 
 # Functions that DuckDB lacks, or whose answers vary. tests/sql/function holds them.
 WITHOUT_ORACLE = set(
-    "expm1 log1p hypot random uuid initcap locate substring_index add_months unix_timestamp to_date now localtimestamp current_date named_struct".split()
+    "expm1 log1p hypot random uuid initcap locate substring_index add_months unix_timestamp to_date now  localtimestamp named_struct".split()
 )
 
 
@@ -179,20 +179,33 @@ def test_arithmetic_on_one_type(operator):
             script.check(f"a {operator} b", POOLS[name], POOLS[name])
 
 
-@pytest.mark.parametrize("operator", ["+", *(pytest.param(operator, marks=pytest.mark.long) for operator in ["-", "*", "/", "//", "%"])])
+def exceeds_decimal(*arguments):
+    """DuckDB sometimes lets a HUGEINT of 39 digits pass as a DECIMAL."""
+    return any(re.search(r"\d{39}", argument) for argument in arguments)
+
+
+@pytest.mark.parametrize(
+    "operator", ["+", *(pytest.param(operator, marks=pytest.mark.long) for operator in ["-", "*", "/", "//", "%"])]
+)
 def test_arithmetic_on_mixed_types(operator):
     with checked(operator) as script:
         for left in NUMBERS:
             for right in NUMBERS:
-                script.check(f"a {operator} b", POOLS[left], POOLS[right], rows=8, constants=0)
+                script.check(f"a {operator} b", POOLS[left], POOLS[right], rows=8, constants=0, unless=exceeds_decimal)
 
 
 def test_like():
     with checked("like", modes=("default", "baseline_cpu")) as script:
         rng = script.rng
-        texts = pool("VARCHAR", ["".join(rng.choices("aabAé%", k=rng.choice([0, 1, 2, 5, 9, 20, 40, 70, 140]))) for _ in range(80)])
+        texts = pool(
+            "VARCHAR",
+            ["".join(rng.choices("aabAé%", k=rng.choice([0, 1, 2, 5, 9, 20, 40, 70, 140]))) for _ in range(80)],
+        )
         patterns = ["", "%", "%%", "_", "a%", "%a", "%a%", "a%a", "%é%", "%ab%", "%aéb%", "%aabab%", "%!%%"]
-        patterns += ["".join(rng.choices(["a", "b", "é", "É", "%", "%", "_", "!%", "!!"], k=rng.randint(1, 7))) for _ in range(60)]
+        patterns += [
+            "".join(rng.choices(["a", "b", "é", "É", "%", "%", "_", "!%", "!!"], k=rng.randint(1, 7)))
+            for _ in range(60)
+        ]
         for form in ("a LIKE b", "a ILIKE b", "a LIKE b ESCAPE '!'", "a ILIKE b ESCAPE '!'"):
             script.check(form, texts, pool("VARCHAR", patterns), rows=600, constants=0)
             for pattern in patterns:
@@ -202,6 +215,8 @@ def test_like():
 def test_every_function_is_compared():
     manual = (ROOT / "docs" / "functions.md").read_text(encoding="utf-8").partition("\n## Aggregate")[0]
     names = set(re.findall(r"^\| `(\w+)\(", manual, re.MULTILINE))
-    compared = {name for cases in CASES.values() for expression, *_ in cases for name in re.findall(r"(\w+)\(", expression)}
+    compared = {
+        name for cases in CASES.values() for expression, *_ in cases for name in re.findall(r"(\w+)\(", expression)
+    }
     assert len(names) > 100
     assert names - compared - {"typeof"} == WITHOUT_ORACLE

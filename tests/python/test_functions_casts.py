@@ -28,7 +28,9 @@ def test_cast_to_every_type(origin):
             # DuckDB rounds the last nanoseconds of a day into the next date.
             values = [value for value in POOLS[origin] if target != "DATE" or ".999999999" not in value]
             script.check(f"CAST(a AS {target})", values, constants=0)
-            if not (origin.startswith("TIMESTAMP") and target in ("TIME", "TIME_NS")):  # DuckDB's TRY_CAST throws there.
+            if not (
+                origin.startswith("TIMESTAMP") and target in ("TIME", "TIME_NS")
+            ):  # DuckDB's TRY_CAST throws there.
                 script.check(f"TRY_CAST(a AS {target})", values, constants=0)
 
 
@@ -73,6 +75,7 @@ TEXTS = {
 ONLY_TALLY_READS = {
     "HUGEINT": ["0." + "3" * 60],
     "DECIMAL(3,3)": ["1e-30", "1e-400"],
+    **{name: [" 2020-01-02 "] for name in POOLS if name.startswith("TIMESTAMP")},
     **{name: [text for text in MOMENTS if ":" not in text] for name in ("TIME", "TIME_NS")},
 }
 

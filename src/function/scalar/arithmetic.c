@@ -63,29 +63,33 @@ static Status note_order(ScalarBinding *binding, Overload *chosen) {
     return STATUS_OK;
 }
 
-static Status type_decimal_remainder(ScalarBinding *binding) {
+/* Floating-point division that stands in for the exact kind, and so refuses zero. */
+static Status strict_division_row(const Row *row) {
+    double a = row_real(row, 0), b = row_real(row, 1);
+    if (b == 0) return row_fail(row, "division by zero");
+    return row_give_real(row, row_option(row) == OPERATION_REMAINDER ? fmod(a, b) : a / b);
+}
+
+static Status type_decimal_remainder(ScalarBinding *binding, Overload *chosen) {
     const Type *a = binding->args[0].type, *b = binding->args[1].type;
     uint32_t precision = aligned_precision(a, b);
     if (precision <= DECIMAL_MAX_DIGITS) return give_decimal_types(binding, precision, MAX(a->scale, b->scale), true);
     binding->result = binding->args[0].type = binding->args[1].type = type_of(TYPE_DOUBLE);
+    chosen->row = strict_division_row;
     return STATUS_OK;
 }
 
 static Status prepare_numbers(ScalarBinding *binding, Overload *chosen) {
     bool divides = chosen->option >= OPERATION_DIVIDE;
     if (binding->result->id == TYPE_DECIMAL)
-        TRY(divides ? type_decimal_remainder(binding) : type_decimal_arithmetic(binding, chosen));
+        TRY(divides ? type_decimal_remainder(binding, chosen) : type_decimal_arithmetic(binding, chosen));
+    if (chosen->row) return STATUS_OK;
     chosen->kernel = divides ? exact_division_kernel : exact_arithmetic_kernel;
     if (type_is_float(binding->result)) {
         chosen->kernel = real_arithmetic_kernel;
         chosen->flags |= FUNCTION_CANNOT_FAIL;
     }
     return note_order(binding, chosen);
-}
-
-static Status real_quotient_row(const Row *row) {
-    double divisor = row_real(row, 1);
-    return divisor == 0 ? row_fail(row, "division by zero") : row_give_real(row, row_real(row, 0) / divisor);
 }
 
 static Status negate_real_row(const Row *row) { return row_give_real(row, -row_real(row, 0)); }
@@ -165,7 +169,7 @@ static const ScalarFunction functions[] = {
     {"//", "divide", "a // b",
      "The quotient, which for integers is rounded towards zero. Dividing by zero is an error.",
      OVERLOADS(ON_NUMBERS(INTEGER_TYPES, OPERATION_DIVIDE),
-               {{EACH, EACH}, EACH, .each = FLOAT_TYPES, .row = real_quotient_row})},
+               {{EACH, EACH}, EACH, .each = FLOAT_TYPES, .row = strict_division_row, .option = OPERATION_DIVIDE})},
     {"%", "mod", "a % b", "The remainder, with the sign of `a`.",
      OVERLOADS(ON_NUMBERS(NUMBER_TYPES, OPERATION_REMAINDER))},
     {"abs", "@", "abs(number)", "The absolute value.",

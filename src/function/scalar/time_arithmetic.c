@@ -55,7 +55,7 @@ Status timestamp_shift_kernel(const ScalarCall *call, Vector *out) {
 /* Months do not keep the order: late on 30 January and early on the 31st both move to the last day of February. */
 Status shift_prepare(ScalarBinding *binding, Overload *chosen) {
     Value amount;
-    TRY(binding_constant(binding, binding->args[0].type == binding->result, &amount));
+    TRY(binding_constant(binding, binding->args[0].type->id == binding->result->id, &amount));
     if (!amount.is_null && (amount.type->id != TYPE_INTERVAL || !amount.interval.months))
         chosen->flags |= FUNCTION_KEEPS_ORDER;
     return STATUS_OK;
