@@ -1,0 +1,189 @@
+"""Files from pyarrow and DuckDB, over types, encodings, codecs and shapes, read as DuckDB reads them."""
+
+import functools
+import random
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from harness import MODES, assert_same, difference, duck, duck_rows, exact_rows
+from parquet_samples import SCALARS, nested_table, scalar_table
+
+SMALL_PAGES = {"data_page_size": 200, "write_batch_size": 37}
+INTEGERS = ["id", "i8", "i32", "i64", "u32", "u64", "few", "day", "ts_ms"]
+LAYOUTS = {
+    "dictionary": {},
+    "plain": {"use_dictionary": False, **SMALL_PAGES},
+    "fallback": {"dictionary_pagesize_limit": 300, **SMALL_PAGES},
+    "version_2": {"data_page_version": "2.0", "use_dictionary": False, "write_page_checksum": True, **SMALL_PAGES},
+    "indexed": {"data_page_version": "2.0", "write_page_index": True, "row_group_size": 250, **SMALL_PAGES},
+}
+ENCODED = {
+    "delta": {
+        **dict.fromkeys(INTEGERS, "DELTA_BINARY_PACKED"),
+        **dict.fromkeys(["text", "fixed", "d38"], "DELTA_BYTE_ARRAY"),
+        "bytes": "DELTA_LENGTH_BYTE_ARRAY",
+        "flag": "RLE",
+    },
+    "split": {
+        **dict.fromkeys([*INTEGERS, "f32", "f64", "fixed", "d18", "uid"], "BYTE_STREAM_SPLIT"),
+        "text": "DELTA_LENGTH_BYTE_ARRAY",
+    },
+}
+# Scattered rows, and rows so far apart that parts of pages and whole pages are skipped.
+FILTERS = ["id % 7 = 3", "id % 211 = 210", "id BETWEEN 300 AND 310 OR id > 590"]
+
+scalars = functools.cache(scalar_table)
+nested = functools.cache(nested_table)
+
+
+def assert_same_in_modes(tally, *queries):
+    expected = [row for sql in queries for row in duck_rows(sql)]
+    for mode in ("default", "small_batches", "baseline_cpu"):
+        assert difference(exact_rows(tally, ";".join(queries), **MODES[mode]), expected, ordered=True) is None, mode
+
+
+def assert_reads(tally, path):
+    assert_same_in_modes(tally, f"FROM '{path}'", *(f"FROM '{path}' WHERE {condition}" for condition in FILTERS))
+
+
+@pytest.mark.parametrize("nulls", [0, 0.3])
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("table", [scalars, nested], ids=["scalars", "nested"])
+def test_layouts(tally, tmp_path, table, layout, nulls):
+    pq.write_table(table(600, nulls), tmp_path / "t.parquet", **LAYOUTS[layout])
+    assert_reads(tally, tmp_path / "t.parquet")
+
+
+@pytest.mark.parametrize("nulls", [0.005, 0.98, 1])
+@pytest.mark.parametrize("table", [scalars, nested], ids=["scalars", "nested"])
+def test_rare_and_ubiquitous_nulls(tally, tmp_path, table, nulls):
+    pq.write_table(table(600, nulls), tmp_path / "t.parquet", **LAYOUTS["fallback"])
+    assert_reads(tally, tmp_path / "t.parquet")
+
+
+@pytest.mark.parametrize("pages", [{}, SMALL_PAGES], ids=["one_page", "small_pages"])
+@pytest.mark.parametrize("encodings", ENCODED)
+def test_encodings(tally, tmp_path, encodings, pages):
+    table = scalars(600, 0.3)
+    pq.write_table(table, tmp_path / "t.parquet", use_dictionary=False, column_encoding=ENCODED[encodings], **pages)
+    pq.write_table(table, tmp_path / "plain.parquet")  # DuckDB does not read every one of these.
+    for condition in ["true", *FILTERS]:
+        expected = duck_rows(f"FROM '{tmp_path}/plain.parquet' WHERE {condition}")
+        for mode in ("default", "small_batches"):
+            rows = exact_rows(tally, f"FROM '{tmp_path}/t.parquet' WHERE {condition}", **MODES[mode])
+            assert difference(rows, expected, ordered=True) is None
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "brotli", "zstd", "lz4"])
+def test_codecs(tally, tmp_path, codec, version):
+    pq.write_table(nested(100, 0.3), tmp_path / "t.parquet", compression=codec, data_page_version=version)
+    assert_same(tally, f"FROM '{tmp_path}/t.parquet'", ordered=True)
+
+
+def test_types_are_duckdbs(tally, tmp_path):
+    extra = {"half": pa.array(np.float16([1.5])), "time_ns": pa.array([1], pa.time64("ns")), "nothing": pa.nulls(1)}
+    extra["huge"] = pa.array([Decimal("-1e45")], pa.decimal256(50, 2))
+    tables = [scalars(1, 0), nested(1, 0), pa.table(extra)]
+    for number, table in enumerate(tables):
+        pq.write_table(table, tmp_path / f"{number}.parquet")
+        sql = f"DESCRIBE FROM '{tmp_path}/{number}.parquet'"
+        expected = [[name, kind.replace('"', "")] for name, kind, *_ in duck_rows(sql)]
+        assert [row[:2] for row in tally.rows(sql)] == expected
+    assert_same(tally, f"SELECT half, nothing, huge FROM '{tmp_path}/2.parquet'")
+
+
+@pytest.mark.parametrize(
+    "options", [{"use_deprecated_int96_timestamps": True}, {"store_decimal_as_integer": True}, {"version": "2.4"}]
+)
+def test_other_storage_of_types(tally, tmp_path, options):
+    table = scalars(200, 0.3).drop_columns("ts_ns")
+    pq.write_table(table, tmp_path / "t.parquet", **options)
+    assert_same(tally, f"FROM '{tmp_path}/t.parquet'", ordered=True)
+
+
+def test_required_columns(tally, tmp_path):
+    table = scalars(600, 0)
+    table = table.cast(pa.schema([column.with_nullable(False) for column in table.schema]))
+    pq.write_table(table, tmp_path / "t.parquet", **LAYOUTS["fallback"])
+    assert_reads(tally, tmp_path / "t.parquet")
+
+
+@pytest.mark.parametrize("version", ["V1", "V2"])
+@pytest.mark.parametrize("table", [scalars, nested], ids=["scalars", "nested"])
+def test_files_written_by_duckdb(tally, tmp_path, table, version):
+    pq.write_table(table(600, 0.3), tmp_path / "in.parquet")
+    select = f"SELECT *, INTERVAL (id) MONTH + INTERVAL (id * 1000) SECOND AS span FROM '{tmp_path}/in.parquet'"
+    duck().execute(f"COPY ({select}) TO '{tmp_path}/t.parquet' (PARQUET_VERSION {version})")
+    assert_reads(tally, tmp_path / "t.parquet")
+
+
+def test_codes_of_every_width(tally, tmp_path):
+    rng = np.random.default_rng(1)
+    table = pa.table({f"w{width}": rng.integers(0, 1 << width, 70_000, np.int32) for width in range(18)})
+    pq.write_table(table, tmp_path / "t.parquet")
+    sums = ", ".join(f"sum({name}::BIGINT * (file_row_number % 97))" for name in table.column_names)
+    for mode in ("default", "baseline_cpu"):
+        assert_same(tally, f"SELECT {sums} FROM '{tmp_path}/t.parquet'", **MODES[mode])
+
+
+def test_parts_of_nested_columns(tally, tmp_path):
+    path = tmp_path / "t.parquet"
+    pq.write_table(nested(600, 0.3), path, **LAYOUTS["indexed"])
+    parts = [
+        "pair IS NULL, deep.s IS NULL, len(items), len(cube)",
+        "pair.b, deep.s.l, items[1].n, solid_items[2].k",
+        "items[1] IS NULL, len(items[1].v), len(cube[1]), solid_items[1] IS NULL",
+        "deep.y, deep.s IS NULL, lookup IS NULL",
+    ]
+    conditions = ["true", "pair.a > 50", "deep.s.x IS NULL AND len(words) > 1"]
+    assert_same_in_modes(tally, *(f"SELECT {a} FROM '{path}' WHERE {b}" for a in parts for b in conditions))
+
+
+def test_grouping_by_every_type(tally, tmp_path):
+    """Dictionaries change identity between row groups, at the first NULL, and on falling back to plain pages."""
+    path = tmp_path / "t.parquet"
+    pq.write_table(scalars(600, 0.005), path, row_group_size=250, **LAYOUTS["fallback"])
+    names = [name for name in SCALARS if name not in ("f32", "f64")]
+    assert_same_in_modes(tally, *(f"SELECT {name}, sum(id) FROM '{path}' GROUP BY 1 ORDER BY 1" for name in names))
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_one_large_row_group_is_shared_by_threads(tally, tmp_path, indexed):
+    ids = np.arange(300_000)
+    offsets = np.concatenate([[0], np.cumsum(ids % 3)]).astype(np.int32)
+    lists = pa.ListArray.from_arrays(offsets, np.arange(offsets[-1]) % 1000)
+    path = tmp_path / "t.parquet"
+    pq.write_table(
+        pa.table({"id": ids, "text": pa.array(ids).cast("string"), "list": lists}), path, write_page_index=indexed
+    )
+    assert_same(tally, f"SELECT sum(id), sum(text::INT * (id % 5)), sum(list[2] * (id % 7)) FROM '{path}'", threads=3)
+    assert_same(tally, f"SELECT *, file_row_number FROM '{path}' WHERE id % 9973 = 2", ordered=True, threads=3)
+    assert_same(tally, f"FROM '{path}' LIMIT 3 OFFSET 200000", ordered=True, threads=3)
+    assert tally.counters(f"SELECT sum(id) FROM '{path}'", threads=3)["row_groups_read"] == 1
+
+
+def test_long_values_and_lists_fit_in_little_memory(tally, tmp_path):
+    rng = random.Random(1)
+    texts = [rng.randbytes(8).hex() * 4000 for _ in range(1000)]
+    pq.write_table(pa.table({"t": texts}), tmp_path / "wide.parquet", use_dictionary=False, write_batch_size=8)
+    sql = f"SELECT sum(length(t)), max(t[:16]) FROM '{tmp_path}/wide.parquet'"
+    assert tally.rows(sql, threads=1, settings={"memory_limit": "32MB"}) == [[64_000_000, max(texts)[:16]]]
+
+    pq.write_table(pa.table({"l": [[1], list(range(200_000)), None, [2]]}), tmp_path / "long.parquet")
+    assert_same(tally, f"SELECT len(l), l[-1] FROM '{tmp_path}/long.parquet'", ordered=True)
+
+
+def test_no_rows(tally, tmp_path):
+    pq.write_table(nested(0, 0), tmp_path / "t.parquet")
+    assert tally.rows(f"FROM '{tmp_path}/t.parquet'") == []
+    assert tally.rows(f"SELECT count(*), max(id) FROM '{tmp_path}/t.parquet'") == [[0, None]]
+
+
+def test_repeated_and_empty_names(tally, tmp_path):
+    pq.write_table(pa.table([[1], [2], [3], [4]], names=["a", "A", "a", ""]), tmp_path / "t.parquet")
+    assert tally.output(f"FROM '{tmp_path}/t.parquet'") == '{"a":1,"A_1":2,"a_2":3,"C3":4}\n'
