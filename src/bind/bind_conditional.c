@@ -33,13 +33,13 @@ Status bind_case(const Clause *clause, const Ast *ast, const Expr **out) {
     if (has_operand) TRY(bind_matches(clause, ast, when_count, args));
     for (uint32_t i = 0; !has_operand && i + 1 < count; i += 2) TRY(bind_condition(clause, branches[i], &args[i]));
 
-    Ast **outcomes;
+    Ast **outcomes; /* ELSE comes first, as DuckDB has it when it chooses their type */
     TRY(ARENA_ARRAY(b->arena, when_count + 1, &outcomes));
-    for (uint32_t i = 0; i <= when_count; i++) outcomes[i] = branches[MIN(2 * i + 1, count - 1)];
+    for (uint32_t i = 0; i <= when_count; i++) outcomes[i] = branches[i ? 2 * i - 1 : count - 1];
     Operands results;
     TRY(operands_bind(clause, outcomes, when_count + 1, 1, &results));
     TRY(operands_unify(b, &results, ast->kind == AST_CASE ? "CASE" : "IF", ast->span));
-    for (uint32_t i = 0; i <= when_count; i++) args[MIN(2 * i + 1, count - 1)] = results.exprs[i];
+    for (uint32_t i = 0; i <= when_count; i++) args[i ? 2 * i - 1 : count - 1] = results.exprs[i];
     return new_choice(b, EXPR_CASE, args, count, ast->span, out);
 }
 

@@ -114,7 +114,16 @@ static Status unify(Binder *b, Operands *operands, TypeChooser *choose, const ch
     return error_at(b->error, STATUS_BIND, span, "cannot mix %s and %s in %s", first, second, place);
 }
 
+/* As in DuckDB, integer literals that meet each other or a NULL before any typed operand keep their own type. */
+static void settle_leading_literals(Operands *operands) {
+    Argument *args = operands->args;
+    uint32_t count = 0;
+    while (count < operands->count && (args[count].is_literal || args[count].type->id == TYPE_NULL)) count++;
+    for (uint32_t i = 0; count > 1 && i < count; i++) args[i].is_literal &= !type_is_integer(args[i].type);
+}
+
 Status operands_unify(Binder *b, Operands *operands, const char *place, Span span) {
+    settle_leading_literals(operands);
     return unify(b, operands, arguments_common_type, place, span);
 }
 

@@ -51,7 +51,13 @@ def find_fault(tally: Tally, query: Relation, table: Table, expected: list[Row])
             return f"[{mode}] {why}\n{sql}"
     ours = [row[1] for row in tally.rows(f"DESCRIBE {sql}")]
     theirs = [row[1] for row in duck_rows(f"DESCRIBE {query.sql.replace(SOURCE, DUCK_TABLE)}")]
-    return None if ours == theirs else f"the types are {ours}, but DuckDB has {theirs}\n{sql}"
+    # DuckDB forgets the type of a call that it has folded to NULL.
+    with_values = [i for i in range(len(theirs)) if any(row[i] is not None for row in expected)]
+    return (
+        None
+        if all(ours[i] == theirs[i] for i in with_values)
+        else f"the types are {ours}, but DuckDB has {theirs}\n{sql}"
+    )
 
 
 def run_seed(tally: Tally, seed: int, row_count: int, query_count: int, directory: Path) -> Report:
