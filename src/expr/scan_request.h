@@ -1,7 +1,7 @@
 /* expr/scan_request.h: what a query asks of a scan, in terms that sources and file formats share. */
 #pragma once
 
-#include "expr/expr.h"
+#include "expr/top_bound.h"
 #include "types/access_path.h"
 
 typedef struct ScanColumn {
@@ -26,4 +26,5 @@ typedef struct ScanRequest {
      * passed those before it; the others run in any order. */
     ExprList filters;
     uint64_t row_limit; /* a hint: only this many leading rows are needed. UINT64_MAX for all. */
+    TopBound *top;      /* if a top-N reads the rows; its key is within the output columns */
 } ScanRequest;

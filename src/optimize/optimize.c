@@ -2,8 +2,8 @@
 #include "optimize/rule.h"
 
 static const Rule *const rules[] = {
-    &rule_fold_constants,    &rule_push_filter,   &rule_drop_empty,   &rule_push_limit,      &rule_simplify_calls,
-    &rule_keep_key_spelling, &rule_prune_columns, &rule_add_exchange, &rule_split_aggregate,
+    &rule_fold_constants, &rule_push_filter,       &rule_drop_empty,    &rule_push_limit,   &rule_bound_scan,
+    &rule_simplify_calls, &rule_keep_key_spelling, &rule_prune_columns, &rule_add_exchange, &rule_split_aggregate,
 };
 
 static Status walk(Planner *planner, const Rule *rule, Plan **node) {

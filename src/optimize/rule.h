@@ -27,6 +27,7 @@ extern const Rule rule_fold_constants;
 extern const Rule rule_push_filter;
 extern const Rule rule_drop_empty;
 extern const Rule rule_push_limit;
+extern const Rule rule_bound_scan;
 extern const Rule rule_simplify_calls;
 extern const Rule rule_keep_key_spelling;
 extern const Rule rule_prune_columns;

@@ -41,6 +41,8 @@ static void write_scan(const Plan *node, Text *text) {
     }
     text->failed |= name.failed;
     write_exprs("; filter: ", request->filters.items, request->filters.count, " AND ", text);
+    if (request->top) write_exprs("; top: ", &request->top->key, 1, "", text);
+    if (request->top && request->top->descending) text_add_c(text, " DESC");
     if (request->row_limit != NO_LIMIT) text_printf(text, "; limit: %" PRIu64, request->row_limit);
 }
 

@@ -64,7 +64,7 @@ Status plan_new_aggregate(PlanBuilder *builder, Plan *input, const Expr **keys, 
 }
 
 Status plan_new_sort(PlanBuilder *builder, Plan *input, SortKey *keys, uint32_t key_count, Plan **out) {
-    return new_node(builder, &(Plan){.kind = PLAN_SORT, .sort = {keys, key_count, NO_LIMIT}}, input, out);
+    return new_node(builder, &(Plan){.kind = PLAN_SORT, .sort = {keys, key_count, NO_LIMIT, NULL}}, input, out);
 }
 
 Status plan_new_limit(PlanBuilder *builder, Plan *input, uint64_t count, uint64_t offset, Plan **out) {

@@ -88,6 +88,7 @@ struct Plan {
             SortKey *keys;
             uint32_t key_count;
             uint64_t keep_rows; /* a top-N, unless NO_LIMIT */
+            TopBound *bound;    /* shared with a scan, or NULL */
         } sort;
         struct {
             uint64_t count; /* or NO_LIMIT */

@@ -69,6 +69,7 @@ static Status raise_threshold(Collector *collector) {
     TRY(ARENA_ARRAY(arena, node->sort.key_count, &collector->threshold));
     for (uint32_t i = 0; i < node->sort.key_count; i++)
         TRY(row_decode_one(arena, node->sort.keys[i].expr->type, &cursor, &collector->threshold[i]));
+    if (node->sort.bound) top_bound_offer(node->sort.bound, collector->threshold);
     return STATUS_OK;
 }
 
