@@ -4,8 +4,18 @@ import re
 
 import pytest
 
-from function_oracle import INTEGER_RANGES, POOLS, checked, pool
+from function_oracle import COLUMNS, INTEGER_RANGES, POOLS, checked, pool
 from harness import ROOT
+
+
+def words(text):
+    return text.split()
+
+
+def calls(functions, *pools):
+    """Each of the functions, over the same arguments."""
+    return [(f"{function}({', '.join(COLUMNS[: len(pools)])})", *pools) for function in words(functions)]
+
 
 NUMBERS = [name for name in POOLS if name in INTEGER_RANGES or name.startswith(("FLOAT", "DOUBLE", "DECIMAL"))]
 TEXT, BLOB, DOUBLE, INTERVAL = (POOLS[name] for name in ("VARCHAR", "BLOB", "DOUBLE", "INTERVAL"))
@@ -14,8 +24,8 @@ DATED = [DATE, TIMESTAMP, ZONED]
 SMALL = pool("INTEGER", [-200, -7, -3, -2, -1, 0, 1, 2, 3, 5, 12, 200])
 NEEDLE = pool("VARCHAR", ["", "a", "b", ",", ", ", "ab", "aa", "é", "本", "a,b", "hello, world"])
 FACTOR = pool("DOUBLE", [0, 1, -1, 0.5, 1.5, 0.33, 7, -2.25, 1e30, "nan"])
-UNITS = "millennium century decade year quarter month week day hour minute second millisecond microsecond".split()
-FIELDS = "dayofweek isodow dayofyear isoyear yearweek epoch julian era".split()
+UNITS = words("millennium century decade year quarter month week day hour minute second millisecond microsecond")
+FIELDS = words("dayofweek isodow dayofyear isoyear yearweek epoch julian era")
 
 
 def typed(type_name, *literals):
@@ -31,21 +41,38 @@ MAPS = typed("MAP(VARCHAR, INTEGER)", "map()", "map(['a'], [1])", "map(['b', '',
 CASES = {
     "unary": [
         *[(form, POOLS[name]) for name in NUMBERS for form in ("-a", "+a", "abs(a)", "sign(a)")],
-        *[(form, POOLS[name]) for name in NUMBERS for form in ("a + 1", "a * 3", "1000 - a", "a // 7", "a % 10", "a * 1.5")],
+        *[
+            (form, POOLS[name])
+            for name in NUMBERS
+            for form in ("a + 1", "a * 3", "1000 - a", "a // 7", "a % 10", "a * 1.5")
+        ],
     ],
     "bits": [
         *[(form, POOLS[name], POOLS[name]) for name in INTEGER_RANGES for form in ("a & b", "a | b", "xor(a, b)")],
-        *[(form, POOLS[name], pool(name, [0, 1, 6, 7, 8, 31, 63, 64, 100])) for name in INTEGER_RANGES for form in ("a << b", "a >> b")],
+        *[
+            (form, POOLS[name], pool(name, [0, 1, 6, 7, 8, 31, 63, 64, 100]))
+            for name in INTEGER_RANGES
+            for form in ("a << b", "a >> b")
+        ],
         *[(form, POOLS[name]) for name in INTEGER_RANGES for form in ("~a", "bit_count(a)")],
     ],
     "rounding": [
         *[(f"{function}(a)", POOLS[name]) for name in NUMBERS for function in ("round", "trunc", "floor", "ceil")],
-        *[(f"{function}(a, {digits})", POOLS[name]) for name in NUMBERS for function in ("round", "trunc") for digits in (-2, 0, 1, 5)],
+        *[
+            (f"{function}(a, {digits})", POOLS[name])
+            for name in NUMBERS
+            for function in ("round", "trunc")
+            for digits in (-2, 0, 1, 5)
+        ],
         ("round(a, b)", DOUBLE, SMALL),
         ("round_even(a, 0)", pool("DOUBLE", [0.5, 1.5, 2.5, -3.5, 2.6])),
     ],
     "math": [
-        *[(f"{function}(a)", DOUBLE) for function in "sqrt cbrt exp ln log log2 log10 degrees radians sin cos tan cot asin acos atan sinh cosh tanh asinh acosh atanh gamma even isnan isinf isfinite".split()],
+        *calls(
+            "sqrt cbrt exp ln log log2 log10 degrees radians sin cos tan cot asin acos atan sinh cosh "
+            "tanh asinh acosh atanh gamma even isnan isinf isfinite",
+            DOUBLE,
+        ),
         *[(form, DOUBLE, DOUBLE) for form in ("a ** b", "pow(a, b)", "atan2(a, b)", "log(a, b)")],
         *[(form, values) for form in ("isinf(a)", "isfinite(a)") for values in [*DATED, POOLS["FLOAT"]]],
         *[(form, values, values) for form in ("gcd(a, b)", "lcm(a, b)") for values in (SMALL, POOLS["INTEGER"])],
@@ -54,13 +81,19 @@ CASES = {
         ("pi()",),
     ],
     "general": [
-        *[(form, values, values, values) for form in ("greatest(a, b, c)", "least(a, b, c)") for values in (SMALL, DOUBLE, TEXT, DATE, POOLS["HUGEINT"], NUMBER_LISTS)],
+        *[
+            (form, values, values, values)
+            for form in ("greatest(a, b, c)", "least(a, b, c)")
+            for values in (SMALL, DOUBLE, TEXT, DATE, POOLS["HUGEINT"], NUMBER_LISTS)
+        ],
         ("greatest(a, b)", SMALL, POOLS["DECIMAL(4,1)"]),
     ],
     "text": [
-        *[(f"{function}(a)", TEXT) for function in "length strlen bit_length lower upper trim ltrim rtrim reverse ascii unicode hex encode url_encode".split()],
-        *[(f"{function}(a, b)", TEXT, SMALL) for function in "left right substring repeat".split()],
-        *[(f"{function}(a, b)", TEXT, NEEDLE) for function in "trim ltrim rtrim contains starts_with ends_with strpos string_split concat".split()],
+        *calls(
+            "length strlen bit_length lower upper trim ltrim rtrim reverse ascii unicode hex encode url_encode", TEXT
+        ),
+        *calls("left right substring repeat", TEXT, SMALL),
+        *calls("trim ltrim rtrim contains starts_with ends_with strpos string_split concat", TEXT, NEEDLE),
         *[(f"{function}(a, b, c)", TEXT, SMALL, NEEDLE) for function in ("lpad", "rpad")],
         *[(f"{function}(a, b, c)", TEXT, NEEDLE, NEEDLE) for function in ("replace", "translate", "concat_ws")],
         *[(form, TEXT, SMALL, SMALL) for form in ("substring(a, b, c)", "array_slice(a, b, c)")],
@@ -71,7 +104,7 @@ CASES = {
         ("concat(a, b, c)", SMALL, TEXT, INTERVAL),
     ],
     "encodings": [
-        *[(f"{function}(a)", BLOB) for function in "hex base64 decode octet_length".split()],
+        *calls("hex base64 decode octet_length", BLOB),
         *[(form, POOLS[name]) for form in ("hex(a)", "bin(a)") for name in ("INTEGER", "BIGINT", "UBIGINT", "HUGEINT")],
         ("unhex(a)", pool("VARCHAR", ["", "F", "00ff", "ABC", "xy"])),
         ("from_base64(a)", pool("VARCHAR", ["", "YQ==", "YWI=", "YWJj", "/+8=", "YQ", "Y*=="])),
@@ -79,7 +112,11 @@ CASES = {
         ("array_slice(a, b, c)", BLOB, SMALL, SMALL),
     ],
     "date_arithmetic": [
-        *[(form, values, INTERVAL) for form in ("a + b", "b + a", "a - b", "date_add(a, b)") for values in [*DATED, TIME, INTERVAL, POOLS["TIMESTAMP_NS"]]],
+        *[
+            (form, values, INTERVAL)
+            for form in ("a + b", "b + a", "a - b", "date_add(a, b)")
+            for values in [*DATED, TIME, INTERVAL, POOLS["TIMESTAMP_NS"]]
+        ],
         *[(form, DATE, SMALL) for form in ("a + b", "b + a", "a - b")],
         *[("a - b", values, values) for values in DATED],
         *[(form, INTERVAL, values) for form in ("a * b", "b * a", "a / b") for values in (SMALL, FACTOR)],
@@ -94,56 +131,160 @@ CASES = {
         *[(f"{part}(a)", TIME) for part in [*UNITS[8:], "epoch"]],
         *[(f"date_part('{part}', a)", TIMESTAMP) for part in [*UNITS, *FIELDS, "dow", "doy", "MS", "timezone"]],
         ("date_part(a, b)", pool("VARCHAR", [*UNITS, *FIELDS, "nonsense"]), TIMESTAMP),
-        *[(f"{function}(a)", values) for function in "epoch_ms epoch_us epoch_ns dayname monthname last_day days_in_month date".split() for values in DATED],
-        *[(f"{function}(a)", values) for function in "epoch_ms epoch_us epoch_ns".split() for values in (TIME, INTERVAL)],
-        *[(f"{function}(a)", POOLS["TIMESTAMP_NS"]) for function in "epoch_ns epoch_us nanosecond year second".split()],
+        *[
+            (f"{function}(a)", values)
+            for function in words("epoch_ms epoch_us epoch_ns dayname monthname last_day days_in_month date")
+            for values in DATED
+        ],
+        *[
+            (f"{function}(a)", values)
+            for function in words("epoch_ms epoch_us epoch_ns")
+            for values in (TIME, INTERVAL)
+        ],
+        *calls("epoch_ns epoch_us nanosecond year second", POOLS["TIMESTAMP_NS"]),
         ("nanosecond(a)", TIMESTAMP),
         ("hour(a)", POOLS["TIME_NS"]),
     ],
     "date_truncation": [
-        *[(f"date_trunc('{unit}', a)", values) for unit in [*UNITS, "isoyear", "dow", "epoch"] for values in [*DATED, INTERVAL]],
+        *[
+            (f"date_trunc('{unit}', a)", values)
+            for unit in [*UNITS, "isoyear", "dow", "epoch"]
+            for values in [*DATED, INTERVAL]
+        ],
         ("date_trunc(a, b)", pool("VARCHAR", [*UNITS, "era", "nonsense"]), TIMESTAMP),
         ("date_trunc('second', a)", POOLS["TIMESTAMP_NS"]),
-        *[(form, pool("INTERVAL", ["1 us", "7 minutes", "1 day", "2 weeks", "1 month", "5 months", "0 s", "-1 day", "1 month 1 day"]), values, *more) for values in DATED
-          for form, more in [("time_bucket(a, b)", []), ("time_bucket(a, b, c)", [values]), ("time_bucket(a, b, c)", [INTERVAL])]],
+        *[
+            (
+                form,
+                pool(
+                    "INTERVAL",
+                    ["1 us", "7 minutes", "1 day", "2 weeks", "1 month", "5 months", "0 s", "-1 day", "1 month 1 day"],
+                ),
+                values,
+                *more,
+            )
+            for values in DATED
+            for form, more in [
+                ("time_bucket(a, b)", []),
+                ("time_bucket(a, b, c)", [values]),
+                ("time_bucket(a, b, c)", [INTERVAL]),
+            ]
+        ],
     ],
     "date_differences": [
-        *[(f"{function}('{unit}', a, b)", values, values) for function in ("date_diff", "date_sub") for unit in [*UNITS, "isoyear"] for values in (DATE, TIMESTAMP)],
-        *[(f"{function}(a, b, c)", pool("VARCHAR", UNITS[7:]), values, values) for function in ("date_diff", "date_sub") for values in (TIME, ZONED)],
+        *[
+            (f"{function}('{unit}', a, b)", values, values)
+            for function in ("date_diff", "date_sub")
+            for unit in [*UNITS, "isoyear"]
+            for values in (DATE, TIMESTAMP)
+        ],
+        *[
+            (f"{function}(a, b, c)", pool("VARCHAR", UNITS[7:]), values, values)
+            for function in ("date_diff", "date_sub")
+            for values in (TIME, ZONED)
+        ],
     ],
     "date_making": [
-        ("make_date(a, b, c)", pool("INTEGER", [-1, 0, 1900, 2024, 2**31 - 1]), SMALL, pool("INTEGER", [0, 1, 28, 29, 31, 32])),
-        ("make_time(a, b, c)", pool("INTEGER", [-1, 0, 23, 24]), pool("INTEGER", [0, 59, 60]), pool("DOUBLE", [0, 1.5, 59.9999994, 61])),
+        (
+            "make_date(a, b, c)",
+            pool("INTEGER", [-1, 0, 1900, 2024, 2**31 - 1]),
+            SMALL,
+            pool("INTEGER", [0, 1, 28, 29, 31, 32]),
+        ),
+        (
+            "make_time(a, b, c)",
+            pool("INTEGER", [-1, 0, 23, 24]),
+            pool("INTEGER", [0, 59, 60]),
+            pool("DOUBLE", [0, 1.5, 59.9999994, 61]),
+        ),
         ("make_timestamp(2024, 2, a, b, 30, c)", SMALL, SMALL, pool("DOUBLE", [0, 7.25])),
-        *[(f"{function}(a)", POOLS["INTEGER"]) for function in "epoch_ms make_timestamp make_timestamp_ms make_timestamp_ns to_millennia to_centuries to_decades to_years to_quarters to_months to_weeks to_days to_hours to_minutes to_microseconds".split()],
+        *calls(
+            "epoch_ms make_timestamp make_timestamp_ms make_timestamp_ns to_millennia to_centuries "
+            "to_decades to_years to_quarters to_months to_weeks to_days to_hours to_minutes "
+            "to_microseconds",
+            POOLS["INTEGER"],
+        ),
         *[(f"{function}(a)", DOUBLE) for function in ("to_timestamp", "to_seconds", "to_milliseconds")],
         ("make_date(a)", SMALL),
     ],
     "date_formats": [
-        *[(f"strftime(a, '{form}')", values) for values in [*DATED, POOLS["TIMESTAMP_NS"]] for form in ("%Y-%m-%d %H:%M:%S.%f", "%a %A %b %B %-d %-m %y %j %-j", "%I %-I %p %g %n %%", "%G %V %u %U %W %w", "%c|%x|%X|%z|%Z")],
+        *[
+            (f"strftime(a, '{form}')", values)
+            for values in [*DATED, POOLS["TIMESTAMP_NS"]]
+            for form in (
+                "%Y-%m-%d %H:%M:%S.%f",
+                "%a %A %b %B %-d %-m %y %j %-j",
+                "%I %-I %p %g %n %%",
+                "%G %V %u %U %W %w",
+                "%c|%x|%X|%z|%Z",
+            )
+        ],
         ("strftime('%d/%m', a)", DATE),
-        *[(f"{function}(strftime(a, '{form}'), '{form}')", TIMESTAMP[:19]) for function in ("strptime", "try_strptime")
-          for form in ("%Y-%m-%d %H:%M:%S.%f", "%d %B %y, %I:%M %p", "%a %b %-d %Y", "%Y%m%d%H", "%Y %j", "%G-W%V-%u", "%Y %U %w", "%Y %W %w", "%c.%g%z", "%X.%n")],
-        *[(f"{function}(a, '%Y-%m-%d %H')", pool("VARCHAR", ["2020-1-2 3", " 2020-01-02   03 ", "2020-01-02", "2020-13-02 03", "2020-01-02 24", "2020-01-02 03x", ""])) for function in ("strptime", "try_strptime")],
-        ("strptime(a, '%Y %z')", pool("VARCHAR", ["2020 +01", "2020 -05:30", "2020 +0100",  "2020 1"])),
+        *[
+            (f"{function}(strftime(a, '{form}'), '{form}')", TIMESTAMP[:19])
+            for function in ("strptime", "try_strptime")
+            for form in (
+                "%Y-%m-%d %H:%M:%S.%f",
+                "%d %B %y, %I:%M %p",
+                "%a %b %-d %Y",
+                "%Y%m%d%H",
+                "%Y %j",
+                "%G-W%V-%u",
+                "%Y %U %w",
+                "%Y %W %w",
+                "%c.%g%z",
+                "%X.%n",
+            )
+        ],
+        *[
+            (
+                f"{function}(a, '%Y-%m-%d %H')",
+                pool(
+                    "VARCHAR",
+                    [
+                        "2020-1-2 3",
+                        " 2020-01-02   03 ",
+                        "2020-01-02",
+                        "2020-13-02 03",
+                        "2020-01-02 24",
+                        "2020-01-02 03x",
+                        "",
+                    ],
+                ),
+            )
+            for function in ("strptime", "try_strptime")
+        ],
+        ("strptime(a, '%Y %z')", pool("VARCHAR", ["2020 +01", "2020 -05:30", "2020 +0100", "2020 1"])),
     ],
     "lists": [
-        *[(form, values) for form in ("length(a)", "array_length(a)", "array_to_string(a, '-')") for values in (NUMBER_LISTS, TEXT_LISTS)],
+        *[
+            (form, values)
+            for form in ("length(a)", "array_length(a)", "array_to_string(a, '-')")
+            for values in (NUMBER_LISTS, TEXT_LISTS)
+        ],
         *[("list_extract(a, b)", values, SMALL) for values in (NUMBER_LISTS, TEXT_LISTS, STRUCT_LISTS)],
         *[("array_slice(a, b, c)", values, SMALL, SMALL) for values in (NUMBER_LISTS, STRUCT_LISTS)],
-        *[(f"{function}(a, b)", *pools) for function in ("list_contains", "contains", "list_position") for pools in [(NUMBER_LISTS, SMALL), (TEXT_LISTS, NEEDLE), (NUMBER_LISTS, DOUBLE)]],
-        *[(form, values, values) for form in ("a || b", "list_concat(a, b)", "concat(a, b)", "list_value(a, b, NULL)") for values in (NUMBER_LISTS, STRUCT_LISTS)],
+        *[
+            (f"{function}(a, b)", *pools)
+            for function in ("list_contains", "contains", "list_position")
+            for pools in [(NUMBER_LISTS, SMALL), (TEXT_LISTS, NEEDLE), (NUMBER_LISTS, DOUBLE)]
+        ],
+        *[
+            (form, values, values)
+            for form in ("a || b", "list_concat(a, b)", "concat(a, b)", "list_value(a, b, NULL)")
+            for values in (NUMBER_LISTS, STRUCT_LISTS)
+        ],
         ("list_value(a, b)", SMALL, DOUBLE),
         ("concat_ws(a, b, 'z')", NEEDLE, TEXT_LISTS),
     ],
     "maps": [
-        *[(f"{function}(a)", MAPS) for function in "map_keys map_values map_entries cardinality".split()],
-        *[(f"{function}(a, b)", MAPS, NEEDLE) for function in "map_extract_value element_at map_contains contains".split()],
+        *calls("map_keys map_values map_entries cardinality", MAPS),
+        *calls("map_extract_value element_at map_contains contains", MAPS, NEEDLE),
         ("map(a, b)", TEXT_LISTS, NUMBER_LISTS),
         ("map(a, a)", NUMBER_LISTS),
         *[(form, SMALL, TEXT_LISTS) for form in ("struct_pack(x := a, y := b)", "row(a, b)")],
     ],
-}  # fmt: skip
+}
 
 # Patterns over an expression and its arguments, where DuckDB disagrees with itself from one type to another.
 DIFFERENCES = [
@@ -155,7 +296,10 @@ DIFFERENCES = [
 
 # Functions that DuckDB lacks, or whose answers vary. tests/sql/function holds them.
 WITHOUT_ORACLE = set(
-    "expm1 log1p hypot random uuid initcap locate substring_index add_months unix_timestamp to_date now  localtimestamp named_struct".split()
+    words(
+        "expm1 log1p hypot random uuid initcap locate substring_index add_months unix_timestamp "
+        "to_date now  localtimestamp named_struct"
+    )
 )
 
 
