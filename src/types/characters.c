@@ -22,14 +22,24 @@ static ptrdiff_t decode(Str text, size_t at, int32_t *code) {
     return utf8proc_iterate((const uint8_t *)text.ptr + at, (ptrdiff_t)(text.len - at), code);
 }
 
+/* Whether a byte cannot follow the three before it, of which `last` is the nearest. Beyond the lengths of sequences,
+ * this rules out overlong forms, surrogates and code points above U+10FFFF. */
+ALWAYS_INLINE uint8_t breaks_utf8(uint8_t third_last, uint8_t second_last, uint8_t last, uint8_t byte) {
+    uint8_t must_continue = (last >= 0xC0) | (second_last >= 0xE0) | (third_last >= 0xF0);
+    return (must_continue ^ ((byte & 0xC0) == 0x80)) | (byte > 0xF4) | ((byte & 0xFE) == 0xC0) |
+           ((last == 0xE0) & (byte < 0xA0)) | ((last == 0xED) & (byte > 0x9F)) | ((last == 0xF0) & (byte < 0x90)) |
+           ((last == 0xF4) & (byte > 0x8F));
+}
+
+/* No byte's test depends on another's, so the loop vectorizes: readers check whole pages with it. */
 bool str_is_utf8(Str text) {
-    for (size_t at = str_is_ascii(text) ? text.len : 0; at < text.len;) {
-        int32_t code;
-        ptrdiff_t bytes = decode(text, at, &code);
-        if (bytes < 0) return false;
-        at += (size_t)bytes;
-    }
-    return true;
+    if (str_is_ascii(text)) return true;
+    if (text.len < 2) return false;
+    const uint8_t *at = (const uint8_t *)text.ptr, *end = at + text.len;
+    uint8_t broken = breaks_utf8(0, 0, 0, at[0]) | breaks_utf8(0, 0, at[0], at[1]);
+    if (text.len > 2) broken |= breaks_utf8(0, at[0], at[1], at[2]);
+    for (size_t i = 3; i < text.len; i++) broken |= breaks_utf8(at[i - 3], at[i - 2], at[i - 1], at[i]);
+    return !(broken | breaks_utf8(text.len > 2 ? end[-3] : 0, end[-2], end[-1], 0));
 }
 
 size_t characters_count(Str text) {
