@@ -89,6 +89,42 @@ def test_a_row_count_that_no_column_confirms(tally, tmp_path):
     assert "2 values for" in tally.error(f"SELECT count(*) FROM '{path}'")
 
 
+def test_an_offset_index_that_miscounts(tally, tmp_path):
+    chunk = Chunk(INT32, 4, [NUMBERS, NUMBERS], first_rows=[0, 1])
+    path = build.write_file(tmp_path / "t.parquet", [N], 4, [chunk])
+    assert "the page index disagrees" in tally.error(f"SET batch_size = 1; FROM '{path}' WHERE file_row_number = 2")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [b"\x80"],
+        [b"a\xc3"],
+        [b"\xc0\xaf"],
+        [b"\xe0\x9f\xbf"],
+        [b"\xf0\x8f\xbf\xbf"],
+        [b"\xf4\x90\x80\x80"],
+        [b"\xf5\x80\x80\x80"],
+        [b"ab\xf0\x9f\x98"],
+        ["é".encode() * 40 + b"\xa9"],
+        [b"\xc3", b"\xa9"],
+        [b"\xc3", b"a" * 0xA9],  # The second length completes the first string's character.
+    ],
+)
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_text_that_is_not_utf8(tally, tmp_path, texts, encoding):
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"bad": texts}), path, use_dictionary=False, column_encoding=encoding)
+    assert "not valid UTF-8" in tally.error(f"SELECT bad FROM read_parquet('{path}', binary_as_string = true)")
+
+
+def test_text_at_the_edges_of_utf8(tally, tmp_path):
+    texts = [chr(code) for code in (0x7F, 0x80, 0x7FF, 0x800, 0xD7FF, 0xE000, 0xFFFF, 0x10000, 0x10FFFF)]
+    pq.write_table(pa.table({"t": texts}), tmp_path / "t.parquet", use_dictionary=False)
+    for batch_size in (1, 2048):
+        assert tally.rows(f"FROM '{tmp_path}/t.parquet'", settings={"batch_size": batch_size}) == [[t] for t in texts]
+
+
 def test_leaves_that_disagree(tally, tmp_path):
     pages = [data_page(n, levels([0] + [1] * (n - 1), 1) + levels([1] * n, 1) + int32s(*range(n))) for n in (3, 2)]
     schema = [build.group("l", 2, build.REPEATED), leaf("a", INT32), leaf("b", INT32)]

@@ -46,6 +46,12 @@ static int64_t int96_to_micros(const char *bytes) {
 /* Two's complement, of any length. */
 static bool big_endian_to_integer(Str bytes, Int128 *out) {
     if (!bytes.len) return false;
+    if (bytes.len >= 4 && bytes.len <= 8) { /* The usual sizes, in two loads that may overlap. */
+        int64_t high = (int32_t)__builtin_bswap32(load_u32(bytes.ptr));
+        uint64_t low = __builtin_bswap32(load_u32(bytes.ptr + bytes.len - 4));
+        *out = (int64_t)((uint64_t)high << 8 * (bytes.len - 4) | low);
+        return true;
+    }
     Int128 value = bytes.ptr[0] & 0x80 ? -1 : 0;
     for (size_t i = 0; i < bytes.len; i++) {
         if (i >= sizeof value && value >> 119 != value >> 127) return false;

@@ -12,6 +12,7 @@
 #endif
 
 #define GROUP 8
+#define MAX_LANES 64 /* maximums kept apart, so that no comparison waits for the one before */
 
 ALWAYS_INLINE bool next_run(Hybrid *runs) {
     uint64_t header;
@@ -203,9 +204,12 @@ void hybrid_repack_legacy(uint8_t *packed, uint32_t count, uint32_t width) {
 }
 
 ALWAYS_INLINE bool all_below_loop(const uint32_t *codes, size_t count, uint32_t limit) {
-    uint32_t largest = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) largest = MAX(largest, codes[i]);
+    uint32_t lanes[MAX_LANES] = {0}, largest = 0;
+    size_t done = 0;
+    for (; done + MAX_LANES <= count; done += MAX_LANES)
+        for (size_t i = 0; i < MAX_LANES; i++) lanes[i] = MAX(lanes[i], codes[done + i]);
+    for (size_t i = 0; i < MAX_LANES; i++) largest = MAX(largest, lanes[i]);
+    for (; done < count; done++) largest = MAX(largest, codes[done]);
     return !count || largest < limit;
 }
 

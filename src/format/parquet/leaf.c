@@ -296,16 +296,25 @@ static Status advance(LeafReader *reader, Gather *gather, uint64_t row_count) {
     return (reader->leaf->levels.repetition ? advance_repeated : advance_flat)(reader, gather, row_count);
 }
 
+/* Outside lists, the page's header can confirm that the index gave the right row. */
+static Status jump_to_page(LeafReader *reader, const PageLocation *page) {
+    reader->pages.offset = page->offset;
+    reader->row = page->first_row;
+    reader->page_left = reader->ahead_next = reader->ahead_count = 0;
+    if (reader->leaf->levels.repetition) return STATUS_OK;
+    PageHeader header;
+    TRY(page_next(&reader->pages, &header));
+    reader->pages.offset = page->offset;
+    if (header.value_count == page[1].first_row - page->first_row) return STATUS_OK;
+    return error_set(reader->context->error, STATUS_CORRUPT, "the page index disagrees with the pages");
+}
+
 static Status skip_to(LeafReader *reader, uint64_t row) {
     bool may_leave_page = reader->leaf->levels.repetition || row - reader->row > reader->page_left;
     if (may_leave_page && reader->chunk.offset_index.bytes) {
         if (!reader->index.pages) TRY(offset_index_read(reader->context, &reader->chunk, &reader->index));
-        PageLocation page = reader->index.pages[offset_index_find(&reader->index, row)];
-        if (page.first_row > reader->row) {
-            reader->pages.offset = page.offset;
-            reader->row = page.first_row;
-            reader->page_left = reader->ahead_next = reader->ahead_count = 0;
-        }
+        const PageLocation *page = &reader->index.pages[offset_index_find(&reader->index, row)];
+        if (page->first_row > reader->row) TRY(jump_to_page(reader, page));
     }
     return advance(reader, NULL, row - reader->row);
 }

@@ -2,6 +2,8 @@
  * offset is the number of element bits before its own bit, so the work is by the list, not by the element. */
 #include "format/parquet/levels.h"
 
+#include <pthread.h>
+
 #include "base/cpu.h"
 
 #if HAVE_AVX2
@@ -94,14 +96,41 @@ ALWAYS_INLINE uint64_t defined_at(const Levels *levels, size_t first, uint32_t l
     return levels->definition ? at_least(levels->definition + first, least) : UINT64_MAX;
 }
 
-/* Eight at a turn, to keep the number of turns predictable; those beyond the last are overwritten or in the slack. */
-ALWAYS_INLINE void write_offsets(uint64_t lists, uint64_t elements, uint32_t base, uint32_t *offsets) {
-    for (; lists; offsets += 8)
-        for (size_t i = 0; i < 8; i++, lists &= lists - 1)
-            offsets[i] = base + count_bits(elements & below_lowest_bit(lists));
+/* For each bit of `lists`, write `base` plus the number of `elements` bits below it. May write eight offsets more. */
+typedef void WriteOffsets(uint64_t lists, uint64_t elements, uint32_t base, uint32_t *offsets);
+
+static inline void write_offsets_portable(uint64_t lists, uint64_t elements, uint32_t base, uint32_t *offsets) {
+    for (; lists; lists &= lists - 1) *offsets++ = base + count_bits(elements & below_lowest_bit(lists));
 }
 
-ALWAYS_INLINE bool nested_shape_loop(ShapeJob *job, AtLeast *at_least) {
+#if HAVE_AVX2
+/* For each byte: the positions of its set bits, and for each position the number of set bits below it. */
+static uint8_t bit_positions[256][8], bits_below[256][8];
+static pthread_once_t tables_once = PTHREAD_ONCE_INIT;
+
+static void fill_tables(void) {
+    for (unsigned byte = 0; byte < 256; byte++) {
+        for (uint8_t bit = 0, seen = 0; bit < 8; bit++) {
+            bits_below[byte][bit] = seen;
+            if (byte >> bit & 1) bit_positions[byte][seen++] = bit;
+        }
+    }
+}
+
+/* A byte of the masks at a time, with no branch that depends on how long the lists are. */
+TARGET_AVX2 static inline void write_offsets_avx2(uint64_t lists, uint64_t elements, uint32_t base, uint32_t *offsets) {
+    for (size_t i = 0; i < WORD / 8; i++, lists >>= 8, elements >>= 8) {
+        __m128i counts = _mm_loadl_epi64((const __m128i *)bits_below[(uint8_t)elements]);
+        counts = _mm_shuffle_epi8(counts, _mm_loadl_epi64((const __m128i *)bit_positions[(uint8_t)lists]));
+        __m256i sums = _mm256_add_epi32(_mm256_cvtepu8_epi32(counts), _mm256_set1_epi32((int)base));
+        _mm256_storeu_si256((__m256i *)offsets, sums);
+        offsets += count_bits((uint8_t)lists);
+        base += count_bits((uint8_t)elements);
+    }
+}
+#endif
+
+ALWAYS_INLINE bool nested_shape_loop(ShapeJob *job, AtLeast *at_least, WriteOffsets *write_offsets) {
     const Levels levels = job->levels;
     const NodeLevels node = job->node;
     uint32_t *restrict offsets = job->offsets, done = 0, element_count = 0;
@@ -133,8 +162,8 @@ ALWAYS_INLINE bool nested_shape_loop(ShapeJob *job, AtLeast *at_least) {
     return true;
 }
 
-ALWAYS_INLINE bool shape_loop(ShapeJob *job, AtLeast *at_least) {
-    if (job->levels.repetition) return nested_shape_loop(job, at_least);
+ALWAYS_INLINE bool shape_loop(ShapeJob *job, AtLeast *at_least, WriteOffsets *write_offsets) {
+    if (job->levels.repetition) return nested_shape_loop(job, at_least, write_offsets);
     if (job->levels.count != job->count) return false;
     const Level *restrict definition = job->levels.definition, least = job->node.valid_at;
     uint8_t *restrict valid = job->valid, all = 1;
@@ -143,7 +172,19 @@ ALWAYS_INLINE bool shape_loop(ShapeJob *job, AtLeast *at_least) {
     return true;
 }
 
-TARGET_AVX2 static bool shape_avx2(ShapeJob *job) { return shape_loop(job, at_least_avx2); }
+#if HAVE_AVX2
+TARGET_AVX2 static bool shape_avx2(ShapeJob *job) {
+    if (job->offsets) pthread_once(&tables_once, fill_tables);
+    return shape_loop(job, at_least_avx2, write_offsets_avx2);
+}
+#endif
+
+static bool find_shape(ShapeJob *job) {
+#if HAVE_AVX2
+    if (cpu_has_avx2()) return shape_avx2(job);
+#endif
+    return shape_loop(job, at_least_portable, write_offsets_portable);
+}
 
 Status levels_shape(Arena *arena, const Levels *levels, NodeLevels node, bool is_list, uint32_t count, Shape *out) {
     *out = (Shape){0};
@@ -155,7 +196,7 @@ Status levels_shape(Arena *arena, const Levels *levels, NodeLevels node, bool is
         TRY(ARENA_ARRAY(arena, (size_t)count + OUTPUT_SLACK, &job.offsets));
         TRY(ARENA_ARRAY(arena, count, &job.shape.entries));
     }
-    if (!(cpu_has_avx2() ? shape_avx2(&job) : shape_loop(&job, at_least_portable))) return STATUS_CORRUPT;
+    if (!find_shape(&job)) return STATUS_CORRUPT;
     *out = job.shape;
     out->valid = job.has_nulls ? job.valid : NULL;
     return STATUS_OK;

@@ -3,6 +3,7 @@
 #include "types/characters.h"
 
 #define LENGTH_BYTES 4
+#define SHORT_LENGTH_LIMIT 128
 #define SKIP_STEP 256u
 
 static const char *const encoding_names[] = {
@@ -80,10 +81,23 @@ static Status start(ValueDecoder *decoder) {
     return check(decoder, start_encoding(decoder));
 }
 
-/* The strings lie in order in one buffer, so one pass settles the usual case, whatever is between them. */
+static bool splits_no_character(const Str *strings, uint32_t count, const char *end) {
+    bool splits = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *start = strings[i].ptr, *after = start + strings[i].len;
+        splits |= (start < end && byte_continues_character(*start)) | (after < end && byte_continues_character(*after));
+    }
+    return !splits;
+}
+
+/* The strings lie in order in one buffer, with at most their lengths between them. Short lengths look like ASCII, so a
+ * pass over the whole stretch usually settles them all. */
 static Status check_text(const ValueDecoder *decoder, const Str *strings, uint32_t count) {
-    const Str *last = &strings[count - 1];
-    if (str_is_ascii((Str){strings[0].ptr, (size_t)(last->ptr - strings[0].ptr) + last->len})) return STATUS_OK;
+    const char *end = strings[count - 1].ptr + strings[count - 1].len;
+    Str whole = {strings[0].ptr, (size_t)(end - strings[0].ptr)};
+    if (str_is_ascii(whole)) return STATUS_OK;
+    bool lengths_are_short = whole.len / count < SHORT_LENGTH_LIMIT;
+    if (lengths_are_short && str_is_utf8(whole) && splits_no_character(strings, count, end)) return STATUS_OK;
     for (uint32_t i = 0; i < count; i++)
         if (!str_is_utf8(strings[i]))
             return error_set(decoder->context->error, STATUS_CORRUPT, "a string is not valid UTF-8");
