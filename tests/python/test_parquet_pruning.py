@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import parquet_builder as build
-from harness import duck
+from harness import MODES, assert_same, duck
 from parquet_samples import SCALARS, scalar_table
 
 ROWS, GROUP_ROWS, PAGE_ROWS = 40_000, 10_000, 1000
@@ -103,6 +103,36 @@ def test_pages_without_a_surviving_row_are_not_read(tally, events, column, leaf)
 
 def test_limit_stops_early(tally, events):
     assert bytes_beyond_footer(tally, f"SELECT noise FROM '{events}' LIMIT 5", events) < PAGE_ROWS * 8 * 2
+
+
+@pytest.mark.parametrize(
+    ("order", "groups_pruned"),
+    [
+        ("id DESC", 3),
+        ("name", 3),
+        ("s.bucket DESC, id", 3),
+        ("late", 3),
+        ("late DESC NULLS FIRST, id", 0),  # The threshold is NULL, which the scan is not told.
+        ("file_row_number DESC", 3),
+        ("even", 0),
+    ],
+)
+def test_a_top_n_prunes_with_its_threshold(tally, events, order, groups_pruned):
+    sql = f"SELECT id, list FROM '{events}' WHERE id % 3 = 1 ORDER BY {order} LIMIT 5 OFFSET 2"
+    for mode in ("default", "small_batches"):
+        assert_same(tally, sql, ordered=True, **MODES[mode])
+    assert tally.counters(sql, threads=1)["row_groups_pruned"] == groups_pruned
+
+
+@pytest.mark.parametrize("order", ["x", "x DESC", "x NULLS FIRST", "x DESC NULLS FIRST"])
+def test_a_top_n_finds_nans_and_nulls(tally, tmp_path, order):
+    values = [float(i % 50) for i in range(6000)] + [1.0, float("nan"), 2.0, None, -1.0]
+    table = pa.table({"x": values, "id": range(len(values))})
+    pq.write_table(table, tmp_path / "t.parquet", row_group_size=3000)
+    duck().execute(f"CREATE OR REPLACE TEMP TABLE unpruned AS FROM '{tmp_path}/t.parquet'")
+    expected = duck().sql(f"SELECT id FROM unpruned ORDER BY {order}, id LIMIT 3").fetchall()
+    rows = tally.rows(f"SELECT id FROM '{tmp_path}/t.parquet' ORDER BY {order}, id LIMIT 3", threads=1)
+    assert rows == [list(row) for row in expected]
 
 
 def test_a_filter_that_can_fail_sees_only_rows_that_passed(tally, tmp_path):

@@ -1,5 +1,6 @@
 /* format/parquet/group_reader.c: a column is decoded only when a filter or the output needs it, and only for batches
- * in which some row is still alive. */
+ * in which some row is still alive. The threshold of a top-N above the scan is one more filter, which keeps changing.
+ */
 #include "format/parquet/group_reader.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #define BATCH_TARGET_BYTES ((uint64_t)8 << 20) /* Wide rows come in shorter batches. */
 
 typedef struct Filter {
-    uint32_t index; /* in the request */
+    uint32_t index; /* among the conditions */
     Evaluator *evaluator;
     uint32_t *columns, column_count; /* positions in the request */
     uint32_t stage;                  /* filters keep the order of their stages; one that can fail has its own */
@@ -29,7 +30,11 @@ struct GroupReader {
     const IndexedRequest *index;
     const ScanRequest *request;
     uint32_t max_batch_rows;
-    Filter *filters;
+    Column *layout;
+    ExprList conditions; /* the request's filters, and then its top-N's threshold, if it has one */
+    Filter *filters;     /* one for each, in the order in which they run */
+    Arena *threshold_arena;
+    uint64_t threshold_version;
     uint32_t *selection;
     Vector *vectors;
 
@@ -40,33 +45,56 @@ struct GroupReader {
     Slot *slots;
     LeafList leaves;
     uint32_t batch_rows;
+    uint64_t batch_count;
 };
 
-static Status prepare_filter(GroupReader *reader, Worker *worker, const Column *layout, Filter *filter) {
-    const Expr *expr = reader->request->filters.items[filter->index];
+static Status prepare_filter(GroupReader *reader, Arena *arena, Filter *filter) {
+    const Expr *expr = reader->conditions.items[filter->index];
     ColumnList columns = {0};
-    TRY(evaluator_new(worker->arena, worker->error, expr, layout, reader->request->column_count, &filter->evaluator));
-    TRY(expr_collect_columns(worker->arena, expr, &columns));
-    TRY(ARENA_ARRAY(worker->arena, columns.count, &filter->columns));
+    TRY(evaluator_new(arena, reader->context.error, expr, reader->layout, reader->request->column_count,
+                      &filter->evaluator));
+    TRY(expr_collect_columns(arena, expr, &columns));
+    TRY(ARENA_ARRAY(arena, columns.count, &filter->columns));
     filter->column_count = columns.count;
     for (uint32_t i = 0; i < columns.count; i++)
         filter->columns[i] = request_position(reader->index, columns.items[i].id);
     return STATUS_OK;
 }
 
-static Status prepare_filters(GroupReader *reader, Worker *worker) {
+static Status prepare_filters(GroupReader *reader, Arena *arena) {
     const ScanRequest *request = reader->request;
-    Column *layout;
-    TRY(ARENA_ARRAY(worker->arena, request->column_count, &layout));
-    for (uint32_t i = 0; i < request->column_count; i++) layout[i] = request->columns[i].column;
-    TRY(ARENA_ARRAY(worker->arena, request->filters.count, &reader->filters));
-    for (uint32_t i = 0, stage = 0; i < request->filters.count; i++) {
-        bool can_fail = request->filters.items[i]->can_fail;
+    ExprList *conditions = &reader->conditions;
+    TRY(ARENA_ARRAY(arena, request->column_count, &reader->layout));
+    for (uint32_t i = 0; i < request->column_count; i++) reader->layout[i] = request->columns[i].column;
+    for (uint32_t i = 0; i < request->filters.count; i++) TRY(LIST_PUSH(arena, conditions, request->filters.items[i]));
+    if (request->top) {
+        const Expr *no_threshold;
+        TRY(expr_new_constant(arena, value_boolean(true), &no_threshold));
+        TRY(LIST_PUSH(arena, conditions, no_threshold));
+        TRY(arena_new_child(arena, &reader->threshold_arena));
+    }
+    TRY(ARENA_ARRAY(arena, conditions->count, &reader->filters));
+    for (uint32_t i = 0, stage = 0; i < conditions->count; i++) {
+        bool can_fail = conditions->items[i]->can_fail;
         reader->filters[i] = (Filter){.index = i, .stage = stage + can_fail};
         stage += 2 * can_fail;
-        TRY(prepare_filter(reader, worker, layout, &reader->filters[i]));
+        TRY(prepare_filter(reader, arena, &reader->filters[i]));
     }
     return STATUS_OK;
+}
+
+static bool threshold_has_moved(const GroupReader *reader) {
+    return reader->request->top && reader->request->top->version != reader->threshold_version;
+}
+
+/* Its key is an output column, and so is open already. */
+static Status renew_threshold(GroupReader *reader) {
+    Filter *filter = reader->filters;
+    while (filter->index != reader->request->filters.count) filter++;
+    reader->threshold_version = reader->request->top->version;
+    arena_reset(reader->threshold_arena);
+    TRY(top_bound_condition(reader->request->top, reader->threshold_arena, &reader->conditions.items[filter->index]));
+    return prepare_filter(reader, reader->threshold_arena, filter);
 }
 
 Status group_reader_new(Worker *worker, const IndexedRequest *request, GroupReader **out) {
@@ -85,7 +113,7 @@ Status group_reader_new(Worker *worker, const IndexedRequest *request, GroupRead
     TRY(decompressor_new(arena, worker->error, &context->decompressor));
     TRY(ARENA_ARRAY(arena, worker->batch_rows, &reader->selection));
     TRY(ARENA_ZEROS(arena, reader->request->column_count, &reader->vectors));
-    return prepare_filters(reader, worker);
+    return prepare_filters(reader, arena);
 }
 
 static Status open_column(GroupReader *reader, uint32_t position) {
@@ -109,7 +137,7 @@ static int compare_filters(const void *left, const void *right) {
 
 /* Cheap filters that have dropped many rows so far go first. */
 static Status open_filters(GroupReader *reader) {
-    uint32_t count = reader->request->filters.count;
+    uint32_t count = reader->conditions.count;
     for (Filter *filter = reader->filters; filter < reader->filters + count; filter++) {
         if (reader->pruning.always_holds[filter->index]) continue;
         double bytes = 1;
@@ -143,9 +171,11 @@ Status group_reader_open(GroupReader *reader, const ScanFile *file, uint32_t gro
     context->group = &context->file->groups[group];
     reader->file = file;
     reader->next_range = 0;
+    reader->batch_count = 0;
     reader->leaves = (LeafList){0};
     *out = &reader->pruning;
-    TRY(prune_row_group(context, reader->index, file, &reader->pruning));
+    if (threshold_has_moved(reader)) TRY(renew_threshold(reader));
+    TRY(prune_row_group(context, reader->index, &reader->conditions, file, &reader->pruning));
     if (!reader->pruning.rows.count) return STATUS_OK;
     TRY(ARENA_ZEROS(context->arena, reader->request->column_count, &reader->slots));
     TRY(open_filters(reader));
@@ -195,7 +225,7 @@ static Status load_column(GroupReader *reader, uint32_t position, uint64_t first
 static Status apply_filters(GroupReader *reader, uint64_t first_row, uint32_t count, uint32_t *alive) {
     Batch batch = {.columns = reader->vectors, .column_count = reader->request->column_count, .row_count = count};
     *alive = count;
-    for (uint32_t i = 0; i < reader->request->filters.count && *alive; i++) {
+    for (uint32_t i = 0; i < reader->conditions.count && *alive; i++) {
         Filter *filter = &reader->filters[i];
         if (reader->pruning.always_holds[filter->index]) continue;
         for (uint32_t j = 0; j < filter->column_count; j++)
@@ -232,6 +262,12 @@ Status group_reader_next(GroupReader *reader, RowRange *rows, Batch *out) {
     }
     uint32_t count = (uint32_t)MIN(end - first, reader->batch_rows);
     rows->first = first + count;
+    /* Ever more rarely, since a new evaluator starts its work on the key's dictionary again. */
+    uint64_t batch = reader->batch_count++;
+    if ((batch & (batch - 1)) == 0 && threshold_has_moved(reader)) {
+        TRY(renew_threshold(reader));
+        reader->pruning.always_holds[reader->request->filters.count] = false;
+    }
     return read_batch(reader, first, count, out);
 }
 

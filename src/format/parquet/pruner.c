@@ -50,6 +50,7 @@ typedef struct Judge {
     Statistics statistics;
     ReadContext *context;
     const IndexedRequest *request;
+    const ExprList *filters;
     const ScanFile *file;
     LeafFacts **facts; /* a chain for each column of the request */
     bool by_page;
@@ -166,11 +167,11 @@ static Status tell_lacks(Statistics *statistics, const Expr *expr, const Value *
 static Status judge_filter(Judge *judge, uint32_t filter, Verdict *out) {
     Arena *scratch = judge->context->scratch;
     arena_reset(scratch);
-    return prune_judge(scratch, judge->request->request->filters.items[filter], &judge->statistics, out);
+    return prune_judge(scratch, judge->filters->items[filter], &judge->statistics, out);
 }
 
 static Status judge_group(Judge *judge, Pruning *pruning) {
-    for (uint32_t i = 0; i < judge->request->request->filters.count && pruning->rows.count; i++) {
+    for (uint32_t i = 0; i < judge->filters->count && pruning->rows.count; i++) {
         if (pruning->always_holds[i]) continue;
         Verdict verdict;
         TRY(judge_filter(judge, i, &verdict));
@@ -210,17 +211,31 @@ static uint64_t count_pages_outside(const OffsetIndex *index, const RowRanges *r
     return outside;
 }
 
-Status prune_row_group(ReadContext *context, const IndexedRequest *request, const ScanFile *file, Pruning *out) {
-    uint32_t filter_count = request->request->filters.count, column_count = request->request->column_count;
-    Judge judge = {.statistics.bounds = tell_bounds,
+static Status judge_init(ReadContext *context, const IndexedRequest *request, const ScanFile *file, Judge *out) {
+    *out = (Judge){.statistics.bounds = tell_bounds,
                    .context = context,
                    .request = request,
                    .file = file,
                    .rows = {0, context->group->row_count}};
+    return ARENA_ZEROS(context->arena, request->request->column_count, &out->facts);
+}
+
+Status prune_group_bounds(ReadContext *context, const IndexedRequest *request, const Expr *leaf, const ScanFile *file,
+                          Bounds *out) {
+    Judge judge;
+    TRY(judge_init(context, request, file, &judge));
+    return prune_bounds(context->scratch, leaf, &judge.statistics, out);
+}
+
+Status prune_row_group(ReadContext *context, const IndexedRequest *request, const ExprList *filters,
+                       const ScanFile *file, Pruning *out) {
+    uint32_t filter_count = filters->count, column_count = request->request->column_count;
+    Judge judge;
+    TRY(judge_init(context, request, file, &judge));
+    judge.filters = filters;
     *out = (Pruning){0};
     TRY(LIST_PUSH(context->arena, &out->rows, judge.rows));
     TRY(ARENA_ZEROS(context->arena, filter_count, &out->always_holds));
-    TRY(ARENA_ZEROS(context->arena, column_count, &judge.facts));
     TRY(judge_group(&judge, out));
     bool is_settled = !out->rows.count || !memchr(out->always_holds, false, filter_count);
     if (is_settled) return STATUS_OK;

@@ -33,5 +33,9 @@ typedef struct Pruning {
 
 /* Uses the context's scratch arena, and opens the file only if the footer does not settle the matter. After
  * STATUS_BLOCKED, call it again. */
-MUST_USE Status prune_row_group(ReadContext *context, const IndexedRequest *request, const ScanFile *file,
-                                Pruning *out);
+MUST_USE Status prune_row_group(ReadContext *context, const IndexedRequest *request, const ExprList *filters,
+                                const ScanFile *file, Pruning *out);
+
+/* Of a column or field over the whole row group, from the footer. They borrow from the context's scratch arena. */
+MUST_USE Status prune_group_bounds(ReadContext *context, const IndexedRequest *request, const Expr *leaf,
+                                   const ScanFile *file, Bounds *out);

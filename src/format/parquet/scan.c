@@ -1,9 +1,11 @@
-/* format/parquet/scan.c: morsels are row groups, in file order.
+/* format/parquet/scan.c: morsels are row groups, in file order; under a top-N, the most promising first.
  *
  * Row groups that are too few to keep the threads busy, or huge, are split by rows. Each worker that takes a part has
  * to load the dictionaries and find its first page, so parts are no smaller than they must be, and a worker that moves
  * on within a row group keeps its readers. */
 #include "format/parquet/scan.h"
+
+#include <stdlib.h>
 
 #include "format/parquet/group_reader.h"
 
@@ -70,6 +72,53 @@ static Status list_morsels(Scan *scan) {
             rows_left -= row_count;
         }
     }
+    return STATUS_OK;
+}
+
+/* A morsel, with the best key that it may hold. */
+typedef struct Prospect {
+    enum { KEY_UNKNOWN, KEY_BOUNDED, KEY_ONLY_NULLS } kind;
+    int direction;
+    Value best;
+    uint32_t position;
+    Morsel morsel;
+} Prospect;
+
+static int compare_prospects(const void *left, const void *right) {
+    const Prospect *a = left, *b = right;
+    int order = (int)a->kind - (int)b->kind;
+    if (!order && a->kind == KEY_BOUNDED) order = value_compare(&a->best, &b->best) * a->direction;
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+static Status appraise(Scan *scan, ReadContext *context, uint32_t position, Prospect *out) {
+    const TopBound *top = scan->input.request->top;
+    Morsel morsel = scan->morsels.items[position];
+    *out = (Prospect){.direction = top->descending ? -1 : 1, .position = position, .morsel = morsel};
+    context->file = (const ParquetFile *)morsel.file->file;
+    context->group = &context->file->groups[morsel.group];
+    arena_reset(context->arena);
+    Bounds bounds;
+    Status status = prune_group_bounds(context, &scan->request, top->key, morsel.file, &bounds);
+    if (status != STATUS_OK) return status == STATUS_MEMORY ? status : STATUS_OK; /* Reading it will say why. */
+    if (top->nulls_first && !bounds.no_nulls) return STATUS_OK;
+    if (top->descending ? bounds.has_max : bounds.has_min) out->kind = KEY_BOUNDED;
+    if (bounds.all_null) out->kind = KEY_ONLY_NULLS;
+    out->best = top->descending ? bounds.max : bounds.min;
+    return STATUS_OK;
+}
+
+/* The sooner the best rows are seen, the more row groups their threshold prunes. */
+static Status put_best_first(Scan *scan, Arena *scratch) {
+    ReadContext context = {.scratch = scratch};
+    Prospect *prospects;
+    uint32_t count = scan->morsels.count;
+    TRY(ARENA_NEW(scratch, &context.error));
+    TRY(arena_new_child(scratch, &context.arena));
+    TRY(ARENA_ARRAY(scratch, count, &prospects));
+    for (uint32_t i = 0; i < count; i++) TRY(appraise(scan, &context, i, &prospects[i]));
+    qsort(prospects, count, sizeof *prospects, compare_prospects);
+    for (uint32_t i = 0; i < count; i++) scan->morsels.items[i] = prospects[i].morsel;
     return STATUS_OK;
 }
 
@@ -144,5 +193,11 @@ Status parquet_scan(Arena *arena, const FileScan *input, Producer **out) {
     *scan = (Scan){.base.ops = &ops, .input = *input, .arena = arena};
     *out = &scan->base;
     TRY(request_index(arena, input->request, &scan->request));
-    return list_morsels(scan);
+    TRY(list_morsels(scan));
+    if (!input->request->top) return STATUS_OK;
+    Arena scratch;
+    arena_init(&scratch, arena->budget);
+    Status status = put_best_first(scan, &scratch);
+    arena_destroy(&scratch);
+    return status;
 }
