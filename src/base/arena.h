@@ -24,6 +24,10 @@ void arena_reset(Arena *arena);
 /* Run the cleanups and free everything. The arena can be used again. */
 void arena_destroy(Arena *arena);
 
+static inline size_t arena_used_bytes(const Arena *arena) {
+    return arena->held_bytes - (size_t)(arena->end - arena->cursor);
+}
+
 typedef struct ArenaMark {
     ArenaChunk *chunk;
     uint8_t *cursor;

@@ -33,24 +33,24 @@ bool str_equal_nocase(Str a, Str b);
 /* The copy is followed by a NUL, so its `ptr` is also a C string. */
 MUST_USE Status str_copy(Arena *arena, Str text, Str *out);
 
+/* Where the pieces of a short string lie: four of `width` bytes cover any length from one width to four, by
+ * overlapping. Lengths in a column vary unpredictably, and this takes no branch on them. */
+ALWAYS_INLINE size_t piece_offset(size_t piece, size_t width, size_t len) { return MIN(piece * width, len - width); }
+
+ALWAYS_INLINE void copy_pieces(char *restrict to, const char *restrict from, size_t width, size_t len) {
+    for (size_t i = 0; i < 4; i++) memcpy(to + piece_offset(i, width, len), from + piece_offset(i, width, len), width);
+}
+
 /* memcpy and memcmp without the call, for the short lengths that are usual in columns. */
 ALWAYS_INLINE void bytes_copy(void *restrict to, const void *restrict from, size_t len) {
     char *out = to;
     const char *in = from;
-    if (len > 64) {
-        memcpy(out, in, len);
-    } else if (len > 32) {
-        memcpy(out, in, 32);
-        memcpy(out + len - 32, in + len - 32, 32);
+    if (len > 64 || __builtin_constant_p(len)) {
+        if (len) memcpy(out, in, len);
     } else if (len >= 16) {
-        memcpy(out, in, 16);
-        memcpy(out + len - 16, in + len - 16, 16);
-    } else if (len >= 8) {
-        memcpy(out, in, 8);
-        memcpy(out + len - 8, in + len - 8, 8);
+        copy_pieces(out, in, 16, len);
     } else if (len >= 4) {
-        memcpy(out, in, 4);
-        memcpy(out + len - 4, in + len - 4, 4);
+        copy_pieces(out, in, 4, len);
     } else if (len) {
         out[0] = in[0];
         out[len / 2] = in[len / 2];
@@ -59,10 +59,22 @@ ALWAYS_INLINE void bytes_copy(void *restrict to, const void *restrict from, size
 }
 
 ALWAYS_INLINE bool bytes_equal(const void *left, const void *right, size_t len) {
+    typedef uint64_t Piece __attribute__((vector_size(16), aligned(1)));
     const char *a = left, *b = right;
-    if (len > 16) return memcmp(a, b, len) == 0;
-    if (len >= 8) return !((load_u64(a) ^ load_u64(b)) | (load_u64(a + len - 8) ^ load_u64(b + len - 8)));
-    if (len >= 4) return !((load_u32(a) ^ load_u32(b)) | (load_u32(a + len - 4) ^ load_u32(b + len - 4)));
+    if (len > 64) return memcmp(a, b, len) == 0;
+    if (len >= 16) {
+        Piece difference = {0, 0};
+        for (size_t i = 0; i < 4; i++)
+            difference |=
+                *(const Piece *)(a + piece_offset(i, 16, len)) ^ *(const Piece *)(b + piece_offset(i, 16, len));
+        return !(difference[0] | difference[1]);
+    }
+    if (len >= 4) {
+        uint32_t difference = 0;
+        for (size_t i = 0; i < 4; i++)
+            difference |= load_u32(a + piece_offset(i, 4, len)) ^ load_u32(b + piece_offset(i, 4, len));
+        return !difference;
+    }
     return !len || (a[0] == b[0] && a[len / 2] == b[len / 2] && a[len - 1] == b[len - 1]);
 }
 

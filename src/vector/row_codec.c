@@ -2,6 +2,8 @@
  * 1 + the length of a string or list, or just 1; then come the bytes, the elements or the fields. */
 #include "vector/row_codec.h"
 
+#include "vector/selection.h"
+
 ALWAYS_INLINE size_t varint_bytes(uint64_t number) { return number < 0x80 ? 1 : (bit_width(number) + 6) / 7; }
 
 ALWAYS_INLINE uint8_t *varint_write(uint8_t *at, uint64_t number) {
@@ -38,6 +40,11 @@ ALWAYS_INLINE size_t measure_scalar(Physical physical, const Vector *storage, si
     return varint_bytes(len + 1) + len;
 }
 
+ALWAYS_INLINE void measure_elements(Physical physical, const Vector *elements, ListEntry entry, size_t *bytes) {
+    for (uint32_t i = 0; i < entry.length; i++)
+        *bytes += measure_scalar(physical, vector_storage(elements), vector_slot(elements, entry.offset + i));
+}
+
 size_t row_measure_one(const Vector *vector, uint32_t row) {
     const Type *type = vector->type;
     uint32_t slot = vector_slot(vector, row);
@@ -50,7 +57,11 @@ size_t row_measure_one(const Vector *vector, uint32_t row) {
     }
     ListEntry entry = ((const ListEntry *)vector->data)[slot];
     bytes = varint_bytes(entry.length + UINT64_C(1));
-    for (uint32_t i = 0; i < entry.length; i++) bytes += row_measure_one(vector->children, entry.offset + i);
+    switch (vector->children->type->physical) {
+        COMMON_CASES(measure_elements, vector->children, entry, &bytes);
+    default:
+        for (uint32_t i = 0; i < entry.length; i++) bytes += row_measure_one(vector->children, entry.offset + i);
+    }
     return bytes;
 }
 
@@ -99,6 +110,12 @@ ALWAYS_INLINE uint8_t *encode_scalar(Physical physical, const Vector *storage, s
     return at + bytes;
 }
 
+ALWAYS_INLINE void encode_elements(Physical physical, const Vector *elements, ListEntry entry, RowForm form,
+                                   uint8_t **at) {
+    for (uint32_t i = 0; i < entry.length; i++)
+        *at = encode_scalar(physical, vector_storage(elements), vector_slot(elements, entry.offset + i), form, *at);
+}
+
 uint8_t *row_encode_one(const Vector *vector, uint32_t row, RowForm form, uint8_t *at) {
     const Type *type = vector->type;
     uint32_t slot = vector_slot(vector, row);
@@ -111,7 +128,11 @@ uint8_t *row_encode_one(const Vector *vector, uint32_t row, RowForm form, uint8_
     }
     ListEntry entry = ((const ListEntry *)vector->data)[slot];
     at = varint_write(at, entry.length + UINT64_C(1));
-    for (uint32_t i = 0; i < entry.length; i++) at = row_encode_one(vector->children, entry.offset + i, form, at);
+    switch (vector->children->type->physical) {
+        COMMON_CASES(encode_elements, vector->children, entry, form, &at);
+    default:
+        for (uint32_t i = 0; i < entry.length; i++) at = row_encode_one(vector->children, entry.offset + i, form, at);
+    }
     return at;
 }
 
@@ -169,18 +190,65 @@ ALWAYS_INLINE void decode_loop(Physical physical, const uint8_t **cursors, Vecto
     for (size_t i = 0; i < vector.count; i++) vector.valid[i] = decode_scalar(physical, &cursors[i], vector.data, i);
 }
 
-Status row_decode(Arena *arena, const Type *type, const uint8_t **cursors, uint32_t count, Vector *out) {
-    if (type_is_nested(type)) {
-        Value *values;
-        TRY(ARENA_ARRAY(arena, count, &values));
-        for (uint32_t i = 0; i < count; i++) TRY(row_decode_one(arena, type, &cursors[i], &values[i]));
-        return vector_from_values(arena, type, values, count, out);
+static const uint8_t *skip_value(const Type *type, const uint8_t *at);
+
+ALWAYS_INLINE const uint8_t *skip_inline(const Type *type, const uint8_t *at) {
+    uint64_t header = varint_read(&at);
+    if (!header) return at;
+    if (type->physical == PHYSICAL_STRING) return at + header - 1;
+    if (!type_is_nested(type)) return at + physical_bytes(type->physical);
+    bool is_list = type->physical == PHYSICAL_LIST;
+    for (uint64_t i = 0; i < (is_list ? header - 1 : type->field_count); i++)
+        at = skip_value(type->fields[is_list ? 0 : i].type, at);
+    return at;
+}
+
+static const uint8_t *skip_value(const Type *type, const uint8_t *at) { return skip_inline(type, at); }
+
+/* Every element gets a cursor of its own, and the elements are then one more column. */
+static Status decode_lists(Arena *arena, const uint8_t **cursors, Vector *out) {
+    const Type *element = type_element(out->type);
+    ListEntry *entries = out->data;
+    uint64_t total = 0;
+    for (size_t i = 0; i < out->count; i++) {
+        uint64_t header = varint_read(&cursors[i]);
+        out->valid[i] = header != 0;
+        entries[i] = (ListEntry){(uint32_t)total, (uint32_t)(header - out->valid[i])};
+        total += entries[i].length;
     }
+    if (total > UINT32_MAX) return STATUS_MEMORY;
+    const uint8_t **elements;
+    TRY(ARENA_ARRAY(arena, total, &elements));
+    for (size_t i = 0, next = 0; i < out->count; i++)
+        for (uint32_t j = 0; j < entries[i].length; j++)
+            cursors[i] = skip_inline(element, elements[next++] = cursors[i]);
+    return row_decode(arena, element, elements, (uint32_t)total, out->children);
+}
+
+static Status decode_structs(Arena *arena, const uint8_t **cursors, Vector *out) {
+    uint32_t *rows;
+    const uint8_t **present;
+    for (size_t i = 0; i < out->count; i++) out->valid[i] = (uint8_t)varint_read(&cursors[i]);
+    TRY(ARENA_ARRAY(arena, out->count, &rows));
+    uint32_t count = selection_from_mask(out->valid, out->count, rows);
+    TRY(ARENA_ARRAY(arena, count, &present));
+    for (size_t i = 0; i < count; i++) present[i] = cursors[rows[i]];
+    for (uint32_t field = 0; field < out->type->field_count; field++) {
+        Vector *child = &out->children[field];
+        TRY(row_decode(arena, out->type->fields[field].type, present, count, child));
+        if (count < out->count) TRY(vector_spread(arena, child, rows, out->count, child));
+    }
+    for (size_t i = 0; i < count; i++) cursors[rows[i]] = present[i];
+    return STATUS_OK;
+}
+
+Status row_decode(Arena *arena, const Type *type, const uint8_t **cursors, uint32_t count, Vector *out) {
     TRY(vector_new(arena, type, count, out));
     TRY(ARENA_ARRAY(arena, count, &out->valid));
     switch (type->physical) {
         COMMON_CASES(decode_loop, cursors, *out);
-    default: UNREACHABLE();
+    case PHYSICAL_LIST: TRY(decode_lists(arena, cursors, out)); break;
+    case PHYSICAL_STRUCT: TRY(decode_structs(arena, cursors, out)); break;
     }
     if (!memchr(out->valid, 0, count)) out->valid = NULL;
     return STATUS_OK;

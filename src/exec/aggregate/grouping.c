@@ -8,7 +8,7 @@ Status grouping_new(const ExecContext *context, const KeyColumn *keys, uint32_t 
     const Settings *settings = context->settings;
     uint32_t wanted_bits = bit_width(row_estimate / ((uint64_t)settings->batch_size * PARTITION_LENGTH));
     Grouping grouping = {.key_count = key_count,
-                         .can_pass_rows = true,
+
                          .partition_bits = key_count ? MIN(wanted_bits, PARTITION_MAX_BITS) : 0,
                          .batch_rows = settings->batch_size,
                          .share_count = settings->threads};
@@ -19,9 +19,10 @@ Status grouping_new(const ExecContext *context, const KeyColumn *keys, uint32_t 
 }
 
 Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bool no_nulls) {
-    RowField field = {type, .has_validity = !no_nulls, .offset = grouping->row_bytes};
-    grouping->row_bytes += physical_bytes(type->physical) + field.has_validity;
-    grouping->can_pass_rows &= type->physical != PHYSICAL_STRING && !type_is_nested(type);
+    bool varies = type->physical == PHYSICAL_STRING || type_is_nested(type);
+    RowField field = {type, .is_in_tail = varies, .has_validity = !no_nulls, .offset = grouping->row_bytes};
+    if (!varies) grouping->row_bytes += physical_bytes(type->physical) + field.has_validity;
+    grouping->rows_have_tails |= varies;
     return LIST_PUSH(arena, &grouping->row_fields, field);
 }
 
@@ -80,7 +81,7 @@ Status grouping_flush(Workspace *workspace, Partitions *states) {
         uint8_t **payloads;
         TRY(group_table_keys(table, workspace->scratch, first, MIN(table->count - first, BATCH_MAX_ROWS), &keys));
         TRY(ARENA_ARRAY(workspace->scratch, keys.count, &payloads));
-        TRY(partitions_add(states, &keys, payloads));
+        TRY(partitions_add(states, &keys, NULL, payloads));
         States from = group_table_states(table, first, 0);
         for (size_t i = 0; i < keys.count; i++) bytes_copy(payloads[i], from.base + i * from.stride, state_bytes);
         arena_rewind(workspace->scratch, mark);

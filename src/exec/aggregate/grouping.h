@@ -27,6 +27,7 @@ typedef struct GroupingCall {
 /* An input of feed 0, and its place in the record of a row that is passed through. */
 typedef struct RowField {
     const Type *type;
+    bool is_in_tail;   /* row-encoded, since its size varies; else at `offset` */
     bool has_validity; /* a byte, after the value */
     size_t offset;
 } RowField;
@@ -45,7 +46,7 @@ typedef struct Grouping {
     size_t state_bytes;
     LIST_OF(RowField) row_fields;
     size_t row_bytes;
-    bool can_pass_rows;
+    bool rows_have_tails;
     uint32_t partition_bits;
     uint32_t batch_rows;
     Share *shares; /* by slot */

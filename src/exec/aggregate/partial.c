@@ -4,8 +4,8 @@
  *   3. its keys are encoded and hashed.
  *
  * When the table fills without having reduced its rows, batches skip it for a while, and then it is tried again.
- * Partitions would then grow with the rows rather than the groups, so whenever they have doubled the worker merges
- * one as a sample and, if that shrinks it, all the others. */
+ * Partitions would then grow with the rows rather than the groups, so whenever they have grown by half the worker
+ * merges one as a sample and, if that halves it, all the others. */
 #include "exec/aggregate/partial.h"
 
 #include "exec/aggregate/direct.h"
@@ -17,6 +17,7 @@
 #define TABLE_MAX_BYTES 8192
 #define FIRST_COMPACTION_BYTES 16384
 
+#define HEAVY_PARTITION_RATIO 4
 #define MIN_REDUCTION 3
 #define PASSED_PER_TRIAL_ROW 16
 
@@ -32,6 +33,7 @@ struct Partial {
     uint64_t table_rows; /* since it was last emptied */
     uint64_t rows_to_pass;
     size_t compaction_bytes;
+    uint32_t sample_count;
     Merger *compactor;
 };
 
@@ -56,8 +58,10 @@ static Status begin(Partial *partial, const Vector *keys) {
     TRY(key_encoder_init(arena, partial->worker->error, grouping->codec, &partial->encoder));
     TRY(group_table_init(arena, word_count, grouping->state_bytes, true, &partial->workspace.table));
     if (!share->states) {
-        TRY(partitions_new(share->arena, bits, word_count, grouping->row_bytes, false, &share->rows));
-        TRY(partitions_new(share->arena, bits, word_count, grouping->state_bytes, true, &share->states));
+        RecordShape rows = {word_count, grouping->row_bytes, .has_tail = grouping->rows_have_tails};
+        RecordShape states = {word_count, grouping->state_bytes, .is_aligned = true};
+        TRY(partitions_new(share->arena, bits, rows, &share->rows));
+        TRY(partitions_new(share->arena, bits, states, &share->states));
     }
     partial->has_begun = true;
     return STATUS_OK;
@@ -107,14 +111,10 @@ static Status find_groups(Partial *partial, const Vector *keys, uint32_t count, 
 }
 
 static Status pass_rows(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t count) {
-    Arena *scratch = partial->workspace.scratch;
     KeyBatch encoded;
-    uint8_t **payloads;
     partial->rows_to_pass -= MIN(partial->rows_to_pass, count);
-    TRY(key_encode(&partial->encoder, scratch, keys, count, &encoded));
-    TRY(ARENA_ARRAY(scratch, count, &payloads));
-    TRY(partitions_add(partial->share->rows, &encoded, payloads));
-    return passed_rows_write(partial->grouping, scratch, inputs, count, payloads);
+    TRY(key_encode(&partial->encoder, partial->workspace.scratch, keys, count, &encoded));
+    return passed_rows_write(partial->grouping, &partial->workspace, &encoded, inputs, partial->share->rows);
 }
 
 static size_t held_bytes(const Share *share) { return share->states->held_bytes + share->rows->held_bytes; }
@@ -134,28 +134,35 @@ static Status compact_partition(Partial *partial, uint32_t partition) {
     return STATUS_OK;
 }
 
-static Status compact_if_doubled(Partial *partial) {
+/* Whether the next partition in turn halves when it is merged, counting what its states come to point to. */
+static Status sample_shrinks(Partial *partial, bool *shrinks) {
+    const Share *share = partial->share;
+    uint32_t partition = partial->sample_count++ % (1u << partial->grouping->partition_bits);
+    size_t before = partition_bytes(share, partition), pointed_to = arena_used_bytes(share->arena);
+    TRY(compact_partition(partial, partition));
+    *shrinks = partition_bytes(share, partition) + (arena_used_bytes(share->arena) - pointed_to) <= before / 2;
+    return STATUS_OK;
+}
+
+static Status compact_if_grown(Partial *partial) {
     Share *share = partial->share;
     if (held_bytes(share) < partial->compaction_bytes) return STATUS_OK;
     if (!partial->compactor) TRY(merger_new(partial->grouping, partial->worker, share->arena, &partial->compactor));
     uint32_t count = 1u << partial->grouping->partition_bits;
-    size_t usual_bytes = held_bytes(share) / count;
-    bool shrinks = true;
-    for (uint32_t partition = 0; partition < count; partition++) {
-        size_t before = partition_bytes(share, partition);
-        bool is_heavy = before > 4 * usual_bytes; /* A few keys fill it; it says nothing about the others. */
-        if (!shrinks && !is_heavy) continue;
-        TRY(compact_partition(partial, partition));
-        if (!is_heavy) shrinks = partition_bytes(share, partition) <= (partition ? before : before / 2);
-    }
-    partial->compaction_bytes = MAX(partial->compaction_bytes, 2 * held_bytes(share));
+    size_t heavy_bytes = held_bytes(share) / count * HEAVY_PARTITION_RATIO;
+    for (uint32_t partition = 0; partition < count; partition++) /* A few keys fill these; they are no sample. */
+        if (partition_bytes(share, partition) > heavy_bytes) TRY(compact_partition(partial, partition));
+    bool shrinks;
+    TRY(sample_shrinks(partial, &shrinks));
+    for (uint32_t i = 0; shrinks && i + 1 < count; i++)
+        TRY(compact_partition(partial, (partial->sample_count + i) % count));
+    partial->compaction_bytes = MAX(partial->compaction_bytes, held_bytes(share) / 2 * 3);
     return STATUS_OK;
 }
 
 static Status empty_table(Partial *partial) {
     bool reduces = partial->table_rows >= (uint64_t)partial->workspace.table.count * MIN_REDUCTION;
-    bool can_pass = partial->grouping->can_pass_rows && partial->feed == 0;
-    partial->rows_to_pass = can_pass && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
+    partial->rows_to_pass = partial->feed == 0 && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
     partial->table_rows = 0;
     partial->direct.is_valid = false;
     return grouping_flush(&partial->workspace, partial->share->states);
@@ -178,7 +185,7 @@ Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, u
         TRY(hash_rows(partial, keys, &(uint32_t){0}, 1, &rows.only_group));
     } else if (partial->rows_to_pass && passed_rows_fit(grouping, inputs)) {
         TRY(pass_rows(partial, keys, inputs, row_count));
-        return compact_if_doubled(partial);
+        return compact_if_grown(partial);
     } else {
         uint32_t *groups;
         TRY(ARENA_ARRAY(scratch, row_count, &groups));
@@ -189,7 +196,7 @@ Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, u
     partial->table_rows += row_count;
     if (!table_is_full(partial)) return STATUS_OK;
     TRY(empty_table(partial));
-    return compact_if_doubled(partial);
+    return compact_if_grown(partial);
 }
 
 Status partial_finish(Partial *partial) { return partial->has_begun ? empty_table(partial) : STATUS_OK; }

@@ -18,23 +18,32 @@ typedef struct Stream {
     Chunk *newest;
 } Stream;
 
-/* A record is its key's words, or the key's length; then a payload of fixed size; then the bytes of a string key. */
+typedef struct RecordShape {
+    uint32_t word_count; /* of the key */
+    size_t payload_bytes;
+    bool has_tail;   /* each payload goes on for a number of bytes of its own */
+    bool is_aligned; /* payloads start at a multiple of 8 */
+} RecordShape;
+
+/* A record is its key's words or the key's length; the tail's length, if there are tails; the payload, with its tail;
+ * and the bytes of a string key. */
 typedef struct Partitions {
     Budget *budget;
     uint32_t bits;
-    uint32_t word_count;
+    RecordShape shape;
     size_t payload_offset, fixed_bytes, alignment;
     Stream *streams;
     size_t held_bytes;
     uint64_t record_count; /* ever added */
 } Partitions;
 
-/* With `aligned`, payloads are aligned to 8 bytes. The records are freed with `arena`. */
-MUST_USE Status partitions_new(Arena *arena, uint32_t bits, uint32_t word_count, size_t payload_bytes, bool aligned,
-                               Partitions **out);
+/* The records are freed with `arena`. */
+MUST_USE Status partitions_new(Arena *arena, uint32_t bits, RecordShape shape, Partitions **out);
 
-/* Add a record for each key, and give the places of their payloads, for the caller to fill. */
-MUST_USE Status partitions_add(Partitions *partitions, const KeyBatch *keys, uint8_t **payloads);
+/* Add a record for each key, and give the places of their payloads, for the caller to fill. `tail_sizes`, each below
+ * 4 GB, is NULL unless the shape has tails. */
+MUST_USE Status partitions_add(Partitions *partitions, const KeyBatch *keys, const size_t *tail_sizes,
+                               uint8_t **payloads);
 
 /* Take a partition's records away, for reading. Different partitions may be taken by different threads at once. */
 Chunk *partitions_take(Partitions *partitions, uint32_t partition);

@@ -1,11 +1,14 @@
 #include "exec/aggregate/passed_rows.h"
 
+#include "vector/row_codec.h"
+
 bool passed_rows_fit(const Grouping *grouping, const Vector *inputs) {
     for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
         const Vector *storage = vector_storage(&inputs[i]);
         size_t stored_count = storage->kind == VECTOR_CONSTANT ? 1 : storage->count;
-        if (!grouping->row_fields.items[i].has_validity && storage->valid && memchr(storage->valid, 0, stored_count))
-            return false;
+        const RowField *field = &grouping->row_fields.items[i];
+        if (field->is_in_tail || field->has_validity) continue;
+        if (storage->valid && memchr(storage->valid, 0, stored_count)) return false;
     }
     return true;
 }
@@ -29,10 +32,29 @@ ALWAYS_INLINE void move_column(bool to_records, size_t bytes, void *column, uint
     }
 }
 
-Status passed_rows_write(const Grouping *grouping, Arena *scratch, const Vector *inputs, uint32_t count,
-                         uint8_t *const *payloads) {
+static Status measure_tails(const Grouping *grouping, const Workspace *workspace, const Vector *inputs, uint32_t count,
+                            size_t **sizes) {
+    TRY(ARENA_ZEROS(workspace->scratch, count, sizes));
+    for (uint32_t i = 0; i < grouping->row_fields.count; i++)
+        if (grouping->row_fields.items[i].is_in_tail) row_measure(&inputs[i], *sizes);
+    for (size_t i = 0; i < count; i++)
+        if ((*sizes)[i] > UINT32_MAX)
+            return error_set(workspace->error, STATUS_LIMIT, "a row's aggregate arguments are larger than 4 GB");
+    return STATUS_OK;
+}
+
+Status passed_rows_write(const Grouping *grouping, const Workspace *workspace, const KeyBatch *keys,
+                         const Vector *inputs, Partitions *rows) {
+    Arena *scratch = workspace->scratch;
+    uint32_t count = keys->count;
+    size_t *tail_sizes = NULL;
+    uint8_t **payloads;
+    if (grouping->rows_have_tails) TRY(measure_tails(grouping, workspace, inputs, count, &tail_sizes));
+    TRY(ARENA_ARRAY(scratch, count, &payloads));
+    TRY(partitions_add(rows, keys, tail_sizes, payloads));
     for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
         const RowField *field = &grouping->row_fields.items[i];
+        if (field->is_in_tail) continue;
         size_t bytes = physical_bytes(field->type->physical);
         Vector flat;
         TRY(vector_flatten(scratch, &inputs[i], &flat));
@@ -41,15 +63,21 @@ Status passed_rows_write(const Grouping *grouping, Arena *scratch, const Vector 
         if (!flat.valid) TRY(vector_own_validity(scratch, &flat));
         move_column(true, 1, flat.valid, payloads, field->offset + bytes, count);
     }
+    if (!grouping->rows_have_tails) return STATUS_OK;
+    for (size_t i = 0; i < count; i++) payloads[i] += grouping->row_bytes;
+    for (uint32_t i = 0; i < grouping->row_fields.count; i++)
+        if (grouping->row_fields.items[i].is_in_tail) row_encode(&inputs[i], ROW_EXACT, payloads);
     return STATUS_OK;
 }
 
-Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t *const *payloads, uint32_t count,
+Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t **payloads, uint32_t count,
                         const Vector **inputs) {
     Vector *vectors;
     TRY(ARENA_ARRAY(scratch, grouping->row_fields.count, &vectors));
+    *inputs = vectors;
     for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
         const RowField *field = &grouping->row_fields.items[i];
+        if (field->is_in_tail) continue;
         size_t bytes = physical_bytes(field->type->physical);
         TRY(vector_new(scratch, field->type, count, &vectors[i]));
         move_column(false, bytes, vectors[i].data, (uint8_t *const *)payloads, field->offset, count);
@@ -57,6 +85,11 @@ Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t 
         TRY(ARENA_ARRAY(scratch, count, &vectors[i].valid));
         move_column(false, 1, vectors[i].valid, (uint8_t *const *)payloads, field->offset + bytes, count);
     }
-    *inputs = vectors;
+    if (!grouping->rows_have_tails) return STATUS_OK;
+    for (size_t i = 0; i < count; i++) payloads[i] += grouping->row_bytes;
+    for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
+        const RowField *field = &grouping->row_fields.items[i];
+        if (field->is_in_tail) TRY(row_decode(scratch, field->type, payloads, count, &vectors[i]));
+    }
     return STATUS_OK;
 }

@@ -6,8 +6,9 @@
 /* False if an input has NULLs for which the records have no room. */
 bool passed_rows_fit(const Grouping *grouping, const Vector *inputs);
 
-MUST_USE Status passed_rows_write(const Grouping *grouping, Arena *scratch, const Vector *inputs, uint32_t count,
-                                  uint8_t *const *payloads);
+MUST_USE Status passed_rows_write(const Grouping *grouping, const Workspace *workspace, const KeyBatch *keys,
+                                  const Vector *inputs, Partitions *rows);
 
-MUST_USE Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t *const *payloads,
-                                 uint32_t count, const Vector **inputs);
+/* Uses up `payloads`. Strings point into the records. */
+MUST_USE Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t **payloads, uint32_t count,
+                                 const Vector **inputs);

@@ -7,8 +7,8 @@
 #include "base/hash.h"
 
 #define MIN_SLOTS 64u
-#define FAST_GROWTH_SLOTS (1u << 16) /* smaller tables grow fourfold */
-#define CACHED_BYTES (512u << 10)    /* larger tables are prefetched */
+#define SPARSE_SLOTS (1u << 17) /* up to here, room is cheap: tables are kept a quarter full, and grow fourfold */
+#define PROBE_ROWS 256
 
 ALWAYS_INLINE uint64_t hash_key(uint32_t word_count, const void *key) {
     if (!word_count) return hash_bytes(((const Str *)key)->ptr, ((const Str *)key)->len);
@@ -40,8 +40,9 @@ Status key_batch_hash(Arena *arena, KeyBatch *batch) {
     return STATUS_OK;
 }
 
-/* From the bits between those that choose the slot and those that choose the partition. */
-ALWAYS_INLINE uint32_t tag_of(uint64_t hash, uint32_t mask) { return (uint32_t)(hash >> 22) & ~mask; }
+/* From the bits between those that choose the slot and those that choose the partition. Its top bit is always set,
+ * so that no tag matches an empty slot. */
+ALWAYS_INLINE uint32_t tag_of(uint64_t hash, uint32_t mask) { return ((uint32_t)(hash >> 22) & ~mask) | 1u << 31; }
 
 Status group_table_init(Arena *arena, uint32_t word_count, size_t state_bytes, bool copies_keys, GroupTable *out) {
     *out =
@@ -61,9 +62,13 @@ ALWAYS_INLINE void reinsert_loop(uint32_t word_count, const GroupTable *table) {
     }
 }
 
+static bool has_room(size_t slot_count, size_t group_count) {
+    return group_count * (slot_count < SPARSE_SLOTS ? 4 : 2) <= slot_count;
+}
+
 static Status grow_slots(GroupTable *table, size_t group_count) {
     size_t slot_count = MAX((size_t)table->slot_mask + 1, MIN_SLOTS);
-    while (slot_count < 2 * group_count) slot_count *= slot_count < FAST_GROWTH_SLOTS ? 4 : 2;
+    while (!has_room(slot_count, group_count)) slot_count *= slot_count * 4 <= SPARSE_SLOTS ? 4 : 2;
     TRY(block_reserve(table->budget, table->slots, slot_count * sizeof(uint32_t), 0));
     memset(table->slots->data, 0, slot_count * sizeof(uint32_t));
     table->slot_mask = (uint32_t)(slot_count - 1);
@@ -75,7 +80,7 @@ static Status grow_slots(GroupTable *table, size_t group_count) {
 static Status reserve(GroupTable *table, uint32_t more_count) {
     size_t needed = (size_t)table->count + more_count;
     if (needed > 1u << TABLE_GROUP_BITS) return STATUS_MEMORY;
-    if (2 * needed > (size_t)table->slot_mask + 1) TRY(grow_slots(table, needed));
+    if (!has_room((size_t)table->slot_mask + 1, needed)) TRY(grow_slots(table, needed));
     if (needed <= table->zeroed_count) return STATUS_OK;
     if (needed * table->stride > table->entries->bytes)
         TRY(block_reserve(table->budget, table->entries, MAX(needed * table->stride, 2 * table->entries->bytes),
@@ -85,49 +90,78 @@ static Status reserve(GroupTable *table, uint32_t more_count) {
     return STATUS_OK;
 }
 
-/* Each pass starts the loads that the next will wait for: slots, then entries, then the bytes of long keys. */
-static void prefetch(const GroupTable *table, const KeyBatch *batch, uint32_t *guesses) {
-    const uint32_t *slots = (const uint32_t *)table->slots->data;
-    const uint8_t *entries = table->entries->data;
-    const uint64_t *hashes = batch->hashes;
-    size_t count = batch->count, stride = table->stride;
-    uint32_t mask = table->slot_mask;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t found = slots[hashes[i] & mask] ^ tag_of(hashes[i], mask);
-        guesses[i] = found - 1 < mask ? found - 1 : 0;
+/* What the loops need of the table, as values that the compiler can keep in registers. */
+typedef struct Probe {
+    uint32_t *slots;
+    uint8_t *entries;
+    size_t stride;
+    uint32_t mask, group_count;
+    const uint8_t *keys;
+    const uint64_t *hashes;
+    uint32_t *groups;
+} Probe;
+
+ALWAYS_INLINE void find_or_add_row(uint32_t word_count, Probe *probe, size_t row) {
+    const uint8_t *key = probe->keys + row * key_bytes(word_count);
+    uint32_t mask = probe->mask, tag = tag_of(probe->hashes[row], mask), at = (uint32_t)probe->hashes[row] & mask;
+    for (; probe->slots[at]; at = (at + 1) & mask) {
+        uint32_t group = probe->groups[row] = (probe->slots[at] ^ tag) - 1;
+        if (group < mask && LIKELY(keys_equal(word_count, probe->entries + group * probe->stride, key))) return;
     }
-    if (table->word_count) {
-        for (size_t i = 0; i < count; i++) __builtin_prefetch(entries + guesses[i] * stride);
-        return;
+    bytes_copy(probe->entries + probe->group_count * probe->stride, key, key_bytes(word_count));
+    probe->groups[row] = probe->group_count++;
+    probe->slots[at] = tag | probe->group_count;
+}
+
+/* Whether a key is new, known or displaced is too random to predict, so the rows are first sorted into those classes
+ * without a branch, by their home slots. The short loops also let many cache misses overlap. */
+ALWAYS_INLINE void probe_loop(uint32_t word_count, GroupTable *table, Probe probe, size_t count) {
+    uint16_t matched[PROBE_ROWS], others[PROBE_ROWS], displaced[PROBE_ROWS];
+    size_t matched_count = 0, other_count = 0, displaced_count = 0;
+    uint32_t mask = probe.mask;
+    for (size_t row = 0; row < count; row++) {
+        uint32_t group = (probe.slots[probe.hashes[row] & mask] ^ tag_of(probe.hashes[row], mask)) - 1;
+        probe.groups[row] = group;
+        matched[matched_count] = others[row - matched_count] = (uint16_t)row;
+        matched_count += group < mask;
     }
-    for (size_t i = 0; i < count; i++) {
-        Str key = *(const Str *)(entries + guesses[i] * stride);
+    other_count = count - matched_count;
+    for (size_t i = 0; !word_count && i < matched_count; i++) {
+        Str key = *(const Str *)(probe.entries + probe.groups[matched[i]] * probe.stride);
         __builtin_prefetch(key.ptr);
         __builtin_prefetch((const void *)((uintptr_t)key.ptr + key.len - 1)); // NOLINT(performance-no-int-to-ptr)
     }
+    for (size_t i = 0; i < other_count; i++) { /* The key is written either way: the next entry is free. */
+        size_t row = others[i];
+        uint32_t *slot = &probe.slots[probe.hashes[row] & mask], before = *slot, is_free = !before;
+        bytes_copy(probe.entries + probe.group_count * probe.stride, probe.keys + row * key_bytes(word_count),
+                   key_bytes(word_count));
+        probe.groups[row] = probe.group_count;
+        *slot = before | (-is_free & (tag_of(probe.hashes[row], mask) | (probe.group_count + 1)));
+        probe.group_count += is_free;
+        displaced[displaced_count] = (uint16_t)row;
+        displaced_count += !is_free;
+    }
+    for (size_t i = 0; i < matched_count; i++) {
+        size_t row = matched[i];
+        const uint8_t *entry = probe.entries + probe.groups[row] * probe.stride;
+        if (UNLIKELY(!keys_equal(word_count, entry, probe.keys + row * key_bytes(word_count))))
+            displaced[displaced_count++] = (uint16_t)row;
+    }
+    for (size_t i = 0; i < displaced_count; i++) find_or_add_row(word_count, &probe, displaced[i]);
+    table->count = probe.group_count;
 }
 
-ALWAYS_INLINE void probe_loop(uint32_t word_count, GroupTable *table, const KeyBatch *batch, uint32_t *groups) {
-    uint32_t *slots = (uint32_t *)table->slots->data, mask = table->slot_mask, group_count = table->count;
-    uint8_t *entries = table->entries->data;
-    const uint8_t *key = batch->keys;
-    const uint64_t *hashes = batch->hashes;
-    size_t stride = table->stride;
-    for (size_t i = 0, count = batch->count; i < count; i++, key += key_bytes(word_count)) {
-        uint32_t tag = tag_of(hashes[i], mask), group;
-        for (uint32_t at = (uint32_t)hashes[i] & mask;; at = (at + 1) & mask) {
-            uint32_t slot = slots[at];
-            group = (slot ^ tag) - 1;
-            if (slot && group < mask && LIKELY(keys_equal(word_count, entries + group * stride, key))) break;
-            if (slot) continue;
-            group = group_count++;
-            slots[at] = tag | group_count;
-            bytes_copy(entries + group * stride, key, key_bytes(word_count));
-            break;
-        }
-        groups[i] = group;
-    }
-    table->count = group_count;
+static void probe_rows(GroupTable *table, const KeyBatch *batch, size_t first, size_t count, uint32_t *groups) {
+    Probe probe = {.slots = (uint32_t *)table->slots->data,
+                   .entries = table->entries->data,
+                   .stride = table->stride,
+                   .mask = table->slot_mask,
+                   .group_count = table->count,
+                   .keys = (const uint8_t *)batch->keys + first * key_bytes(table->word_count),
+                   .hashes = batch->hashes + first,
+                   .groups = groups + first};
+    BY_KEY_SHAPE(table->word_count, probe_loop, table, probe, count);
 }
 
 /* New entries still point into the batch. */
@@ -149,9 +183,9 @@ static Status own_keys(GroupTable *table, uint32_t first) {
 Status group_table_find_or_add(GroupTable *table, const KeyBatch *batch, uint32_t *groups) {
     if (!batch->count) return STATUS_OK;
     TRY(reserve(table, batch->count));
-    if (group_table_bytes(table) > CACHED_BYTES) prefetch(table, batch, groups);
     uint32_t count_before = table->count;
-    BY_KEY_SHAPE(table->word_count, probe_loop, table, batch, groups);
+    for (size_t first = 0; first < batch->count; first += PROBE_ROWS)
+        probe_rows(table, batch, first, MIN(batch->count - first, PROBE_ROWS), groups);
     if (table->word_count || !table->key_arena || table->count == count_before) return STATUS_OK;
     Status status = own_keys(table, count_before);
     if (status != STATUS_OK) group_table_clear(table); /* Other workers may share the table and outlive the batch. */
