@@ -16,13 +16,3 @@ Status projection_run(const Projection *projection, Arena *scratch, const Batch 
         TRY(evaluator_run(projection->evaluators[i], scratch, in, NULL, in->row_count, &out->columns[i]));
     return STATUS_OK;
 }
-
-Status passed_positions(Arena *arena, const Plan *node, const uint32_t **out) {
-    const Plan *input = node->inputs[0];
-    uint32_t *positions;
-    TRY(ARENA_ARRAY(arena, node->column_count, &positions));
-    for (uint32_t i = 0; i < node->column_count; i++)
-        positions[i] = column_position(input->columns, input->column_count, node->columns[i].id);
-    *out = positions;
-    return STATUS_OK;
-}

@@ -14,6 +14,3 @@ MUST_USE Status projection_init(Worker *worker, const Expr *const *exprs, uint32
                                 Projection *out);
 
 MUST_USE Status projection_run(const Projection *projection, Arena *scratch, const Batch *in, Batch *out);
-
-/* Where each column that `node` passes on lies in its input. */
-MUST_USE Status passed_positions(Arena *arena, const Plan *node, const uint32_t **out);

@@ -13,7 +13,7 @@ typedef struct Local {
     union {
         struct {
             Evaluator *condition;
-            const uint32_t *positions;
+            uint32_t *positions; /* in the input, of the columns passed on */
         } filter;
         Projection projection;
         struct {
@@ -31,7 +31,9 @@ static Status attach(Transform *transform, Worker *worker, TransformLocal **out)
     *out = (TransformLocal *)local;
     switch (node->kind) {
     case PLAN_FILTER:
-        TRY(passed_positions(worker->arena, node, &local->filter.positions));
+        TRY(ARENA_ARRAY(worker->arena, node->column_count, &local->filter.positions));
+        for (uint32_t i = 0; i < node->column_count; i++)
+            local->filter.positions[i] = column_position(input->columns, input->column_count, node->columns[i].id);
         return evaluator_new(worker->arena, worker->error, node->filter.condition, input->columns, input->column_count,
                              &local->filter.condition);
     case PLAN_PROJECT:

@@ -5,20 +5,24 @@
  * the others by recursion, which bounds the depth by the logarithm of the count. */
 #include "exec/sort/entries.h"
 
-#define INSERTION_MAX 24
-#define DIGIT_BITS 8
-#define BUCKET_COUNT (1u << DIGIT_BITS)
+#define INSERTION_MAX 16
+#define DIGIT_MAX_BITS 10
 
-static void insertion_sort(SortEntry *entries, size_t count) {
+ALWAYS_INLINE UInt128 prefix_of(const SortEntry *entry) { return (UInt128)entry->high << 64 | entry->low; }
+
+ALWAYS_INLINE bool precedes(const SortEntry *a, const SortEntry *b) {
+    if (LIKELY(prefix_of(a) != prefix_of(b))) return prefix_of(a) < prefix_of(b);
+    return str_compare(record_key(a->record), record_key(b->record)) < 0;
+}
+
+ALWAYS_INLINE void insertion_sort(SortEntry *entries, size_t count) {
     for (size_t i = 1; i < count; i++) {
         SortEntry entry = entries[i];
         size_t at = i;
-        for (; at > 0 && sort_entry_compare(&entry, &entries[at - 1]) < 0; at--) entries[at] = entries[at - 1];
+        for (; at > 0 && precedes(&entry, &entries[at - 1]); at--) entries[at] = entries[at - 1];
         entries[at] = entry;
     }
 }
-
-ALWAYS_INLINE UInt128 prefix_of(const SortEntry *entry) { return (UInt128)entry->high << 64 | entry->low; }
 
 /* The width of the prefixes once their common start is left off. */
 static uint32_t varying_bits(const SortEntry *entries, size_t count) {
@@ -30,17 +34,18 @@ static uint32_t varying_bits(const SortEntry *entries, size_t count) {
     return high ? 64 + bit_width(high) : bit_width(low);
 }
 
-/* Afterwards bucket b ends at ends[b]. */
-static void distribute(SortEntry *entries, SortEntry *spare, size_t count, uint32_t shift, size_t *ends) {
-    memset(ends, 0, BUCKET_COUNT * sizeof *ends);
-    for (size_t i = 0; i < count; i++) ends[(size_t)(prefix_of(&entries[i]) >> shift) % BUCKET_COUNT]++;
-    for (size_t bucket = 0, start = 0; bucket < BUCKET_COUNT; bucket++) {
-        size_t size = ends[bucket];
+/* By the digit at `shift`. Afterwards bucket b ends at ends[b]. */
+static void distribute(SortEntry *entries, SortEntry *spare, size_t count, uint32_t shift, size_t bucket_count,
+                       uint32_t *ends) {
+    size_t mask = bucket_count - 1;
+    memset(ends, 0, bucket_count * sizeof *ends);
+    for (size_t i = 0; i < count; i++) ends[(size_t)(prefix_of(&entries[i]) >> shift) & mask]++;
+    for (uint32_t bucket = 0, start = 0; bucket < bucket_count; bucket++) {
+        uint32_t size = ends[bucket];
         ends[bucket] = start;
         start += size;
     }
-    for (size_t i = 0; i < count; i++)
-        spare[ends[(size_t)(prefix_of(&entries[i]) >> shift) % BUCKET_COUNT]++] = entries[i];
+    for (size_t i = 0; i < count; i++) spare[ends[(size_t)(prefix_of(&entries[i]) >> shift) & mask]++] = entries[i];
     memcpy(entries, spare, count * sizeof *entries);
 }
 
@@ -75,20 +80,26 @@ static void sort_from(SortEntry *entries, SortEntry *spare, size_t count, size_t
             load_prefixes(entries, count, depth);
             continue;
         }
-        size_t ends[BUCKET_COUNT], largest_start = 0, largest_size = 0;
-        distribute(entries, spare, count, bits - MIN(bits, DIGIT_BITS), ends);
-        for (size_t bucket = 0, start = 0; bucket < BUCKET_COUNT; start = ends[bucket++]) {
+        /* About a bucket for each entry, so that little is left for insertion. */
+        uint32_t ends[1u << DIGIT_MAX_BITS], digit_bits = MIN(MIN(bits, bit_width(count)), DIGIT_MAX_BITS);
+        distribute(entries, spare, count, bits - digit_bits, (size_t)1 << digit_bits, ends);
+        size_t largest_start = 0, largest_size = 0, unsorted_start = 0;
+        for (size_t bucket = 0, start = 0; bucket < (size_t)1 << digit_bits; start = ends[bucket++]) {
             size_t size = ends[bucket] - start, other_start = start, other_size = size;
+            if (size <= INSERTION_MAX) continue; /* Small neighbours are finished together. */
+            insertion_sort(entries + unsorted_start, start - unsorted_start);
+            unsorted_start = ends[bucket];
             if (size > largest_size) {
                 other_start = largest_start, other_size = largest_size;
                 largest_start = start, largest_size = size;
             }
-            if (other_size > 1) sort_from(entries + other_start, spare, other_size, depth);
+            sort_from(entries + other_start, spare, other_size, depth);
         }
+        insertion_sort(entries + unsorted_start, count - unsorted_start);
         entries += largest_start;
         count = largest_size;
     }
     insertion_sort(entries, count);
 }
 
-void sort_entries(SortEntry *entries, SortEntry *spare, size_t count) { sort_from(entries, spare, count, 0); }
+void sort_entries(SortEntry *entries, size_t count) { sort_from(entries, entries + count, count, 0); }

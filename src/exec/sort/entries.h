@@ -1,18 +1,7 @@
-/* exec/sort/entries.h: rows as records, and sorting the small entries that point at them. */
+/* exec/sort/entries.h: sorting records through small entries that point at them. */
 #pragma once
 
-#include "base/str.h"
-
-/* A record is the length of its key in 4 bytes, the key, and the payload; it holds no pointers. */
-#define RECORD_HEADER_BYTES 4
-
-static inline Str record_key(const uint8_t *record) {
-    return (Str){(const char *)record + RECORD_HEADER_BYTES, load_u32(record)};
-}
-
-static inline const uint8_t *record_payload(const uint8_t *record) {
-    return record + RECORD_HEADER_BYTES + load_u32(record);
-}
+#include "exec/sort/record.h"
 
 /* Most comparisons are settled by the key's first 16 bytes, which are kept here as numbers. */
 typedef struct SortEntry {
@@ -20,9 +9,9 @@ typedef struct SortEntry {
     const uint8_t *record;
 } SortEntry;
 
-#define PREFIX_BYTES 16
+#define PREFIX_BYTES RECORD_PADDING_BYTES
 
-/* The entry for the key's bytes from `depth` on. PREFIX_BYTES past the key's end must be readable. */
+/* The entry for the key's bytes from `depth` on. */
 static inline SortEntry sort_entry_at(const uint8_t *record, size_t depth) {
     Str key = record_key(record);
     size_t left = key.len - depth;
@@ -32,11 +21,13 @@ static inline SortEntry sort_entry_at(const uint8_t *record, size_t depth) {
     return (SortEntry){(uint64_t)(prefix >> 64), (uint64_t)prefix, record};
 }
 
-static inline int sort_entry_compare(const SortEntry *a, const SortEntry *b) {
-    if (a->high != b->high) return a->high < b->high ? -1 : 1;
-    if (a->low != b->low) return a->low < b->low ? -1 : 1;
-    return str_compare(record_key(a->record), record_key(b->record));
+/* Make room in a block of `count` entries for `more`, and for sorting them all. */
+MUST_USE static inline Status sort_entries_reserve(Budget *budget, Block *block, size_t count, size_t more) {
+    size_t bytes = 2 * (count + more) * sizeof(SortEntry);
+    if (LIKELY(bytes <= block->bytes)) return STATUS_OK;
+    if (count + more > UINT32_MAX) return STATUS_MEMORY;
+    return block_reserve(budget, block, MAX(bytes, 2 * block->bytes), count * sizeof(SortEntry));
 }
 
-/* Stable. `spare` has room for as many entries. */
-void sort_entries(SortEntry *entries, SortEntry *spare, size_t count);
+/* Stable. Uses as much room again after the entries. */
+void sort_entries(SortEntry *entries, size_t count);

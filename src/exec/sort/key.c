@@ -127,3 +127,59 @@ void sort_key_encode(const Vector *vector, const SortKey *order, uint8_t **curso
     default: encode_loop(vector->type->physical, *vector, *order, cursors);
     }
 }
+
+bool sort_key_can_decode(const Type *type) { return type->physical <= PHYSICAL_F64 || type->id == TYPE_VARCHAR; }
+
+ALWAYS_INLINE UInt128 read_bits(const uint8_t *at, size_t bytes) {
+    if (bytes == 16) return (UInt128)__builtin_bswap64(load_u64(at)) << 64 | __builtin_bswap64(load_u64(at + 8));
+    uint64_t bits = 0;
+    memcpy(&bits, at, bytes);
+    return __builtin_bswap64(bits) >> (64 - 8 * bytes);
+}
+
+ALWAYS_INLINE void decode_numbers(Physical physical, bool descending, const uint8_t **cursors, Vector out) {
+    size_t bytes = physical_bytes(physical);
+    UInt128 sign = (UInt128)1 << (8 * bytes - 1);
+    for (size_t i = 0; i < out.count; i++) {
+        UInt128 bits = 0;
+        if (out.valid[i]) {
+            bits = descending ? ~read_bits(cursors[i], bytes) : read_bits(cursors[i], bytes);
+            if (physical <= PHYSICAL_I128) bits ^= sign;
+            if (!physical_is_integer(physical)) bits = bits & sign ? bits ^ sign : ~bits;
+            cursors[i] += bytes;
+        }
+        integer_store(physical, out.data, i, (Int128)bits);
+    }
+}
+
+static Status decode_texts(Arena *arena, uint8_t flip, const uint8_t **cursors, Vector *out) {
+    Str *texts = out->data;
+    size_t total_bytes = 0;
+    for (size_t i = 0; i < out->count; i++) {
+        size_t len = 0;
+        while (out->valid[i] && cursors[i][len] != (END ^ flip)) len++;
+        total_bytes += texts[i].len = len;
+    }
+    char *at;
+    TRY(ARENA_ARRAY(arena, total_bytes, &at));
+    for (size_t i = 0; i < out->count; at += texts[i++].len) {
+        const uint8_t *restrict from = cursors[i];
+        for (size_t j = 0, len = texts[i].len; j < len; j++) at[j] = (char)((from[j] ^ flip) - 1);
+        texts[i].ptr = at;
+        cursors[i] += texts[i].len + out->valid[i];
+    }
+    return STATUS_OK;
+}
+
+Status sort_key_decode(Arena *arena, const SortKey *order, const uint8_t **cursors, uint32_t count, Vector *out) {
+    TRY(vector_new(arena, order->expr->type, count, out));
+    TRY(ARENA_ARRAY(arena, count, &out->valid));
+    for (size_t i = 0; i < count; i++) out->valid[i] = *cursors[i]++ == PRESENT;
+    switch (out->type->physical) {
+        INTEGER_CASES(decode_numbers, order->descending, cursors, *out);
+        FLOAT_CASES(decode_numbers, order->descending, cursors, *out);
+    default: TRY(decode_texts(arena, order->descending ? 0xFF : 0, cursors, out));
+    }
+    if (!memchr(out->valid, 0, count)) out->valid = NULL;
+    return STATUS_OK;
+}

@@ -8,3 +8,8 @@
 
 void sort_key_measure(const Vector *vector, size_t *sizes);
 void sort_key_encode(const Vector *vector, const SortKey *order, uint8_t **cursors);
+
+/* Integers and text read back exactly; a float reads back as one that compares equal. */
+bool sort_key_can_decode(const Type *type);
+MUST_USE Status sort_key_decode(Arena *arena, const SortKey *order, const uint8_t **cursors, uint32_t count,
+                                Vector *out);

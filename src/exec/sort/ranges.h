@@ -3,10 +3,10 @@
 
 #include "exec/sort/runs.h"
 
-/* A place in the final order: just before this entry. Equal keys are ordered by run and position, so that ranges stay
+/* A place in the final order: just before this record. Equal keys are ordered by run and position, so that ranges stay
  * even when one key is most of the input. */
 typedef struct Splitter {
-    const SortEntry *entry;
+    const uint8_t *record;
     uint32_t run;
 } Splitter;
 
@@ -20,4 +20,4 @@ typedef struct Ranges {
 MUST_USE Status ranges_choose(Arena *arena, size_t range_rows, Ranges *ranges);
 
 /* Put the entries of one range, in order, at the start of `block`. */
-MUST_USE Status ranges_collect(const Ranges *ranges, uint64_t index, Arena *scratch, Block *block, size_t *count);
+MUST_USE Status ranges_collect(const Ranges *ranges, uint64_t index, Budget *budget, Block *block, size_t *count);

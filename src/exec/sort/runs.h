@@ -1,35 +1,34 @@
-/* exec/sort/runs.h: one worker's rows, encoded and sorted into runs. */
+/* exec/sort/runs.h: one worker's records, sorted into runs. */
 #pragma once
 
-#include "exec/operator.h"
 #include "exec/sort/entries.h"
 
+#define RUN_MARK_STEP 16
+
+/* Records in order, end to end. */
 typedef struct Run {
-    const SortEntry *entries;
-    size_t count;
+    const uint8_t *end;
+    const uint8_t **marks; /* the first record, and every RUN_MARK_STEP-th after it */
+    size_t mark_count;
 } Run;
 
 typedef LIST_OF(Run) RunList;
 
+/* Records that have not been sorted yet. */
 typedef struct RunWriter {
-    const Plan *node;
-    Arena *arena;   /* outlives the worker */
-    Arena *records; /* likewise */
+    Arena *records;
     Arena *spare_records;
-    Block *entries; /* of the run being filled */
-    Block *spare;
+    Block *entries;
     size_t count;
-    RunList runs;
 } RunWriter;
 
-MUST_USE Status run_writer_init(Arena *arena, const Plan *node, RunWriter *out);
+MUST_USE Status run_writer_init(Arena *arena, RunWriter *out);
 
-/* Add a record for each row: the keys in the node's order, and the columns of `payload`. */
-MUST_USE Status run_writer_add(RunWriter *writer, Arena *scratch, Error *error, const Vector *keys,
-                               const Batch *payload);
+/* Take on records that were made in writer->records. */
+MUST_USE Status run_writer_add(RunWriter *writer, uint8_t *const *records, size_t count);
 
-/* Sort what has been added since the last run, and make it one. */
-MUST_USE Status run_writer_end_run(RunWriter *writer);
+/* Sort the records, of which there are some, and move the first `keep_count` to a run in `arena`. */
+MUST_USE Status run_writer_drain(RunWriter *writer, uint64_t keep_count, Arena *arena, Run *out);
 
-/* Sort what has been added, and free all but the first `keep_count` records, which stay open. Gives the last kept. */
+/* Sort the records and free all but the first `keep_count`. Gives the last of those. */
 MUST_USE Status run_writer_trim(RunWriter *writer, size_t keep_count, const uint8_t **last);
