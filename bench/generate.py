@@ -1,6 +1,6 @@
 """Write the benchmark's seeded table of events as Parquet, with pyarrow.
 
-    python bench/generate.py DIR [--rows N] [--seed N] [--codec NAME] [--skew X]
+python bench/generate.py DIR [--rows N] [--seed N] [--codec NAME] [--skew X]
 """
 
 import argparse
@@ -14,8 +14,21 @@ import pyarrow.parquet as pq
 FILES = 8
 START = np.datetime64("2026-01-01T00:00:00", "us")
 DAYS_PER_FILE = 4
-EVENT_TYPES = "view click search scroll cart share rate signup checkout purchase refund error".split()
-DEVICES = "android ios web tv watch kiosk".split()
+EVENT_TYPES = [
+    "view",
+    "click",
+    "search",
+    "scroll",
+    "cart",
+    "share",
+    "rate",
+    "signup",
+    "checkout",
+    "purchase",
+    "refund",
+    "error",
+]
+DEVICES = ["android", "ios", "web", "tv", "watch", "kiosk"]
 
 
 class Source:
@@ -55,24 +68,32 @@ def write_events(out: Path, src: Source, total: int, codec: str) -> None:
     span = DAYS_PER_FILE * 86_400_000_000
     for part in range(FILES):
         ts = START + (part * span + np.sort(src.rng.integers(0, span, rows))).astype("timedelta64[us]")
-        table = pa.table({
-            "event_id": np.arange(part * rows, (part + 1) * rows),
-            "ts": ts,
-            "event_day": ts.astype("datetime64[D]"),
-            "user_id": scatter(src.ranks(rows, users)),
-            "session_id": pc.cast(pa.array(scatter(src.rng.integers(0, total // 2, rows))), pa.string()),
-            "country": src.pick(rows, countries),
-            "device": src.pick(rows, pa.array(DEVICES)),
-            "event_type": src.pick(rows, pa.array(EVENT_TYPES)),
-            "campaign_id": pa.array(src.ranks(rows, 5000).astype(np.int32), mask=src.rng.random(rows) < 0.2),
-            "page": src.pick(rows, pages),
-            "amount": np.round(src.rng.gamma(2.0, 20.0, rows), 2),
-            "qty": src.rng.integers(1, 21, rows).astype(np.int32),
-            "tags": src.lists(rows, tags, 0, 8, nulls=0.02),
-            "categories": src.lists(rows, pa.array(np.arange(300, dtype=np.int32) * 7), 1, 4, nulls=0.0),
-        })
-        pq.write_table(table, out / "events" / f"part-{part}.parquet", compression=codec, row_group_size=262_144,
-                       write_page_index=True, sorting_columns=[pq.SortingColumn(0)])
+        table = pa.table(
+            {
+                "event_id": np.arange(part * rows, (part + 1) * rows),
+                "ts": ts,
+                "event_day": ts.astype("datetime64[D]"),
+                "user_id": scatter(src.ranks(rows, users)),
+                "session_id": pc.cast(pa.array(scatter(src.rng.integers(0, total // 2, rows))), pa.string()),
+                "country": src.pick(rows, countries),
+                "device": src.pick(rows, pa.array(DEVICES)),
+                "event_type": src.pick(rows, pa.array(EVENT_TYPES)),
+                "campaign_id": pa.array(src.ranks(rows, 5000).astype(np.int32), mask=src.rng.random(rows) < 0.2),
+                "page": src.pick(rows, pages),
+                "amount": np.round(src.rng.gamma(2.0, 20.0, rows), 2),
+                "qty": src.rng.integers(1, 21, rows).astype(np.int32),
+                "tags": src.lists(rows, tags, 0, 8, nulls=0.02),
+                "categories": src.lists(rows, pa.array(np.arange(300, dtype=np.int32) * 7), 1, 4, nulls=0.0),
+            }
+        )
+        pq.write_table(
+            table,
+            out / "events" / f"part-{part}.parquet",
+            compression=codec,
+            row_group_size=262_144,
+            write_page_index=True,
+            sorting_columns=[pq.SortingColumn(0)],
+        )
 
 
 def main() -> None:
