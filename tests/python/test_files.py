@@ -147,6 +147,8 @@ def test_columns_match_by_name(here, write, mode):
         (pa.array([7], "int32"), pa.array([Decimal("8.25")])),
         (pa.array([datetime.date(1970, 1, 1)]), pa.array([5], pa.timestamp("ms"))),
         (pa.array([1], pa.timestamp("ms")), pa.array([2_000_001], pa.timestamp("ns"))),
+        (pa.array([1], pa.timestamp("us")), pa.array([2], pa.timestamp("us", "UTC"))),
+        (pa.array([1], pa.time64("us")), pa.array([2001], pa.time64("ns"))),
         (pa.array(["a"]), pa.array([b"b"])),
     ],
     ids=lambda values: str(values.type),

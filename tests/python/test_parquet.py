@@ -85,6 +85,29 @@ def test_codecs(tally, tmp_path, codec, version):
     assert_same(tally, f"FROM '{tmp_path}/t.parquet'", ordered=True)
 
 
+@pytest.mark.parametrize("seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(4, 60))])
+def test_random_layouts(tally, tmp_path, seed):
+    """Enough rows for whole batches, cut by pages and row groups at arbitrary places."""
+    rng = random.Random(seed)
+    table = [scalars, nested][seed % 2](7000, rng.choice([0, 0.001, 0.3]))
+    path = tmp_path / "t.parquet"
+    pq.write_table(
+        table,
+        path,
+        row_group_size=rng.randrange(2000, 9000),
+        max_rows_per_page=rng.choice([100, 2048, 3001, 9000]),
+        data_page_size=rng.choice([1000, 1 << 20]),
+        write_batch_size=rng.randrange(1, 2000),
+        dictionary_pagesize_limit=rng.choice([1, 5000, 1 << 20]),
+        data_page_version=rng.choice(["1.0", "2.0"]),
+        write_page_index=rng.random() < 0.5,
+    )
+    low = rng.randrange(7000)
+    for condition in ("id % 5 = 1", f"id % 4500 = {low % 4500}", f"id BETWEEN {low} AND {low + 300}"):
+        sql = f"FROM '{path}' WHERE {condition}"
+        assert_same(tally, sql, ordered=True, settings={"batch_size": rng.choice([63, 1000, 2048])})
+
+
 def test_types_are_duckdbs(tally, tmp_path):
     extra = {"half": pa.array(np.float16([1.5])), "time_ns": pa.array([1], pa.time64("ns")), "nothing": pa.nulls(1)}
     extra["huge"] = pa.array([Decimal("-1e45")], pa.decimal256(50, 2))

@@ -168,7 +168,11 @@ def test_random_damage(tally, tmp_path, victim, rounds):
             data[at] = rng.choice([0, 0x7F, 0xFF, data[at] ^ 1 << rng.randrange(8), rng.randrange(256)])
         path.write_bytes(data)
         settings = f"SET memory_limit = '256MB'; SET batch_size = {rng.choice([3, 2048])};"
-        done = tally.run("-c", f"{settings} FROM '{path}' WHERE id = 25; FROM '{path}'")
+        pruned, grouped = (
+            f"FROM '{path}' WHERE id = 25",
+            f"SELECT id, b, count(c) FROM '{path}' t(id, b, c) GROUP BY ALL",
+        )
+        done = tally.run("-c", f"{settings} {rng.choice([pruned, grouped])}; FROM '{path}'")
         assert done.returncode in (0, 1), f"seed {seed}: {done.stderr[:3000]}"
         path.unlink()
         return done.returncode

@@ -47,7 +47,7 @@ Status bloom_lacks(ReadContext *context, BloomFilter *filter, Str plain, bool *a
         TRY(fetch(context, filter->bitset, bits));
         filter->bits = bits;
     }
-    uint64_t hash = XXH64(plain.len ? plain.ptr : "", plain.len, 0);
+    uint64_t hash = plain.ptr ? XXH64(plain.ptr, plain.len, 0) : XXH64("", 0, 0);
     uint64_t offset = ((hash >> 32) * (filter->bitset.bytes / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
     uint8_t block[BLOCK_BYTES];
     if (filter->bits)

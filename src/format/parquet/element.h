@@ -31,11 +31,11 @@ typedef enum TimeUnit { UNIT_MILLIS = 1, UNIT_MICROS, UNIT_NANOS } TimeUnit;
 
 typedef struct Annotation {
     Logical logical;
+    uint32_t unit;            /* TIME and TIMESTAMP: a TimeUnit, if known */
     int64_t precision, scale; /* DECIMAL */
     int64_t bits;             /* INTEGER */
-    bool is_signed;
-    uint32_t unit; /* TIME and TIMESTAMP: a TimeUnit, if known */
-    bool is_utc;
+    bool is_signed;           /* INTEGER */
+    bool is_utc;              /* TIMESTAMP */
 } Annotation;
 
 /* Numbers are as the file gave them, unchecked, and -1 where absent. */

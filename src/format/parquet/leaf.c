@@ -262,6 +262,7 @@ static Status keep_repetitions(LeafReader *reader, Gather *gather, const Level *
     if (count > INT32_MAX - gather->position_count)
         return error_set(reader->context->error, STATUS_LIMIT, "lists are longer than the limit of 2^31 elements");
     TRY(grow(reader, gather, &gather->repetition, sizeof(Level), gather->position_count, count));
+    assert(gather->repetition.items);
     memcpy(gather->repetition.items + gather->position_count * sizeof(Level), levels, count * sizeof(Level));
     return !gather->position_count && count && levels[0] ? fail_levels(reader) : STATUS_OK;
 }
@@ -313,6 +314,7 @@ static Status skip_to(LeafReader *reader, uint64_t row) {
     bool may_leave_page = reader->leaf->levels.repetition || row - reader->row > reader->page_left;
     if (may_leave_page && reader->chunk.offset_index.bytes) {
         if (!reader->index.pages) TRY(offset_index_read(reader->context, &reader->chunk, &reader->index));
+        assert(reader->index.pages);
         const PageLocation *page = &reader->index.pages[offset_index_find(&reader->index, row)];
         if (page->first_row > reader->row) TRY(jump_to_page(reader, page));
     }

@@ -135,6 +135,7 @@ static Status tell_bounds(Statistics *statistics, const Expr *expr, Bounds *out)
                         .max = value_integer(expr->type, first_row + judge->rows.end - 1)};
         break;
     case ORIGIN_STORED:
+        assert(leaf.node);
         if (!type_is_nested(expr->type))
             return located(judge, leaf.node, bounds_of_leaf(judge, &leaf, expr->type, out));
         out->no_nulls = !leaf.node->levels.valid_at;
