@@ -41,7 +41,7 @@ struct Overload {
     TypeSet each;
     bool variadic; /* the last parameter takes one argument or more */
 
-    /* A kernel, or else a function that is called for each row. */
+    /* Without a kernel, `row` is called for each row. */
     ScalarKernel *kernel;
     RowFunction *row;
     uint32_t flags;

@@ -1,16 +1,11 @@
 #include "function/row.h"
 
 #include "base/limits.h"
-#include "types/decimal.h"
 
 #define HEAP_BYTES_PER_ROW 32
 #define HEAP_MAX_SPARE_BYTES ((size_t)32 << 10)
 
 Status row_kernel(const ScalarCall *call, Vector *out) { return for_each_row(call, call_overload(call)->row, out); }
-
-Status row_give_checked(const Row *row, Int128 value) {
-    return range_holds(type_range(row->out->type), value) ? row_give_integer(row, value) : row_overflow(row);
-}
 
 Status row_grow_heap(const Row *row, size_t bytes) {
     const ScalarCall *call = row->call;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "function/overload.h"
+#include "types/decimal.h"
 
 /* Memory for the strings of a result, taken from the arena in large pieces. */
 typedef struct StringHeap {
@@ -49,7 +50,8 @@ ALWAYS_INLINE Interval row_interval(const Row *row, uint32_t arg) { return ROW_A
 ALWAYS_INLINE ListEntry row_list(const Row *row, uint32_t arg) { return ROW_ARGUMENT(ListEntry, row, arg); }
 
 /* Of any integer layout, and of FLOAT or DOUBLE. */
-static inline Int128 row_integer(const Row *row, uint32_t arg) {
+ALWAYS_INLINE Int128 row_integer(const Row *row, uint32_t arg) {
+    if (row_type(row, arg)->physical == PHYSICAL_I64) return row_bigint(row, arg);
     return integer_load(row_type(row, arg)->physical, row->call->args[arg].data, row_slot(row, arg));
 }
 ALWAYS_INLINE double row_real(const Row *row, uint32_t arg) {
@@ -57,13 +59,13 @@ ALWAYS_INLINE double row_real(const Row *row, uint32_t arg) {
 }
 
 /* The integer fits the result's layout. */
-static inline Status row_give_integer(const Row *row, Int128 value) {
-    integer_store(row->out->type->physical, row->out->data, row->index, value);
+ALWAYS_INLINE Status row_give_integer(const Row *row, Int128 value) {
+    if (row->out->type->physical == PHYSICAL_I64)
+        ((int64_t *)row->out->data)[row->index] = (int64_t)value;
+    else
+        integer_store(row->out->type->physical, row->out->data, row->index, value);
     return STATUS_OK;
 }
-
-/* An error unless it fits the result's type, an integer or a DECIMAL. */
-MUST_USE Status row_give_checked(const Row *row, Int128 value);
 
 ALWAYS_INLINE Status row_give_real(const Row *row, double value) {
     if (row->out->type->id == TYPE_FLOAT)
@@ -118,3 +120,8 @@ static inline Status row_fail(const Row *row, const char *problem) { return call
 MUST_USE Status call_overflow(const ScalarCall *call, uint32_t row, const Type *result);
 
 static inline Status row_overflow(const Row *row) { return call_overflow(row->call, row->index, row->out->type); }
+
+/* An error unless it fits the result's type, an integer or a DECIMAL. */
+ALWAYS_INLINE Status row_give_checked(const Row *row, Int128 value) {
+    return range_holds(type_range(row->out->type), value) ? row_give_integer(row, value) : row_overflow(row);
+}

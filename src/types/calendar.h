@@ -51,6 +51,9 @@ ALWAYS_INLINE int64_t floor_modulo(int64_t value, int64_t divisor) {
     return (int64_t)((uint64_t)value - (uint64_t)floor_divide(value, divisor) * (uint64_t)divisor);
 }
 
+/* Nanoseconds to microseconds, or those to milliseconds. Halves go away from zero. */
+ALWAYS_INLINE int64_t round_thousandths(int64_t ticks) { return ticks / 1000 + ticks % 1000 / 500; }
+
 typedef struct Civil {
     int32_t year, month, day; /* month and day count from 1 */
 } Civil;

@@ -42,10 +42,30 @@ bool str_is_utf8(Str text) {
     return !(broken | breaks_utf8(text.len > 2 ? end[-3] : 0, end[-2], end[-1], 0));
 }
 
+/* The first byte from `at` on that is not ASCII, or the length. */
+ALWAYS_INLINE size_t skip_ascii(Str text, size_t at) {
+    for (; at + 8 <= text.len; at += 8) {
+        uint64_t tops = load_u64(text.ptr + at) & BYTE_TOPS;
+        if (tops) return at + (size_t)__builtin_ctzll(tops) / 8;
+    }
+    if (text.len >= 8 && at < text.len) {
+        uint64_t tops = (load_u64(text.ptr + text.len - 8) & BYTE_TOPS) >> (at + 8 - text.len) * 8;
+        return tops ? at + (size_t)__builtin_ctzll(tops) / 8 : text.len;
+    }
+    while (at < text.len && (uint8_t)text.ptr[at] < 0x80) at++;
+    return at;
+}
+
+/* How many of the eight bytes are of the form 10xxxxxx. */
+ALWAYS_INLINE size_t count_continuations(uint64_t word) {
+    return ((word & ~(word << 1) & BYTE_TOPS) >> 7) * BYTE_ONES >> 56;
+}
+
 size_t characters_count(Str text) {
-    if (str_is_ascii(text)) return text.len;
-    size_t count = 0;
-    for (size_t i = 0; i < text.len; i++) count += !byte_continues_character(text.ptr[i]);
+    size_t count = text.len, at = 0;
+    for (; at + 8 < text.len; at += 8) count -= count_continuations(load_u64(text.ptr + at));
+    if (text.len >= 8) return count - count_continuations(load_u64(text.ptr + text.len - 8) >> (at + 8 - text.len) * 8);
+    for (; at < text.len; at++) count -= byte_continues_character(text.ptr[at]);
     return count;
 }
 
@@ -77,23 +97,28 @@ ALWAYS_INLINE uint64_t change_ascii_case(uint64_t word, LetterCase letters) {
     return word ^ changing >> 2;
 }
 
-Str characters_change_case(Str text, LetterCase letters, char *out) {
-    if (text.len >= 8 && str_is_ascii(text)) {
-        for (size_t i = 0; i + 8 < text.len; i += 8)
-            store_u64(out + i, change_ascii_case(load_u64(text.ptr + i), letters));
-        store_u64(out + text.len - 8, change_ascii_case(load_u64(text.ptr + text.len - 8), letters));
-        return (Str){out, text.len};
+static char *change_ascii_run(Str run, LetterCase letters, char *out) {
+    if (run.len < 8) {
+        for (size_t i = 0; i < run.len; i++) out[i] = (char)change_ascii_case((uint8_t)run.ptr[i], letters);
+    } else {
+        for (size_t i = 0; i + 8 < run.len; i += 8)
+            store_u64(out + i, change_ascii_case(load_u64(run.ptr + i), letters));
+        store_u64(out + run.len - 8, change_ascii_case(load_u64(run.ptr + run.len - 8), letters));
     }
+    return out + run.len;
+}
+
+Str characters_change_case(Str text, LetterCase letters, char *out) {
     char *end = out;
     for (size_t at = 0; at < text.len;) {
-        uint8_t byte = (uint8_t)text.ptr[at];
+        size_t other = skip_ascii(text, at);
+        end = change_ascii_run(str_slice(text, at, other), letters, end);
+        if (other == text.len) break;
         int32_t code;
-        ptrdiff_t bytes = byte < 0x80 ? -1 : decode(text, at, &code);
-        if (bytes < 0)
-            *end++ = (char)(byte < 0x80 ? change_ascii_case(byte, letters) : byte);
-        else
+        ptrdiff_t bytes = decode(text, other, &code);
+        if (bytes > 0)
             end = character_format(letters == UPPER_CASE ? utf8proc_toupper(code) : utf8proc_tolower(code), end);
-        at += bytes < 0 ? 1 : (size_t)bytes;
+        at = other + (size_t)MAX(bytes, 1);
     }
     return (Str){out, (size_t)(end - out)};
 }

@@ -46,33 +46,11 @@ const double real_powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1
                                      1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1e23, 1e24, 1e25,
                                      1e26, 1e27, 1e28, 1e29, 1e30, 1e31, 1e32, 1e33, 1e34, 1e35, 1e36, 1e37, 1e38};
 
-IntegerRange type_range(const Type *type) {
-    if (type->id == TYPE_BOOLEAN) return (IntegerRange){0, 1};
-    if (type->id != TYPE_DECIMAL) return physical_range(type->physical);
-    Int128 max = powers_of_ten[type->precision] - 1;
-    return (IntegerRange){-max, max};
-}
-
 uint32_t type_digits(const Type *type) {
     Int128 max = type_range(type).max;
     uint32_t digits = 1;
     while (digits < DECIMAL_MAX_DIGITS && powers_of_ten[digits] <= max) digits++;
     return digits;
-}
-
-Int128 integer_divide(Int128 value, Int128 divisor, Rounding rounding) {
-    Int128 quotient = fits_int64(value) && fits_int64(divisor) ? (int64_t)value / (int64_t)divisor : value / divisor;
-    Int128 rest = value - quotient * divisor;
-    UInt128 twice = integer_magnitude(rest) * 2, whole = (UInt128)divisor;
-    int away = value < 0 ? -1 : 1;
-    switch (rounding) {
-    case ROUND_HALF_AWAY: return quotient + (twice >= whole ? away : 0);
-    case ROUND_HALF_EVEN: return quotient + (twice > whole || (twice == whole && (quotient & 1)) ? away : 0);
-    case ROUND_TO_ZERO: return quotient;
-    case ROUND_DOWN: return quotient - (rest < 0);
-    case ROUND_UP: return quotient + (rest > 0);
-    }
-    UNREACHABLE();
 }
 
 bool decimal_rescale(Int128 value, uint32_t from_scale, uint32_t to_scale, Int128 *out) {

@@ -22,7 +22,13 @@ ALWAYS_INLINE IntegerRange physical_range(Physical physical) {
 }
 
 /* What a BOOLEAN, integer or DECIMAL type can store. */
-IntegerRange type_range(const Type *type);
+static inline IntegerRange type_range(const Type *type) {
+    if (type->id == TYPE_BIGINT) return physical_range(PHYSICAL_I64); /* the usual one, as constants */
+    if (type->id == TYPE_BOOLEAN) return (IntegerRange){0, 1};
+    if (type->id != TYPE_DECIMAL) return physical_range(type->physical);
+    Int128 max = powers_of_ten[type->precision] - 1;
+    return (IntegerRange){-max, max};
+}
 
 ALWAYS_INLINE bool range_holds(IntegerRange range, Int128 value) { return value >= range.min && value <= range.max; }
 
@@ -36,7 +42,24 @@ ALWAYS_INLINE UInt128 integer_magnitude(Int128 value) { return value < 0 ? -(UIn
 typedef enum Rounding { ROUND_HALF_AWAY, ROUND_HALF_EVEN, ROUND_TO_ZERO, ROUND_DOWN, ROUND_UP } Rounding;
 
 /* `divisor` is positive. */
-Int128 integer_divide(Int128 value, Int128 divisor, Rounding rounding);
+ALWAYS_INLINE Int128 integer_divide(Int128 value, Int128 divisor, Rounding rounding) {
+    bool narrow = fits_int64(value) && fits_int64(divisor);
+    Int128 quotient = narrow ? (int64_t)value / (int64_t)divisor : value / divisor;
+    Int128 rest = narrow ? (int64_t)value % (int64_t)divisor : value - quotient * divisor;
+    UInt128 twice = integer_magnitude(rest) * 2, whole = (UInt128)divisor;
+    int away = value < 0 ? -1 : 1;
+    switch (rounding) {
+    case ROUND_HALF_AWAY: return quotient + away * (twice >= whole);
+    case ROUND_HALF_EVEN: return quotient + away * (twice + (quotient & 1) > whole);
+    case ROUND_TO_ZERO: return quotient;
+    case ROUND_DOWN: return quotient - (rest < 0);
+    case ROUND_UP: return quotient + (rest > 0);
+    }
+    UNREACHABLE();
+}
+
+/* Truncating this rounds as round() does, without a call. What is added is the double just below a half. */
+ALWAYS_INLINE double add_half_away(double value) { return value + __builtin_copysign(0x1.fffffffffffffp-2, value); }
 
 /* Change the scale, rounding halves away from zero. False if the result does not fit in 128 bits. */
 bool decimal_rescale(Int128 value, uint32_t from_scale, uint32_t to_scale, Int128 *out);
@@ -49,3 +72,19 @@ float decimal_to_float(Int128 value, uint32_t scale);
 
 /* A whole number as an integer. False if it is not finite or does not fit. */
 bool integer_from_double(double whole, Int128 *out);
+
+/* Conversions for magnitudes below 2^51 that vectorize without AVX-512. Adding the shifter to such a double rounds
+ * it, halves to even, and leaves the integer in the low bits. */
+#define ROUNDING_SHIFTER 0x1.8p52
+#define ROUNDING_SHIFTER_BITS UINT64_C(0x4338000000000000)
+
+ALWAYS_INLINE int64_t small_double_to_integer(double value) {
+    double shifted = value + ROUNDING_SHIFTER;
+    return (int64_t)(load_u64(&shifted) - ROUNDING_SHIFTER_BITS);
+}
+
+ALWAYS_INLINE double small_integer_to_double(int64_t value) {
+    double shifted;
+    store_u64(&shifted, (uint64_t)value + ROUNDING_SHIFTER_BITS);
+    return shifted - ROUNDING_SHIFTER;
+}

@@ -25,11 +25,11 @@ Pool = Sequence[str]  # SQL expressions of one type
 Arguments = tuple[str, ...]
 
 COLUMNS = "abcdef"
+BITS = {"TINYINT": 8, "SMALLINT": 16, "INTEGER": 32, "BIGINT": 64}
 INTEGER_RANGES = {
-    **{name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in
-       [("TINYINT", 8), ("SMALLINT", 16), ("INTEGER", 32), ("BIGINT", 64), ("HUGEINT", 128)]},
-    **{name: (0, 2**bits - 1) for name, bits in [("UTINYINT", 8), ("USMALLINT", 16), ("UINTEGER", 32), ("UBIGINT", 64)]},
-}  # fmt: skip
+    **{name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in {**BITS, "HUGEINT": 128}.items()},
+    **{f"U{name}": (0, 2**bits - 1) for name, bits in BITS.items()},
+}
 DECIMALS = [(4, 1), (3, 3), (9, 0), (18, 3), (21, 2), (38, 10)]
 
 
@@ -239,19 +239,22 @@ class Script:
         constants: int = 1,
         unless: Callable[..., object] = lambda *_: False,
     ) -> None:
-        """With the arguments as columns, and with each in turn as `constants` different constants."""
+        """With the arguments as columns, and with each in turn as `constants` different constants.
 
-        def sample(choices: Sequence[Pool], count: int) -> list[Arguments]:
+        `unless` gets the expression and a row's arguments, and says whether to leave the row out.
+        """
+
+        def sample(form: str, choices: Sequence[Pool], count: int) -> list[Arguments]:
             few = math.prod(map(len, choices)) <= count
             drawn = itertools.product(*choices) if few else (tuple(map(self.rng.choice, choices)) for _ in range(count))
-            return [row for row in drawn if not unless(*row)]
+            return [row for row in drawn if not unless(form, *row)]
 
-        self.over_rows(expression, sample(pools, rows))
+        self.over_rows(expression, sample(expression, pools, rows))
         for position, values in enumerate(pools):
             present = [value for value in values if not value.startswith("NULL")]
             for constant in self.rng.sample(present, min(constants, len(present))):
                 fixed = f"({constant})".join(re.split(rf"(?<![\w'%]){COLUMNS[position]}(?![\w'])", expression))
-                if chosen := sample([*pools[:position], [constant], *pools[position + 1 :]], rows // 3):
+                if chosen := sample(fixed, [*pools[:position], [constant], *pools[position + 1 :]], rows // 3):
                     self.over_rows(fixed, chosen, most_errors=1)
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from function_oracle import COLUMNS, INTEGER_RANGES, POOLS, checked, pool
-from harness import ROOT
+from harness import MODES, ROOT, assert_same
 
 
 def words(text):
@@ -151,7 +151,7 @@ CASES = {
             for unit in [*UNITS, "isoyear", "dow", "epoch"]
             for values in [*DATED, INTERVAL]
         ],
-        ("date_trunc(a, b)", pool("VARCHAR", [*UNITS, "era", "nonsense"]), TIMESTAMP),
+        ("date_trunc(a, b)", pool("VARCHAR", [*UNITS, "nonsense"]), TIMESTAMP),
         ("date_trunc('second', a)", POOLS["TIMESTAMP_NS"]),
         *[
             (
@@ -291,7 +291,8 @@ DIFFERENCES = [
     r"\(BC\).*TIMESTAMPTZ|'quarter'.*\(BC\)",
     r"^(year|date_trunc)\(.*\.9{9}'",  # It rounds nanoseconds up into the next unit.
     r"^epoch\(.*\.\d+'::TIMESTAMPTZ",  # It rounds twice.
-    r"^time_bucket.*('0 s'|'-1 day'|'1 month 1 day').*infinity",  # It overlooks the invalid width.
+    r"^(time_bucket|date_part|date_trunc).*('0 s'|'-1 day'|'1 month 1 day'|'nonsense').*infinity",  # It overlooks the error.
+    r"^-\('-",  # It widens the negation of a constant that is its type's least value.
 ]
 
 # Functions that DuckDB lacks, or whose answers vary. tests/sql/function holds them.
@@ -313,7 +314,7 @@ def differs_by_design(expression, *arguments):
 def test_family(family):
     with checked(family, modes=("default", "baseline_cpu")) as script:
         for expression, *pools in CASES[family]:
-            script.check(expression, *pools, unless=lambda *row, form=expression: differs_by_design(form, *row))
+            script.check(expression, *pools, unless=differs_by_design)
 
 
 @pytest.mark.parametrize("operator", ["+", "-", "*", "/", "//", "%"])
@@ -323,7 +324,7 @@ def test_arithmetic_on_one_type(operator):
             script.check(f"a {operator} b", POOLS[name], POOLS[name])
 
 
-def exceeds_decimal(*arguments):
+def exceeds_decimal(_expression, *arguments):
     """DuckDB sometimes lets a HUGEINT of 39 digits pass as a DECIMAL."""
     return any(re.search(r"\d{39}", argument) for argument in arguments)
 
@@ -364,3 +365,14 @@ def test_every_function_is_compared():
     }
     assert len(names) > 100
     assert names - compared - {"typeof"} == WITHOUT_ORACLE
+
+
+@pytest.mark.parametrize("step", [1, 999_983, 3_600_000_000, 86_400_000_000, 70_000_000_000_001])
+@pytest.mark.parametrize("mode", ["default", "baseline_cpu"])
+def test_whole_batches_of_moments(tally, step, mode):
+    """Moments that lie close together take other paths than the scattered ones above."""
+    forms = [f"date_trunc('{unit}', t)" for unit in UNITS[3:]] + [f"{part}(t)" for part in UNITS + FIELDS[:5]]
+    forms += ["time_bucket(INTERVAL '2 us', t)", "time_bucket(INTERVAL '1000 days', t)", "epoch_ms(t)", "week(t::DATE)"]
+    moments = f"SELECT make_timestamp((n - 700) * {step} - n % 2) AS t FROM range(1400) r(n)"
+    sql = f"SELECT concat_ws(' ', {', '.join(forms)}) FROM ({moments})"
+    assert_same(tally, sql, ordered=True, **MODES[mode])

@@ -8,6 +8,7 @@
 #include "function/cast/family.h"
 #include "function/scalar.h"
 #include "types/decimal.h"
+#include "types/divisor.h"
 
 static bool convert_real(double real, Value *out) {
     const Type *to = out->type;
@@ -105,13 +106,27 @@ ALWAYS_INLINE void scale_up_loop(Physical physical, void *data, size_t count, UI
         integer_store(physical, data, i, (Int128)((UInt128)integer_load(physical, data, i) * factor));
 }
 
+static bool scale_down_loop(const Vector *in, Vector *out) {
+    Divisor divisor = divisor_of((int64_t)powers_of_ten[in->type->scale - out->type->scale]);
+    const int64_t *values = in->data, half = divisor.value / 2, limit = (int64_t)type_range(out->type).max;
+    int64_t *results = out->data;
+    bool fits = true;
+    for (size_t i = 0, count = in->count; i < count; i++) {
+        results[i] =
+            divisor_truncate(divisor, (int64_t)((uint64_t)values[i] + (uint64_t)(values[i] < 0 ? -half : half)));
+        fits &= (results[i] <= limit) & (results[i] >= -limit);
+    }
+    return fits;
+}
+
 ALWAYS_INLINE bool exact_loops(const Vector *in, Vector *out) {
     const Type *from = in->type, *to = out->type;
-    if (to->id == TYPE_BOOLEAN || (from->scale && (to->id == TYPE_FLOAT || type_is_integer(to)))) return false;
+    if (to->id == TYPE_BOOLEAN || (from->scale && to->id == TYPE_FLOAT)) return false;
     if (type_is_float(to)) {
         if (from->scale && !all_within(in, (IntegerRange){-DOUBLE_EXACT_MAX, DOUBLE_EXACT_MAX})) return false;
     } else {
-        if (to->scale < from->scale) return false;
+        if (to->scale < from->scale)
+            return from->physical == PHYSICAL_I64 && to->physical == PHYSICAL_I64 && scale_down_loop(in, out);
         if (!always_fits(from, to) && !all_within(in, fitting_range(from, to))) return false;
         if (to->scale == from->scale && physical_bytes(to->physical) == physical_bytes(from->physical)) {
             out->data = in->data;
@@ -132,18 +147,25 @@ ALWAYS_INLINE bool exact_loops(const Vector *in, Vector *out) {
     return true;
 }
 
-/* Adding this to a double of magnitude below 2^51 rounds it, halves to even, and leaves it in the low bits. */
-#define ROUNDING_SHIFTER 0x1.8p52
-
 ALWAYS_INLINE bool round_loop(Physical to, Physical from, const void *in, size_t count, void *restrict out) {
-    const double shifter = ROUNDING_SHIFTER, limit = to == PHYSICAL_I32 ? INT32_MAX : 0x1p50;
+    const double limit = to == PHYSICAL_I32 ? INT32_MAX : 0x1p50;
     uint64_t outside = 0;
     for (size_t i = 0; i < count; i++) {
-        double real = real_load(from, in, i), shifted = real + shifter;
+        double real = real_load(from, in, i);
         outside |= fabs(real) <= limit ? 0 : 1;
-        integer_store(to, out, i, (int64_t)(load_u64(&shifted) - load_u64(&shifter)));
+        integer_store(to, out, i, small_double_to_integer(real));
     }
     return !outside;
+}
+
+ALWAYS_INLINE bool to_decimal_loop(Physical from, const void *in, size_t count, const Type *to, int64_t *restrict out) {
+    double factor = real_powers_of_ten[to->scale], limit = real_powers_of_ten[to->precision];
+    for (size_t i = 0; i < count; i++) {
+        double scaled = add_half_away(real_load(from, in, i) * factor);
+        if (!(fabs(scaled) < limit)) return false;
+        out[i] = (int64_t)scaled;
+    }
+    return true;
 }
 
 ALWAYS_INLINE bool real_loops(Physical from, const void *in, size_t count, const Type *to, void *restrict out) {
@@ -151,6 +173,7 @@ ALWAYS_INLINE bool real_loops(Physical from, const void *in, size_t count, const
     switch (to->id) {
     case TYPE_INTEGER: return round_loop(PHYSICAL_I32, from, in, count, out);
     case TYPE_BIGINT: return round_loop(PHYSICAL_I64, from, in, count, out);
+    case TYPE_DECIMAL: return to->physical == PHYSICAL_I64 && to_decimal_loop(from, in, count, to, out);
     case TYPE_DOUBLE:
         for (size_t i = 0; i < count; i++) ((double *)out)[i] = real_load(from, in, i);
         return true;

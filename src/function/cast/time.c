@@ -10,11 +10,6 @@ ALWAYS_INLINE int32_t date_of(int64_t ticks, int64_t ticks_per_day) {
     return ticks < 0 ? -DATE_INFINITY : DATE_INFINITY;
 }
 
-/* Halves go away from zero. */
-ALWAYS_INLINE int64_t round_to_micros(int64_t nanos) {
-    return nanos / NANOS_PER_MICRO + nanos % NANOS_PER_MICRO / (NANOS_PER_MICRO / 2);
-}
-
 static bool convert_ticks(const Value *in, Value *out) {
     const Type *from = in->type, *to = out->type;
     int64_t ticks = (int64_t)in->integer;
@@ -26,14 +21,15 @@ static bool convert_ticks(const Value *in, Value *out) {
     out->integer = ticks;
     if (!timestamp_is_finite(ticks)) return !type_is_time(to);
     if (type_has_nanos(from) < type_has_nanos(to)) out->integer *= NANOS_PER_MICRO;
-    if (type_has_nanos(from) > type_has_nanos(to)) out->integer = round_to_micros(ticks);
+    if (type_has_nanos(from) > type_has_nanos(to)) out->integer = round_thousandths(ticks);
     if (type_is_time(to) && !type_is_time(from))
         out->integer -= integer_divide(out->integer, type_ticks_per_day(to), ROUND_DOWN) * type_ticks_per_day(to);
     return fits_int64(out->integer);
 }
 
 static void to_micros_loop(const int64_t *nanos, size_t count, int64_t *restrict micros) {
-    for (size_t i = 0; i < count; i++) micros[i] = timestamp_is_finite(nanos[i]) ? round_to_micros(nanos[i]) : nanos[i];
+    for (size_t i = 0; i < count; i++)
+        micros[i] = timestamp_is_finite(nanos[i]) ? round_thousandths(nanos[i]) : nanos[i];
 }
 
 ALWAYS_INLINE void to_date_loop(const int64_t *ticks, size_t count, int64_t ticks_per_day, int32_t *restrict days) {

@@ -6,17 +6,17 @@
 
 static Status row_unit(const Row *row, DatePart *out) {
     TRY(row_part(row, out));
-    *out = date_part_unit(*out);
+    if (!date_part_is_unit(*out)) *out = date_part_unit(*out);
     bool fits = row_type(row, 2)->id != TYPE_TIME || (*out >= PART_HOUR && *out != PART_ISO_YEAR);
     return fits && (date_part_is_unit(*out) || *out == PART_ISO_YEAR) ? STATUS_OK : row_fail(row, "invalid unit");
 }
 
 /* The number of the unit that holds the moment, on a scale where neighbours differ by one. Not for weeks. */
-static Int128 unit_number(DatePart unit, DayTime moment) {
+ALWAYS_INLINE Int128 unit_number(DatePart unit, DayTime moment) {
     if (unit == PART_ISO_YEAR) return iso_week(moment.days).year;
     if (unit == PART_DAY) return moment.days;
     Interval length = date_part_length(unit);
-    if (length.micros) return (Int128)moment.days * (MICROS_PER_DAY / length.micros) + moment.micros / length.micros;
+    if (length.micros) return integer_divide(day_time_micros(moment), length.micros, ROUND_DOWN);
     Civil date = civil_from_days(moment.days);
     return unit <= PART_YEAR ? date.year / (length.months / 12) : floor_divide(civil_months(date), length.months);
 }

@@ -98,47 +98,52 @@ static Status part_row(const Row *row) {
     return row_give_real(row, (double)row_micros(row, arg) / MICROS_PER_SECOND);
 }
 
-/* False if a value is infinite. */
-ALWAYS_INLINE bool field_loop(DatePart part, const Vector *in, size_t count, int64_t *restrict out) {
-    const int32_t *days = in->data;
-    const int64_t *micros = in->data;
-    bool finite = true;
-    if (in->type->id == TYPE_DATE) {
-        for (size_t i = 0; i < count; i++) {
-            finite &= date_is_finite(days[i]);
-            out[i] = field_of(part, (DayTime){days[i], 0});
-        }
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            finite &= timestamp_is_finite(micros[i]);
-            out[i] = field_of(part, day_time_of(micros[i]));
-        }
+static int64_t field_of_day(DatePart part, int64_t days) { return field_of(part, (DayTime){days, 0}); }
+
+/* With a constant `part`, the rest of field_of folds away. */
+ALWAYS_INLINE void clock_loop(DatePart part, const int64_t *micros, size_t count, int64_t *restrict out) {
+    for (size_t i = 0; i < count; i++) out[i] = field_of(part, day_time_of(micros[i]));
+}
+
+static void timestamp_fields(DatePart part, const int64_t *micros, size_t count, int64_t *restrict out) {
+    switch (part) {
+    case PART_HOUR: clock_loop(PART_HOUR, micros, count, out); break;
+    case PART_MINUTE: clock_loop(PART_MINUTE, micros, count, out); break;
+    case PART_SECOND: clock_loop(PART_SECOND, micros, count, out); break;
+    case PART_MILLISECOND: clock_loop(PART_MILLISECOND, micros, count, out); break;
+    case PART_MICROSECOND: clock_loop(PART_MICROSECOND, micros, count, out); break;
+    default:
+        for (size_t i = 0; i < count; i++) out[i] = floor_divide(micros[i], MICROS_PER_DAY);
+        map_days(field_of_day, part, out, count);
     }
+}
+
+static bool all_finite(const int64_t *ticks, size_t count) {
+    bool finite = true;
+    for (size_t i = 0; i < count; i++) finite &= timestamp_is_finite(ticks[i]);
     return finite;
 }
 
-/* The usual parts get loops in which the rest of field_of folds away. */
-static bool field_loops(DatePart part, const Vector *in, size_t count, int64_t *out) {
-    switch (part) {
-    case PART_YEAR: return field_loop(PART_YEAR, in, count, out);
-    case PART_QUARTER: return field_loop(PART_QUARTER, in, count, out);
-    case PART_MONTH: return field_loop(PART_MONTH, in, count, out);
-    case PART_DAY: return field_loop(PART_DAY, in, count, out);
-    case PART_HOUR: return field_loop(PART_HOUR, in, count, out);
-    case PART_MINUTE: return field_loop(PART_MINUTE, in, count, out);
-    case PART_SECOND: return field_loop(PART_SECOND, in, count, out);
-    case PART_DAY_OF_WEEK: return field_loop(PART_DAY_OF_WEEK, in, count, out);
-    case PART_ISO_DAY_OF_WEEK: return field_loop(PART_ISO_DAY_OF_WEEK, in, count, out);
-    default: return field_loop(part, in, count, out);
-    }
-}
-
+/* A batch that holds an infinity goes row by row. */
 static Status field_kernel(const ScalarCall *call, Vector *out) {
     DatePart part = (DatePart)call_overload(call)->option;
-    Vector in = call->args[call->arg_count - 1];
-    TRY(call_micros(call, call->arg_count - 1, (const int64_t **)&in.data));
-    if (field_loops(part, &in, out->count, out->data)) return STATUS_OK;
-    return row_kernel(call, out);
+    const Vector *in = &call->args[call->arg_count - 1];
+    int64_t *fields = out->data;
+    size_t count = out->count;
+    if (in->type->id == TYPE_DATE) {
+        bool finite = true;
+        for (size_t i = 0; i < count; i++) {
+            fields[i] = ((const int32_t *)in->data)[i];
+            finite &= date_is_finite(fields[i]);
+        }
+        map_days(field_of_day, part, fields, count);
+        return finite ? STATUS_OK : row_kernel(call, out);
+    }
+    const int64_t *micros;
+    TRY(call_micros(call, call->arg_count - 1, &micros));
+    if (!all_finite(micros, count)) return row_kernel(call, out);
+    timestamp_fields(part, micros, count, fields);
+    return STATUS_OK;
 }
 
 static Status prepare_part(ScalarBinding *binding, Overload *chosen) {
@@ -167,6 +172,18 @@ static Status since_epoch_row(const Row *row) {
     Int128 nanos = type_has_nanos(type) ? row_bigint(row, 0) : day_time_micros(moment) * NANOS_PER_MICRO;
     Rounding rounding = TYPE_BIT(type->id) & MICRO_TIMESTAMP_TYPES ? ROUND_HALF_AWAY : ROUND_DOWN;
     return row_give_checked(row, integer_divide(nanos, row_option(row), rounding));
+}
+
+static Status since_epoch_kernel(const ScalarCall *call, Vector *out) {
+    const Vector *in = &call->args[0];
+    int64_t unit = call_overload(call)->option / NANOS_PER_MICRO;
+    const int64_t *micros = in->data;
+    if (!(TYPE_BIT(in->type->id) & MICRO_TIMESTAMP_TYPES) || !unit || !all_finite(micros, out->count))
+        return for_each_row(call, since_epoch_row, out);
+    int64_t *results = out->data;
+    for (size_t i = 0, count = out->count; i < count; i++)
+        results[i] = unit == 1 ? micros[i] : round_thousandths(micros[i]);
+    return STATUS_OK;
 }
 
 static Status whole_seconds_row(const Row *row) {
@@ -215,7 +232,7 @@ static Status last_day_row(const Row *row) {
     OVERLOADS({{EACH}, TYPE_BIGINT, .each = TEMPORAL_TYPES, .row = part_row, .option = (part), .prepare = prepare_part})
 #define SINCE_EPOCH(types, unit_nanos)                                                                                 \
     {                                                                                                                  \
-        {EACH}, TYPE_BIGINT, .each = (types), .row = since_epoch_row, .option = (unit_nanos),                          \
+        {EACH}, TYPE_BIGINT, .each = (types), .kernel = since_epoch_kernel, .option = (unit_nanos),                    \
                              .flags = FUNCTION_KEEPS_ORDER                                                             \
     }
 #define NAME(part)                                                                                                     \

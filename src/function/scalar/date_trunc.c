@@ -1,6 +1,7 @@
 /* function/scalar/date_trunc.c: the start of the unit, or of the bucket, that holds a moment.
  *
  * A start that would lie before the earliest timestamp is -infinity, so that nothing here fails on a row. */
+#include "base/cpu.h"
 #include "function/scalar/dates.h"
 #include "function/scalar/families.h"
 #include "types/decimal.h"
@@ -13,8 +14,32 @@ ALWAYS_INLINE int64_t micros_or_minus_infinity(Int128 micros) {
     return micros > -TIMESTAMP_INFINITY ? (int64_t)micros : -TIMESTAMP_INFINITY;
 }
 
+/* Within this of a bucket's start, about nine years, doubles find the bucket exactly, and several at once. The half
+ * microsecond keeps every quotient clear of a whole number. False if a value is further away. */
+#define NEAR_MICROS (INT64_C(1) << 48)
+
+ALWAYS_INLINE bool near_loop(const int64_t *in, size_t count, int64_t width, int64_t start, int64_t *restrict out) {
+    double real_width = (double)width, reciprocal = 1 / real_width;
+    uint64_t far = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t distance = (uint64_t)in[i] - (uint64_t)start;
+        far |= distance + NEAR_MICROS;
+        double quotient = (small_integer_to_double((int64_t)distance) + 0.5) * reciprocal - 0.5;
+        double buckets = quotient + ROUNDING_SHIFTER - ROUNDING_SHIFTER;
+        out[i] = (int64_t)((uint64_t)start + (uint64_t)small_double_to_integer(buckets * real_width));
+    }
+    return far < 2 * NEAR_MICROS;
+}
+
+TARGET_AVX2 static bool near_avx2(const int64_t *in, size_t count, int64_t width, int64_t start, int64_t *out) {
+    return near_loop(in, count, width, start, out);
+}
+
 /* `width` is at least 2, and the buckets start `phase` after its multiples, with 0 <= phase < width. */
 static void fixed_width_loop(const int64_t *in, size_t count, int64_t width, int64_t phase, int64_t *restrict out) {
+    if (cpu_has_avx2() && width < NEAR_MICROS && in[0] > INT64_MIN / 2 && in[0] < INT64_MAX / 2 &&
+        near_avx2(in, count, width, in[0] - floor_modulo(in[0] - phase, width), out))
+        return;
     Divisor divisor = divisor_of(width);
     uint64_t low = (uint64_t)-TIMESTAMP_INFINITY + (uint64_t)width, span = (uint64_t)TIMESTAMP_INFINITY - low;
     for (size_t i = 0; i < count; i++) {
@@ -29,7 +54,7 @@ static void fixed_width_loop(const int64_t *in, size_t count, int64_t width, int
     }
 }
 
-ALWAYS_INLINE int64_t first_day_of_unit(DatePart unit, int64_t days) {
+static int64_t first_day_of_unit(DatePart unit, int64_t days) {
     Civil date = civil_from_days(days);
     if (unit == PART_MONTH) return days - date.day + 1;
     if (unit == PART_QUARTER) return civil_to_days((Civil){date.year, (date.month - 1) / 3 * 3 + 1, 1});
@@ -38,15 +63,15 @@ ALWAYS_INLINE int64_t first_day_of_unit(DatePart unit, int64_t days) {
     return first_day_of_year(date.year - date.year % years);
 }
 
-/* Events come roughly in order, so the last day's answer is kept. */
+static int64_t start_of_unit(DatePart unit, int64_t days) {
+    return micros_or_minus_infinity((Int128)first_day_of_unit(unit, days) * MICROS_PER_DAY);
+}
+
 static void calendar_loop(DatePart unit, const int64_t *in, size_t count, int64_t *restrict out) {
-    int64_t last_day = INT64_MIN, start = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t day = floor_divide(in[i], MICROS_PER_DAY);
-        if (day != last_day) start = micros_or_minus_infinity((Int128)first_day_of_unit(unit, day) * MICROS_PER_DAY);
-        last_day = day;
-        out[i] = timestamp_is_finite(in[i]) ? start : in[i];
-    }
+    for (size_t i = 0; i < count; i++) out[i] = floor_divide(in[i], MICROS_PER_DAY);
+    map_days(start_of_unit, unit, out, count);
+    for (size_t i = 0; i < count; i++)
+        if (UNLIKELY(!timestamp_is_finite(in[i]))) out[i] = in[i];
 }
 
 static void truncate_timestamps(DatePart unit, const int64_t *in, size_t count, int64_t *out) {

@@ -2,6 +2,8 @@
 
 #include "types/value_text.h"
 
+#define KNOWN_DAYS 512
+
 static Status find_part(Arena *arena, Error *error, Str name, DatePart *out) {
     if (date_part_find(name, out)) return STATUS_OK;
     Suggestion suggestion = {.wanted = name};
@@ -36,6 +38,23 @@ Status call_micros(const ScalarCall *call, uint32_t arg, const int64_t **out) {
     for (uint32_t i = 0; i < call->row_count; i++) micros[i] = nanos_dropped(ticks[i]);
     *out = micros;
     return STATUS_OK;
+}
+
+/* Events cluster in time, so a small table indexed by the day's low bits holds nearly all of a batch's days. */
+void map_days(DayFunction *function, DatePart part, int64_t *days, size_t count) {
+    struct {
+        int64_t day, result;
+    } known[KNOWN_DAYS];
+    size_t mask = MIN((size_t)1 << bit_width(count), KNOWN_DAYS) - 1;
+    for (size_t i = 0; i <= mask; i++) known[i].day = known[i].result = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        size_t slot = (size_t)days[i] & mask;
+        if (UNLIKELY(known[slot].day != days[i])) {
+            known[slot].day = days[i];
+            known[slot].result = function(part, days[i]);
+        }
+        days[i] = known[slot].result;
+    }
 }
 
 DatePart date_part_unit(DatePart part) {

@@ -17,6 +17,10 @@ MUST_USE Status row_part(const Row *row, DatePart *out);
  * and the zone's fields, which have none. */
 DatePart date_part_unit(DatePart part);
 
+/* Replace each day by what the function gives for it, calling that as seldom as is easy. */
+typedef int64_t DayFunction(DatePart part, int64_t days);
+void map_days(DayFunction *function, DatePart part, int64_t *days, size_t count);
+
 /* A date, time or timestamp, as a day and the time since its start. */
 typedef struct DayTime {
     int64_t days, micros;

@@ -116,6 +116,13 @@ Status exact_arithmetic_kernel(const ScalarCall *call, Vector *out) {
     return STATUS_OK;
 }
 
+Status exact_negation_kernel(const ScalarCall *call, Vector *out) {
+    const Int128 zero = 0;
+    Operands o = {.left = &zero, .right = call->args[0].data, .right_step = 1, .out = out->data, .count = out->count};
+    bool overflow = (cpu_has_avx2() ? exact_avx2 : exact_portable)(out->type->physical, OPERATION_SUBTRACT, o);
+    return overflow ? row_kernel(call, out) : STATUS_OK;
+}
+
 /* A FLOAT's result is rounded twice, through a double, which for these operations gives the same number. */
 ALWAYS_INLINE void real_loop(Physical physical, Operation operation, const void *left, size_t left_step,
                              const void *right, size_t right_step, size_t count, void *restrict out) {
@@ -178,7 +185,10 @@ ALWAYS_INLINE void division_loop(Physical physical, bool remainder, Operands o, 
     for (; i < o.count; i++) {
         Int128 a = integer_load(physical, o.left, i * o.left_step),
                b = integer_load(physical, o.right, i * o.right_step);
-        if (UNLIKELY(b == 0 || (b == -1 && a == physical_range(physical).min))) break;
+        if (UNLIKELY(b == 0 || (b == -1 && a == physical_range(physical).min))) {
+            if (b == 0 || !remainder) break;
+            a = 0;
+        }
         if (fits_signed_64(physical))
             integer_store(physical, o.out, i, remainder ? (int64_t)a % (int64_t)b : (int64_t)a / (int64_t)b);
         else

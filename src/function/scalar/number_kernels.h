@@ -16,6 +16,9 @@ typedef enum Operation {
  */
 ScalarKernel exact_arithmetic_kernel;
 
+/* Of one argument. After an overflow it calls the overload's `row`, to find it. */
+ScalarKernel exact_negation_kernel;
+
 /* Every operation on FLOAT and DOUBLE. */
 ScalarKernel real_arithmetic_kernel;
 

@@ -9,7 +9,7 @@
 
 ALWAYS_INLINE double round_whole(double value, Rounding rounding) {
     switch (rounding) {
-    case ROUND_HALF_AWAY: return trunc(value + copysign(0x1.fffffffffffffp-2, value)); /* the double below a half */
+    case ROUND_HALF_AWAY: return trunc(add_half_away(value));
     case ROUND_HALF_EVEN: return nearbyint(value);
     case ROUND_TO_ZERO: return trunc(value);
     case ROUND_DOWN: return floor(value);
