@@ -62,8 +62,8 @@ bool decimal_rescale(Int128 value, uint32_t from_scale, uint32_t to_scale, Int12
 /* Where the digits are too many to convert exactly, the whole part is converted alone so that it keeps its own. */
 double decimal_to_double(Int128 value, uint32_t scale) {
     if (integer_magnitude(value) <= DOUBLE_EXACT_MAX) return (double)(int64_t)value / real_powers_of_ten[scale];
-    Int128 unit = powers_of_ten[scale];
-    return (double)(value / unit) + (double)(value % unit) / real_powers_of_ten[scale];
+    Int128 whole = value / powers_of_ten[scale], fraction = value - whole * powers_of_ten[scale];
+    return (double)whole + (double)fraction / real_powers_of_ten[scale];
 }
 
 float decimal_to_float(Int128 value, uint32_t scale) {

@@ -16,6 +16,7 @@ typedef struct IntegerRange {
 ALWAYS_INLINE bool physical_is_signed(Physical physical) { return physical <= PHYSICAL_I128; }
 
 ALWAYS_INLINE IntegerRange physical_range(Physical physical) {
+    if (physical_bytes(physical) == sizeof(Int128)) return (IntegerRange){INT128_MIN, INT128_MAX};
     size_t bits = physical_bytes(physical) * 8 - physical_is_signed(physical);
     Int128 max = (Int128)(((UInt128)1 << bits) - 1);
     return (IntegerRange){physical_is_signed(physical) ? -max - 1 : 0, max};

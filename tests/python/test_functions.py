@@ -291,7 +291,8 @@ DIFFERENCES = [
     r"\(BC\).*TIMESTAMPTZ|'quarter'.*\(BC\)",
     r"^(year|date_trunc)\(.*\.9{9}'",  # It rounds nanoseconds up into the next unit.
     r"^epoch\(.*\.\d+'::TIMESTAMPTZ",  # It rounds twice.
-    r"^(time_bucket|date_part|date_trunc).*('0 s'|'-1 day'|'1 month 1 day'|'nonsense').*infinity",  # It overlooks the error.
+    # It overlooks an invalid argument beside an infinite one.
+    r"^(time_bucket|date_part|date_trunc).*('0 s'|'-1 day'|'1 month 1 day'|'nonsense').*infinity",
     r"^-\('-",  # It widens the negation of a constant that is its type's least value.
 ]
 

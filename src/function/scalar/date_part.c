@@ -58,8 +58,8 @@ static int64_t interval_field(DatePart part, Interval interval) {
 static double interval_seconds(Interval interval) {
     int64_t years = interval.months / 12,
             days = years * 365 + (int64_t)(interval.months % 12) * DAYS_PER_MONTH + interval.days;
-    return (double)(days * SECONDS_PER_DAY + years * (SECONDS_PER_DAY / 4)) +
-           (double)interval.micros / MICROS_PER_SECOND;
+    int64_t seconds = days * SECONDS_PER_DAY + years * (SECONDS_PER_DAY / 4);
+    return (double)seconds + (double)interval.micros / MICROS_PER_SECOND;
 }
 
 static bool has_part(const Type *type, DatePart part) {
@@ -106,15 +106,17 @@ ALWAYS_INLINE void clock_loop(DatePart part, const int64_t *micros, size_t count
 }
 
 static void timestamp_fields(DatePart part, const int64_t *micros, size_t count, int64_t *restrict out) {
+    if (part < PART_HOUR || part > PART_MICROSECOND) {
+        for (size_t i = 0; i < count; i++) out[i] = floor_divide(micros[i], MICROS_PER_DAY);
+        map_days(field_of_day, part, out, count);
+        return;
+    }
     switch (part) {
     case PART_HOUR: clock_loop(PART_HOUR, micros, count, out); break;
     case PART_MINUTE: clock_loop(PART_MINUTE, micros, count, out); break;
     case PART_SECOND: clock_loop(PART_SECOND, micros, count, out); break;
     case PART_MILLISECOND: clock_loop(PART_MILLISECOND, micros, count, out); break;
-    case PART_MICROSECOND: clock_loop(PART_MICROSECOND, micros, count, out); break;
-    default:
-        for (size_t i = 0; i < count; i++) out[i] = floor_divide(micros[i], MICROS_PER_DAY);
-        map_days(field_of_day, part, out, count);
+    default: clock_loop(PART_MICROSECOND, micros, count, out); break;
     }
 }
 

@@ -64,10 +64,10 @@ static int64_t parts_count(Parts parts) {
 static Status replace_row(const Row *row) {
     Str text = row_text(row, 0), old = row_text(row, 1), new = row_has(row, 2) ? row_text(row, 2) : STR("");
     Parts parts = parts_of(text, old);
-    size_t occurrences = old.len ? (size_t)parts_count(parts) - 1 : 0;
-    if (!occurrences) return row_give_text(row, text);
+    if (!old.len || substring_find(text, old) == NOT_FOUND) return row_give_text(row, text);
+    size_t growth = new.len > old.len ? (size_t)(parts_count(parts) - 1) * (new.len - old.len) : 0;
     char *out;
-    TRY(row_reserve(row, text.len - occurrences * old.len + occurrences * new.len, &out));
+    TRY(row_reserve(row, text.len + growth, &out));
     while (!parts.done) {
         out = str_put(parts_next(&parts), out);
         if (!parts.done) out = str_put(new, out);
