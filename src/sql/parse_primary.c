@@ -45,9 +45,12 @@ static bool at_interval(const Parser *p) {
 static Status parse_interval_term(Parser *p, Span first, Ast **out) {
     bool negative = parser_accept(p, "-");
     TRY(parser_descend(p));
-    TRY(parse_primary(p, out));
+    Ast *count = NULL;
+    TRY(parse_primary(p, &count));
+    assert(count);
     parser_ascend(p);
-    if (negative) (*out)->negated = true;
+    count->negated |= negative;
+    *out = count;
     const IntervalUnit *unit = find_interval_unit(p, 0);
     if (!unit && (*out)->kind == AST_STRING) return parser_cast(p, type_of(TYPE_INTERVAL), first, out);
     if (!unit) return parser_unexpected(p, "a unit, such as DAY or HOUR");
@@ -159,7 +162,8 @@ static Status parse_typed_literal(Parser *p, Span first, Ast **out) {
     return parser_cast(p, type, first, out);
 }
 
-static Status fail_without_expression(Parser *p) {
+/* Fails if what comes next is an expression that Tally lacks; else leaves a hint for the syntax error. */
+static Status explain_missing_expression(Parser *p) {
     static const Refusal refusals[] = {
         {"SELECT", "subqueries in expressions"},
         {"WITH", "subqueries in expressions"},
@@ -172,7 +176,7 @@ static Status fail_without_expression(Parser *p) {
     if (p->token->kind == TOKEN_WORD)
         error_hint(p->error, "%.*s is a reserved word: as a name, it needs double quotes.",
                    STR_ARG(parser_token_text(p, p->token)));
-    return parser_unexpected(p, "an expression");
+    return STATUS_OK;
 }
 
 Status parse_primary(Parser *p, Ast **out) {
@@ -198,5 +202,7 @@ Status parse_primary(Parser *p, Ast **out) {
         return parse_interval(p, first, out);
     }
     if (parser_at_typed_literal(p)) return parse_typed_literal(p, first, out);
-    return parser_at_name(p) ? parse_leaf(p, AST_NAME, out) : fail_without_expression(p);
+    if (parser_at_name(p)) return parse_leaf(p, AST_NAME, out);
+    TRY(explain_missing_expression(p));
+    return parser_unexpected(p, "an expression");
 }
