@@ -4,8 +4,9 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lz4frame.h>
-#include <snappy-c.h>
 #include <zstd.h>
+
+#include "io/snappy.h"
 
 /* The most that one input byte can become, from each format's longest match. */
 #define SNAPPY_MAX_RATIO 22
@@ -52,11 +53,6 @@ bool codec_can_yield(Codec codec, size_t in_bytes, size_t out_bytes) {
 }
 
 static Status verdict(bool succeeded) { return succeeded ? STATUS_OK : STATUS_CORRUPT; }
-
-static Status expand_snappy(const uint8_t *in, size_t in_bytes, uint8_t *out, size_t out_bytes) {
-    size_t got = out_bytes;
-    return verdict(snappy_uncompress((const char *)in, in_bytes, (char *)out, &got) == SNAPPY_OK && got == out_bytes);
-}
 
 static Status expand_gzip(Decompressor *decompressor, const uint8_t *in, size_t in_bytes, uint8_t *out,
                           size_t out_bytes) {
@@ -126,7 +122,7 @@ static Status expand(Decompressor *decompressor, Codec codec, const uint8_t *in,
     case CODEC_NONE:
         if (in_bytes == out_bytes) memcpy(out, in, out_bytes);
         return verdict(in_bytes == out_bytes);
-    case CODEC_SNAPPY: return expand_snappy(in, in_bytes, out, out_bytes);
+    case CODEC_SNAPPY: return verdict(snappy_expand(in, in_bytes, out, out_bytes));
     case CODEC_GZIP: return expand_gzip(decompressor, in, in_bytes, out, out_bytes);
     case CODEC_BROTLI: return expand_brotli(in, in_bytes, out, out_bytes);
     case CODEC_ZSTD: return expand_zstd(decompressor, in, in_bytes, out, out_bytes);
