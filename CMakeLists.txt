@@ -31,7 +31,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libzstd snappy liblz4 libdeflate libbrotlidec libxxhash libutf8proc)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libzstd liblz4 libdeflate libbrotlidec libxxhash libutf8proc)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/src/cli/")

@@ -17,7 +17,9 @@ typedef struct Sample {
     uint64_t random;
 } Sample;
 
-static size_t below(Sample *sample, size_t limit) { return hash_word(++sample->random) % limit; }
+static size_t below(Sample *sample, size_t limit) {
+    return (size_t)((UInt128)hash_word(++sample->random) * limit >> 64);
+}
 
 static void put(Sample *sample, size_t number, size_t bytes) {
     for (size_t i = 0; i < bytes; i++) sample->packed[sample->packed_bytes++] = (uint8_t)(number >> 8 * i);
@@ -52,6 +54,7 @@ static void make_sample(uint64_t seed, Sample *sample) {
 }
 
 static bool expands_rightly(const Sample *sample, size_t packed_bytes) {
+    if (!packed_bytes || !sample->plain_bytes) return false;
     uint8_t *in = malloc(packed_bytes), *out = malloc(sample->plain_bytes);
     bool right = in && out &&
                  snappy_expand(memcpy(in, sample->packed, packed_bytes), packed_bytes, out, sample->plain_bytes) &&
