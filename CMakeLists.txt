@@ -13,6 +13,7 @@ endif()
 set(CMAKE_C_FLAGS_SANITIZED "-O1 -g1")
 
 option(TALLY_WERROR "Treat warnings as errors" OFF)
+option(TALLY_STATIC_LIBS "Link the libraries statically, if all of their archives are installed" ON)
 option(TALLY_TESTS "Build the test programs" OFF)
 set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them: address,undefined or thread")
 
@@ -32,6 +33,17 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libzstd liblz4 libdeflate libbrotlidec libxxhash libutf8proc)
+
+# Loading the shared libraries is much of the time of a small query.
+if(TALLY_STATIC_LIBS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT TALLY_SANITIZE)
+  foreach(name IN LISTS LIBS_LIBRARIES ITEMS brotlicommon)
+    find_library(ARCHIVE_${name} lib${name}.a HINTS ${LIBS_LIBRARY_DIRS} ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+    list(APPEND archives ${ARCHIVE_${name}})
+  endforeach()
+  if(NOT archives MATCHES "NOTFOUND")
+    set_property(TARGET PkgConfig::LIBS PROPERTY INTERFACE_LINK_LIBRARIES ${archives})
+  endif()
+endif()
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/src/cli/")
