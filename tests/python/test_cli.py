@@ -14,6 +14,7 @@ import subprocess
 import termios
 
 import pytest
+
 from harness import BINARY, ROOT, TIMEOUT_SECONDS
 
 ENDLESS = "FROM range(1000000000000000)"

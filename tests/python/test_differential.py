@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from differential.compare import run_seed
 
 ROW_COUNTS = [40, 2500, 0, 300, 1, 5000, 40, 700]

@@ -6,6 +6,7 @@ from zipfile import ZipFile
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
+
 from harness import assert_same
 
 QUESTIONS = {
@@ -28,7 +29,8 @@ QUESTIONS = {
         SELECT make_date(year, month, day) AS date, dayname(min(date)), avg(dep_delay) AS delay
         FROM {} GROUP BY 1 ORDER BY delay DESC LIMIT 5""",
     "weekly traffic": """
-        SELECT date_trunc('week', time_hour) AS week, count(*), count(DISTINCT dest) FROM {} GROUP BY week ORDER BY week""",
+        SELECT date_trunc('week', time_hour) AS week, count(*), count(DISTINCT dest)
+        FROM {} GROUP BY week ORDER BY week""",
     "weekdays": "SELECT extract(isodow FROM time_hour), sum(air_time) // 60 FROM {} GROUP BY 1 ORDER BY 1",
     "fastest flights": """
         SELECT carrier, flight, tailnum, distance / air_time * 60 AS mph

@@ -6,10 +6,10 @@ from pathlib import Path
 from random import Random
 
 import duckdb
-from harness import MODES, Row, Tally, TallyError, difference, duck, duck_rows, exact_rows
 
 from differential.queries import SOURCE, Relation, make_query
 from differential.tables import Table, make_table
+from harness import MODES, Row, Tally, TallyError, difference, duck, duck_rows, exact_rows
 
 DUCK_TABLE = "generated"
 
