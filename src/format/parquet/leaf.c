@@ -172,6 +172,7 @@ static Status step_definitions(LeafReader *reader, Gather *gather, uint32_t coun
         bool is_first = !gather->definition.items;
         TRY(grow(reader, gather, &gather->definition, sizeof(Level), gather->position_count, count));
         levels = (Level *)gather->definition.items;
+        assert(levels);
         if (is_first) fill_levels(levels, gather->position_count, most);
         levels += gather->position_count;
     }
