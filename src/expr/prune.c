@@ -108,7 +108,7 @@ static Status compare_with_items(Pruner *pruner, const Expr *expr, Truths *out) 
     *out = MAY_BE_FALSE;
     for (uint32_t i = 1; i < expr->arg_count; i++) {
         Side item = {.expr = expr->args[i]};
-        Truths truths;
+        Truths truths = 0;
         TRY(find_bounds(pruner, item.expr, &item.bounds));
         bool use_filter = !(*out & MAY_BE_TRUE) && expr->arg_count <= MAX_FILTER_PROBES;
         TRY(compare_sides(pruner, op, &value, &item, use_filter, &truths));
@@ -235,7 +235,7 @@ static Status find_bounds(Pruner *pruner, const Expr *expr, Bounds *out) {
     case EXPR_CASE:
     case EXPR_COALESCE: return bounds_of_branches(pruner, expr, out);
     default: {
-        Truths truths;
+        Truths truths = 0;
         TRY(find_truths(pruner, expr, &truths));
         *out = bounds_of_truths(truths);
         return STATUS_OK;
