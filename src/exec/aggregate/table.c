@@ -8,7 +8,8 @@
 
 #define MIN_SLOTS 64u
 #define SPARSE_SLOTS (1u << 17) /* up to here, room is cheap: tables are kept a quarter full, and grow fourfold */
-#define PROBE_ROWS 256
+#define PROBE_ROWS 512
+#define CACHED_BYTES (1u << 20) /* larger tables are prefetched */
 
 ALWAYS_INLINE uint64_t hash_key(uint32_t word_count, const void *key) {
     if (!word_count) return hash_bytes(((const Str *)key)->ptr, ((const Str *)key)->len);
@@ -99,6 +100,7 @@ typedef struct Probe {
     const uint8_t *keys;
     const uint64_t *hashes;
     uint32_t *groups;
+    bool is_large;
 } Probe;
 
 ALWAYS_INLINE void find_or_add_row(uint32_t word_count, Probe *probe, size_t row) {
@@ -119,6 +121,8 @@ ALWAYS_INLINE void probe_loop(uint32_t word_count, GroupTable *table, Probe prob
     uint16_t matched[PROBE_ROWS], others[PROBE_ROWS], displaced[PROBE_ROWS];
     size_t matched_count = 0, other_count = 0, displaced_count = 0;
     uint32_t mask = probe.mask;
+    for (size_t row = 0; probe.is_large && row < count; row++)
+        __builtin_prefetch(&probe.slots[probe.hashes[row] & mask]);
     for (size_t row = 0; row < count; row++) {
         uint32_t group = (probe.slots[probe.hashes[row] & mask] ^ tag_of(probe.hashes[row], mask)) - 1;
         probe.groups[row] = group;
@@ -126,7 +130,12 @@ ALWAYS_INLINE void probe_loop(uint32_t word_count, GroupTable *table, Probe prob
         matched_count += group < mask;
     }
     other_count = count - matched_count;
-    for (size_t i = 0; !word_count && i < matched_count; i++) {
+    for (size_t i = 0; probe.is_large && i < matched_count; i++) {
+        const uint8_t *entry = probe.entries + probe.groups[matched[i]] * probe.stride;
+        __builtin_prefetch(entry);
+        __builtin_prefetch(entry + probe.stride - 1);
+    }
+    for (size_t i = 0; !word_count && probe.is_large && i < matched_count; i++) {
         Str key = *(const Str *)(probe.entries + probe.groups[matched[i]] * probe.stride);
         __builtin_prefetch(key.ptr);
         __builtin_prefetch((const void *)((uintptr_t)key.ptr + key.len - 1)); // NOLINT(performance-no-int-to-ptr)
@@ -160,7 +169,8 @@ static void probe_rows(GroupTable *table, const KeyBatch *batch, size_t first, s
                    .group_count = table->count,
                    .keys = (const uint8_t *)batch->keys + first * key_bytes(table->word_count),
                    .hashes = batch->hashes + first,
-                   .groups = groups + first};
+                   .groups = groups + first,
+                   .is_large = group_table_bytes(table) > CACHED_BYTES};
     BY_KEY_SHAPE(table->word_count, probe_loop, table, probe, count);
 }
 
