@@ -66,7 +66,8 @@ static Status exact_row(const Row *row) {
     if (dropped <= 0) return row_give_integer(row, value);
     if (dropped > DECIMAL_MAX_DIGITS) return row_give_integer(row, 0);
     value = integer_divide(value, powers_of_ten[dropped], (Rounding)row_option(row));
-    if (digits < 0 && __builtin_mul_overflow(value, powers_of_ten[-digits], &value)) return row_overflow(row);
+    if (digits >= 0) return row_give_integer(row, value); /* unchecked: a NULL row's slot may hold any number */
+    if (__builtin_mul_overflow(value, powers_of_ten[-digits], &value)) return row_overflow(row);
     return row_give_checked(row, value);
 }
 
