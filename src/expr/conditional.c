@@ -140,6 +140,7 @@ static Status branches_add(const Input *input, Branches *branches, const Vector 
 }
 
 static Status branches_end(const Input *input, const Branches *branches, Vector *out) {
+    assert(branches->parts.items);
     *out = branches->parts.items[0];
     if (branches->parts.count == 1) return STATUS_OK;
     TRY(vector_concat(input->arena, branches->parts.items, branches->parts.count, out));

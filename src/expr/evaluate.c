@@ -101,6 +101,7 @@ static Status take_field(Arena *arena, const Vector *structs, uint32_t index, Ve
 /* The leaf over all of the batch's rows. */
 static Status find_leaf(const Node *leaf, const Input *input, Vector *out) {
     if (leaf->expr->kind == EXPR_COLUMN) {
+        assert(input->batch->columns);
         *out = input->batch->columns[leaf->position];
         return STATUS_OK;
     }
