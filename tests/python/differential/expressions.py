@@ -91,8 +91,9 @@ TEMPLATES: dict[str, list[str]] = {
         "($ints)[{1;2;-1;($int)::BIGINT}]",
         "($point).n",
         "($map)[{'a';'ab';$text}]",
-        f"extract({DATE_PART} FROM {{$date;$timestamp;$instant}})",
-        f"date_part('{TIME_PART}', {{$timestamp;$time}})",
+        # DuckDB makes these DOUBLE when the argument is a constant NULL.
+        f"extract({DATE_PART} FROM {{$date;$timestamp;$instant}})::BIGINT",
+        f"date_part('{TIME_PART}', {{$timestamp;$time}})::BIGINT",
         "($date - $date)",
         "date_diff('{year;month;day;hour}', $timestamp, $timestamp)",
     ],
