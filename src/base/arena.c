@@ -26,7 +26,9 @@ struct ArenaCleanup {
     ArenaCleanup *next;
 };
 
-void arena_init(Arena *arena, Budget *budget) { *arena = (Arena){.budget = budget}; }
+void arena_init(Arena *arena, Budget *budget) {
+    *arena = (Arena){.budget = budget, .chunk_max_bytes = CHUNK_MAX_BYTES};
+}
 
 static void run_cleanups(Arena *arena) {
     for (ArenaCleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next) cleanup->run(cleanup->resource);
@@ -45,7 +47,7 @@ void arena_destroy(Arena *arena) {
         next = chunk->next;
         block_free(arena->budget, &chunk->block);
     }
-    arena_init(arena, arena->budget);
+    *arena = (Arena){.budget = arena->budget, .chunk_max_bytes = arena->chunk_max_bytes};
 }
 
 void arena_reset(Arena *arena) {
@@ -77,7 +79,7 @@ void arena_rewind(Arena *arena, ArenaMark mark) {
 }
 
 NO_INLINE static bool add_chunk(Arena *arena, size_t bytes) {
-    size_t usual_bytes = arena->chunks ? MIN(arena->held_bytes, CHUNK_MAX_BYTES) : arena->first_bytes;
+    size_t usual_bytes = arena->chunks ? MIN(arena->held_bytes, arena->chunk_max_bytes) : arena->first_bytes;
     usual_bytes = MAX(usual_bytes, CHUNK_MIN_BYTES);
     Block block;
     if (block_alloc(arena->budget, MAX(usual_bytes, bytes + sizeof(ArenaChunk)), &block) != STATUS_OK) return false;

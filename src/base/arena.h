@@ -11,8 +11,9 @@ typedef struct Arena {
     uint8_t *cursor, *end;
     ArenaChunk *chunks;
     ArenaCleanup *cleanups;
-    size_t held_bytes;  /* charged to the budget */
-    size_t first_bytes; /* what the last cycle needed, so that the next one fits in one chunk */
+    size_t held_bytes;      /* charged to the budget */
+    size_t first_bytes;     /* what the last cycle needed, so that the next one fits in one chunk */
+    size_t chunk_max_bytes; /* chunks double up to this, unless one allocation needs more */
 } Arena;
 
 /* Allocates nothing. */

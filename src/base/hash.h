@@ -18,9 +18,11 @@ ALWAYS_INLINE uint64_t hash_fold(uint64_t a, uint64_t b) {
 }
 
 /* Two rounds: one leaves patterns in keys that differ only in their high bits. */
-ALWAYS_INLINE uint64_t hash_word(uint64_t word) {
-    return hash_fold(hash_fold(word ^ 0x243F6A8885A308D3, 0x9E3779B97F4A7C15), 0xD6E8FEB86659FD93);
+ALWAYS_INLINE uint64_t hash_pair(uint64_t a, uint64_t b) {
+    return hash_fold(hash_fold(a ^ 0x243F6A8885A308D3, b ^ 0x9E3779B97F4A7C15), 0xD6E8FEB86659FD93);
 }
+
+ALWAYS_INLINE uint64_t hash_word(uint64_t word) { return hash_pair(word, 0); }
 
 ALWAYS_INLINE uint64_t hash_combine(uint64_t hash, uint64_t word) { return hash_word(hash + word); }
 

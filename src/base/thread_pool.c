@@ -1,6 +1,7 @@
 #include "base/thread_pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -14,6 +15,22 @@ static struct {
     Job *queue;
     uint32_t queued_count, thread_count, idle_count;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+
+/* Linux often queues a new thread behind its busy creator, for milliseconds, while another core idles. Barring the
+ * creator's core for a moment moves it at once. */
+static void move_to_another_core(pthread_t thread) {
+#if defined(__linux__)
+    cpu_set_t allowed, others;
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+    others = allowed;
+    CPU_CLR(here, &others);
+    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+#else
+    (void)thread;
+#endif
+}
 
 static void *serve(void *unused) {
     (void)unused;
@@ -43,6 +60,7 @@ static void start_thread(void) {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
     if (pthread_create(&thread, &attributes, serve, NULL) == 0) {
+        move_to_another_core(thread);
         pool.thread_count++;
         pool.idle_count++;
     }

@@ -14,7 +14,13 @@ Status grouping_new(const ExecContext *context, const KeyColumn *keys, uint32_t 
                          .share_count = settings->threads};
     TRY(key_codec_new(context->arena, keys, key_count, &grouping.codec));
     TRY(ARENA_ZEROS(context->arena, grouping.share_count, &grouping.shares));
-    for (uint32_t i = 0; i < grouping.share_count; i++) TRY(arena_new_child(context->arena, &grouping.shares[i].arena));
+    for (Share *share = grouping.shares; share < grouping.shares + grouping.share_count; share++) {
+        TRY(arena_new_child(context->arena, &share->arena));
+        TRY(arena_new_child(context->arena, &share->pointed_to));
+        TRY(arena_new_child(context->arena, &share->spare));
+        /* In pieces of one size, states and records can take over each other's memory. */
+        share->pointed_to->chunk_max_bytes = share->spare->chunk_max_bytes = CHUNK_BYTES;
+    }
     return ARENA_COPY(context->arena, &grouping, 1, out);
 }
 

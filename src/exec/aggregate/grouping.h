@@ -34,7 +34,8 @@ typedef struct RowField {
 
 /* What one worker leaves for the merge. */
 typedef struct Share {
-    Arena *arena; /* also holds what its states point to */
+    Arena *arena;
+    Arena *pointed_to, *spare; /* what its states point to; compaction copies the live part to the spare */
     Partitions *states;
     Partitions *rows;
 } Share;

@@ -5,7 +5,7 @@
  *
  * When the table fills without having reduced its rows, batches skip it for a while, and then it is tried again.
  * Partitions would then grow with the rows rather than the groups, so whenever they have grown by half the worker
- * merges one as a sample and, if that halves it, all the others. */
+ * merges one as a sample and, if that shrinks it by a third, all the others. */
 #include "exec/aggregate/partial.h"
 
 #include "exec/aggregate/direct.h"
@@ -15,11 +15,12 @@
 /* For each row of the batch size. With prefetching, a table in the last-level cache still beats moving rows. */
 #define TABLE_MAX_GROUPS 128
 #define TABLE_MAX_BYTES 8192
+#define TABLE_EARLY_GROUPS 16 /* If almost no key has repeated by here, there are too many for the table. */
 #define FIRST_COMPACTION_BYTES 16384
 
 #define HEAVY_PARTITION_RATIO 4
 #define MIN_REDUCTION 3
-#define PASSED_PER_TRIAL_ROW 16
+#define PASSED_PER_TRIAL_ROW 64
 
 struct Partial {
     const Grouping *grouping;
@@ -42,7 +43,7 @@ Status partial_new(const Grouping *grouping, Worker *worker, uint32_t slot, uint
                        .worker = worker,
                        .share = &grouping->shares[slot],
                        .feed = feed,
-                       .workspace = {.arena = grouping->shares[slot].arena, .error = worker->error},
+                       .workspace = {.arena = grouping->shares[slot].pointed_to, .error = worker->error},
                        .compaction_bytes = (size_t)grouping->batch_rows * FIRST_COMPACTION_BYTES};
     TRY(arena_new_child(worker->arena, &partial.workspace.scratch));
     TRY(direct_index_init(worker->arena, grouping->key_count, &partial.direct));
@@ -134,28 +135,48 @@ static Status compact_partition(Partial *partial, uint32_t partition) {
     return STATUS_OK;
 }
 
-/* Whether the next partition in turn halves when it is merged, counting what its states come to point to. */
+/* Whether the next partition in turn loses a third when it is merged, counting what its states point to. */
 static Status sample_shrinks(Partial *partial, bool *shrinks) {
     const Share *share = partial->share;
     uint32_t partition = partial->sample_count++ % (1u << partial->grouping->partition_bits);
-    size_t before = partition_bytes(share, partition), pointed_to = arena_used_bytes(share->arena);
+    size_t before = partition_bytes(share, partition), pointed_before = arena_used_bytes(share->pointed_to);
     TRY(compact_partition(partial, partition));
-    *shrinks = partition_bytes(share, partition) + (arena_used_bytes(share->arena) - pointed_to) <= before / 2;
+    size_t pointed_bytes = arena_used_bytes(share->pointed_to) - pointed_before;
+    size_t pointed_share = pointed_before >> partial->grouping->partition_bits;
+    *shrinks = partition_bytes(share, partition) + pointed_bytes <= (before + pointed_share) / 3 * 2;
+    return STATUS_OK;
+}
+
+static Status flush_table(Partial *partial) {
+    partial->table_rows = 0;
+    partial->direct.is_valid = false;
+    return grouping_flush(&partial->workspace, partial->share->states);
+}
+
+static Status compact_all(Partial *partial) {
+    Share *share = partial->share;
+    Arena *old = share->pointed_to;
+    TRY(flush_table(partial));
+    partial->workspace.arena = partial->compactor->workspace.arena = share->pointed_to = share->spare;
+    share->spare = old;
+    for (uint32_t partition = 0; partition < 1u << partial->grouping->partition_bits; partition++)
+        TRY(compact_partition(partial, partition));
+    arena_destroy(old);
     return STATUS_OK;
 }
 
 static Status compact_if_grown(Partial *partial) {
     Share *share = partial->share;
     if (held_bytes(share) < partial->compaction_bytes) return STATUS_OK;
-    if (!partial->compactor) TRY(merger_new(partial->grouping, partial->worker, share->arena, &partial->compactor));
+    if (!partial->compactor)
+        TRY(merger_new(partial->grouping, partial->worker, share->pointed_to, &partial->compactor));
     uint32_t count = 1u << partial->grouping->partition_bits;
     size_t heavy_bytes = held_bytes(share) / count * HEAVY_PARTITION_RATIO;
     for (uint32_t partition = 0; partition < count; partition++) /* A few keys fill these; they are no sample. */
         if (partition_bytes(share, partition) > heavy_bytes) TRY(compact_partition(partial, partition));
     bool shrinks;
     TRY(sample_shrinks(partial, &shrinks));
-    for (uint32_t i = 0; shrinks && i + 1 < count; i++)
-        TRY(compact_partition(partial, (partial->sample_count + i) % count));
+    if (shrinks) TRY(compact_all(partial));
     partial->compaction_bytes = MAX(partial->compaction_bytes, held_bytes(share) / 2 * 3);
     return STATUS_OK;
 }
@@ -163,15 +184,14 @@ static Status compact_if_grown(Partial *partial) {
 static Status empty_table(Partial *partial) {
     bool reduces = partial->table_rows >= (uint64_t)partial->workspace.table.count * MIN_REDUCTION;
     partial->rows_to_pass = partial->feed == 0 && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
-    partial->table_rows = 0;
-    partial->direct.is_valid = false;
-    return grouping_flush(&partial->workspace, partial->share->states);
+    return flush_table(partial);
 }
 
 static bool table_is_full(const Partial *partial) {
     const GroupTable *table = &partial->workspace.table;
     size_t batch_rows = partial->grouping->batch_rows;
-    return table->count >= batch_rows * TABLE_MAX_GROUPS ||
+    bool hardly_repeats = partial->table_rows - table->count < table->count / 32;
+    return table->count >= batch_rows * (hardly_repeats ? TABLE_EARLY_GROUPS : TABLE_MAX_GROUPS) ||
            (table->count > batch_rows && group_table_bytes(table) >= batch_rows * TABLE_MAX_BYTES);
 }
 
@@ -199,4 +219,4 @@ Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, u
     return compact_if_grown(partial);
 }
 
-Status partial_finish(Partial *partial) { return partial->has_begun ? empty_table(partial) : STATUS_OK; }
+Status partial_finish(Partial *partial) { return partial->has_begun ? flush_table(partial) : STATUS_OK; }

@@ -5,7 +5,6 @@
 /* A stream starts small, since there are many and most queries put little in them. */
 #define FIRST_CHUNK_BYTES ((size_t)1 << 10)
 #define SECOND_CHUNK_BYTES ((size_t)8 << 10)
-#define CHUNK_BYTES ((size_t)32 << 10)
 
 /* There are more streams than the processor's own prefetcher follows. */
 #define PREFETCH_BYTES 128

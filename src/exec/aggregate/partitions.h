@@ -4,6 +4,7 @@
 #include "exec/aggregate/table.h"
 
 #define PARTITION_MAX_BITS 10
+#define CHUNK_BYTES ((size_t)32 << 10)
 
 /* Lies at the start of its own block, before its records. */
 typedef struct Chunk Chunk;

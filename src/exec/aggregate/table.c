@@ -14,8 +14,8 @@
 ALWAYS_INLINE uint64_t hash_key(uint32_t word_count, const void *key) {
     if (!word_count) return hash_bytes(((const Str *)key)->ptr, ((const Str *)key)->len);
     const uint64_t *words = key;
-    uint64_t hash = hash_word(words[0]);
-    for (uint32_t i = 1; i < word_count; i++) hash = hash_combine(hash, words[i]);
+    uint64_t hash = word_count % 2 ? hash_word(words[word_count - 1]) : 0;
+    for (uint32_t i = 0; i + 1 < word_count; i += 2) hash = hash_pair(hash + words[i], words[i + 1]);
     return hash;
 }
 
