@@ -60,6 +60,7 @@ static int64_t first_day_of_unit(DatePart unit, int64_t days) {
     if (unit == PART_QUARTER) return civil_to_days((Civil){date.year, (date.month - 1) / 3 * 3 + 1, 1});
     if (unit == PART_ISO_YEAR) return iso_year_start(iso_week(days).year);
     int32_t years = date_part_length(unit).months / 12;
+    assert(years > 0);
     return first_day_of_year(date.year - date.year % years);
 }
 
