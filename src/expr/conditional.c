@@ -55,6 +55,14 @@ static void junction_end(const Junction *junction, Vector *out) {
     out->valid = junction->saw_nulls ? known : NULL;
 }
 
+/* A guard that is NULL then keeps its row from the terms after it. */
+static Status nulls_to_false(Arena *arena, Vector *term) {
+    const uint8_t *truth;
+    TRY(vector_truth(arena, term, &truth));
+    *term = (Vector){.type = term->type, .kind = VECTOR_FLAT, .count = term->count, .data = (uint8_t *)truth};
+    return STATUS_OK;
+}
+
 Status evaluate_junction(Node *node, const Input *input, Vector *out) {
     Arena *arena = input->arena;
     Junction junction;
@@ -71,6 +79,7 @@ Status evaluate_junction(Node *node, const Input *input, Vector *out) {
         }
         Vector term;
         TRY(node_evaluate(&node->args[i], &rows, &term));
+        if (node->is_condition) TRY(nulls_to_false(arena, &term));
         TRY(junction_add(arena, &junction, &term, positions));
         open_count = mask_count(junction.open, input->count);
         arena_rewind(arena, mark);

@@ -57,6 +57,13 @@ static const Node *find_sole_leaf(const Node *node, uint32_t arg_count) {
     return node->expr->is_volatile ? NULL : leaf;
 }
 
+static void mark_condition(Node *node) {
+    if (node->is_condition) return;
+    node->is_condition = true;
+    if (node->expr->kind != EXPR_AND && node->expr->kind != EXPR_OR) return;
+    for (uint32_t i = 0; i < node->expr->arg_count; i++) mark_condition(&node->args[i]);
+}
+
 static Status compile(const Compiler *compiler, const Expr *expr, Node *node) {
     Arena *arena = compiler->arena;
     node->expr = expr;
@@ -74,6 +81,7 @@ static Status compile(const Compiler *compiler, const Expr *expr, Node *node) {
     }
     TRY(ARENA_ZEROS(arena, arg_count, &node->args));
     for (uint32_t i = 0; i < arg_count; i++) TRY(compile(compiler, expr->args[i], &node->args[i]));
+    for (uint32_t i = 0; expr->kind == EXPR_CASE && i + 1 < arg_count; i += 2) mark_condition(&node->args[i]);
     node->sole_leaf = find_sole_leaf(node, arg_count);
     if (!node->sole_leaf || node->sole_leaf == node) return STATUS_OK;
     TRY(ARENA_NEW(arena, &node->entries));
@@ -270,6 +278,7 @@ static Status select_rows(Node *node, Input *input, uint32_t *kept) {
 Status evaluator_select(Evaluator *evaluator, Arena *scratch, const Batch *batch, const uint32_t *rows, uint32_t count,
                         uint32_t *kept, uint32_t *kept_count) {
     Input input = {.arena = scratch, .error = evaluator->error, .batch = batch, .rows = rows, .count = count};
+    mark_condition(&evaluator->root);
     if (count) TRY(select_rows(&evaluator->root, &input, kept));
     *kept_count = input.count;
     return STATUS_OK;

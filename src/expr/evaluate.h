@@ -17,7 +17,7 @@ MUST_USE Status evaluator_run(Evaluator *evaluator, Arena *scratch, const Batch 
                               uint32_t count, Vector *out);
 
 /* The same for a condition: write the batch's rows on which it is true to `kept`, which has room for `count` and may
- * be `rows`. */
+ * be `rows`. An evaluator serves either this or evaluator_run, not both. */
 MUST_USE Status evaluator_select(Evaluator *evaluator, Arena *scratch, const Batch *batch, const uint32_t *rows,
                                  uint32_t count, uint32_t *kept, uint32_t *kept_count);
 

@@ -19,6 +19,7 @@ struct Node {
     Node *args;
     const Node *sole_leaf; /* the one column or field that the subtree depends on, if that is all */
     EntryResults *entries; /* with a sole leaf below it */
+    bool is_condition;     /* only whether it is true matters, so it may give false for NULL */
     union {
         uint32_t position;          /* EXPR_COLUMN: in the batch */
         Vector constant;            /* EXPR_CONSTANT */
