@@ -3,6 +3,7 @@
  * An integer sum wraps, and counts the times that it did. The usual row then costs one addition and a branch that is
  * never taken, and whether a sum overflows depends on its total alone, not on the order in which threads added. */
 #include "function/aggregate/family.h"
+#include "types/calendar.h"
 
 /* The total is low + wraps * 2^64. */
 typedef struct NarrowSum {
@@ -19,6 +20,12 @@ typedef struct RealSum {
     double total;
     int64_t count;
 } RealSum;
+
+/* An infinite timestamp decides the mean, whatever the total. */
+typedef struct TimeSum {
+    NarrowSum ticks;
+    bool has_future_infinity, has_past_infinity;
+} TimeSum;
 
 typedef struct IntervalSum {
     Int128 months, days, micros;
@@ -57,6 +64,14 @@ static inline void interval_step(Physical physical, void *state, const void *val
     Interval value = ((const Interval *)values)[row];
     *sum =
         (IntervalSum){sum->months + value.months, sum->days + value.days, sum->micros + value.micros, sum->count + 1};
+}
+
+static inline void time_step(Physical physical, void *state, const void *values, size_t row) {
+    TimeSum *sum = state;
+    int64_t ticks = ((const int64_t *)values)[row];
+    narrow_step(physical, &sum->ticks, values, row);
+    sum->has_future_infinity |= ticks == TIMESTAMP_INFINITY;
+    sum->has_past_infinity |= ticks == -TIMESTAMP_INFINITY;
 }
 
 ALWAYS_INLINE bool is_wide(Physical physical) { return physical == PHYSICAL_I128 || physical == PHYSICAL_U64; }
@@ -108,6 +123,24 @@ static Status sum_combine(const AggregateCombine *combine) {
     return STATUS_OK;
 }
 
+static Status time_update(const AggregateUpdate *update) {
+    AggregateUpdate dense;
+    TRY(update_without_nulls(update, &dense));
+    update_pairs(PHYSICAL_I64, &dense, dense.args->data, time_step, sizeof(TimeSum));
+    return STATUS_OK;
+}
+
+static Status time_combine(const AggregateCombine *combine) {
+    for (size_t i = 0; i < combine->pair_count; i++) {
+        TimeSum *to = combine_target(combine, i);
+        const TimeSum *from = combine_source(combine, i);
+        combine_one(PHYSICAL_I64, &to->ticks, &from->ticks);
+        to->has_future_infinity |= from->has_future_infinity;
+        to->has_past_infinity |= from->has_past_infinity;
+    }
+    return STATUS_OK;
+}
+
 ALWAYS_INLINE WideSum integer_total(Physical physical, const void *state) {
     if (is_wide(physical)) return *(const WideSum *)state;
     const NarrowSum *sum = state;
@@ -149,13 +182,17 @@ static void finish_integer_mean(const AggregateFinish *finish, Vector *out) {
     }
 }
 
-/* To the nearest tick, and halves towards zero. */
+/* To the nearest tick, and halves towards zero. The two infinities have no mean. */
 static void finish_time_mean(const AggregateFinish *finish, Vector *out) {
     for (size_t i = 0; i < out->count; i++) {
-        WideSum sum = integer_total(PHYSICAL_I64, state_at(finish->states, i));
+        const TimeSum *state = state_at(finish->states, i);
+        WideSum sum = integer_total(PHYSICAL_I64, &state->ticks);
         int64_t count = MAX(sum.count, 1), nudge = (count - 1) / 2;
-        ((int64_t *)out->data)[i] = (int64_t)((sum.low + (sum.low < 0 ? -nudge : nudge)) / count);
-        out->valid[i] = sum.count != 0;
+        int64_t mean = (int64_t)((sum.low + (sum.low < 0 ? -nudge : nudge)) / count);
+        if (state->has_future_infinity) mean = TIMESTAMP_INFINITY;
+        if (state->has_past_infinity) mean = -TIMESTAMP_INFINITY;
+        ((int64_t *)out->data)[i] = mean;
+        out->valid[i] = sum.count != 0 && !(state->has_future_infinity && state->has_past_infinity);
     }
 }
 
@@ -226,6 +263,7 @@ static Status bind_count_if(AggregateBinding *binding) {
 
 static Status bind_avg(AggregateBinding *binding) {
     static const AggregateOps ops = {sum_update, sum_combine, avg_finish};
+    static const AggregateOps time_ops = {time_update, time_combine, avg_finish};
     const Type *type = binding->args->type;
     if (type->id == TYPE_NULL) type = type_of(TYPE_INTEGER);
     if (type->id == TYPE_DATE) type = type_of(TYPE_TIMESTAMP);
@@ -235,6 +273,10 @@ static Status bind_avg(AggregateBinding *binding) {
     binding->args->type = type;
     binding->kernel = (AggregateKernel){
         .ops = &ops, .result = is_time ? type : type_of(TYPE_DOUBLE), .state_bytes = state_bytes_for(type)};
+    if (is_time && type->id != TYPE_INTERVAL) {
+        binding->kernel.ops = &time_ops;
+        binding->kernel.state_bytes = sizeof(TimeSum);
+    }
     return STATUS_OK;
 }
 
