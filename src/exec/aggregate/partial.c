@@ -198,7 +198,10 @@ static bool table_is_full(const Partial *partial) {
 Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t row_count) {
     const Grouping *grouping = partial->grouping;
     Arena *scratch = partial->workspace.scratch;
-    if (!partial->has_begun) TRY(begin(partial, keys));
+    if (!partial->has_begun) {
+        TRY(begin(partial, keys));
+        if (partial->feed > 1) TRY(compact_if_grown(partial)); /* Each earlier feed left its own copy of the groups. */
+    }
     arena_reset(scratch);
     GroupedRows rows = {.feed = partial->feed, .inputs = inputs, .count = row_count};
     if (has_one_key(keys, grouping->key_count, row_count)) {
