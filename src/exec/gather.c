@@ -1,7 +1,10 @@
 /* exec/gather.c: each morsel in a window has its own list of batches, and the reader empties the first.
  *
  * Workers on later morsels share an allowance of bytes, and the worker on the first morsel has a separate one. It is
- * thus never held up by rows that cannot be read yet, which is what keeps the queue free of deadlock. */
+ * thus never held up by rows that cannot be read yet, which is what keeps the queue free of deadlock.
+ *
+ * A writer's failure takes its place among the rows, so a reader that stops early never meets the failure of a worker
+ * that ran ahead. */
 #include "exec/gather.h"
 
 #include <pthread.h>
@@ -39,6 +42,8 @@ struct Gather {
     Waker **blocked_writers; /* by slot */
     Waker *blocked_reader;
     bool writers_ended, reader_ended;
+    uint64_t failed_morsel; /* the earliest; UINT64_MAX if none */
+    Error failure;
 };
 
 typedef struct Writer {
@@ -138,6 +143,20 @@ static Status end_morsel(SinkLocal *local, uint64_t morsel) {
     return STATUS_OK;
 }
 
+static Status defer_failure(SinkLocal *local, uint64_t morsel, Status status) {
+    const Writer *writer = (const Writer *)local;
+    Gather *gather = writer->gather;
+    pthread_mutex_lock(&gather->lock);
+    if (morsel < gather->failed_morsel) {
+        gather->failed_morsel = morsel;
+        gather->failure = *writer->worker->error;
+        gather->failure.status = status;
+        wake(&gather->blocked_reader);
+    }
+    pthread_mutex_unlock(&gather->lock);
+    return STATUS_DONE;
+}
+
 static void end_writing(Sink *sink) {
     Gather *gather = (Gather *)sink;
     pthread_mutex_lock(&gather->lock);
@@ -186,6 +205,10 @@ static Status read_batch(ProducerLocal *local, Batch *out) {
     pthread_mutex_lock(&gather->lock);
     reader->current = take_next(gather);
     Status status = reader->current ? STATUS_OK : gather->writers_ended ? STATUS_DONE : STATUS_BLOCKED;
+    if (!reader->current && gather->first_morsel == gather->failed_morsel) {
+        *reader->worker->error = gather->failure;
+        status = gather->failure.status;
+    }
     if (status == STATUS_BLOCKED) gather->blocked_reader = reader->worker->waker;
     pthread_mutex_unlock(&gather->lock);
     if (reader->current) *out = reader->current->batch;
@@ -204,8 +227,11 @@ static void destroy_gather(void *resource) {
 }
 
 Status gather_new(const ExecContext *context, Gather **out) {
-    static const SinkOps sink_ops = {
-        .attach = attach_writer, .consume = write_batch, .end_morsel = end_morsel, .close = end_writing};
+    static const SinkOps sink_ops = {.attach = attach_writer,
+                                     .consume = write_batch,
+                                     .end_morsel = end_morsel,
+                                     .defer_failure = defer_failure,
+                                     .close = end_writing};
     static const ProducerOps producer_ops = {.attach = attach_reader, .next = read_batch};
     const Settings *settings = context->settings;
     Gather gather = {.sink = {&sink_ops},
@@ -214,6 +240,7 @@ Status gather_new(const ExecContext *context, Gather **out) {
                      .writer_count = settings->threads,
                      .ahead_limit_bytes = (size_t)settings->batch_size * AHEAD_BYTES_PER_THREAD * settings->threads,
                      .first_limit_bytes = (size_t)settings->batch_size * FIRST_MORSEL_BYTES,
+                     .failed_morsel = UINT64_MAX,
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(ARENA_ZEROS(context->arena, gather.lane_count, &gather.lanes));
     TRY(ARENA_ZEROS(context->arena, gather.writer_count, &gather.blocked_writers));

@@ -44,6 +44,9 @@ typedef struct SinkOps {
     Status (*consume)(SinkLocal *local, const Batch *in, uint64_t morsel);
     /* The rest are optional. After each morsel, even one without rows; may answer as `consume` does. */
     Status (*end_morsel)(SinkLocal *local, uint64_t morsel);
+    /* The worker has failed in this morsel, with its Error set. STATUS_DONE if the sink takes the failure over, to
+     * raise it should the rows turn out to be wanted; the worker then stops. Otherwise `status`. */
+    Status (*defer_failure)(SinkLocal *local, uint64_t morsel, Status status);
     /* After the worker's last morsel. */
     Status (*finish)(SinkLocal *local);
     /* Once, when every worker has finished. */

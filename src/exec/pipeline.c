@@ -106,6 +106,10 @@ static Status advance_sink(PipelineRun *run) {
     return sink_answered(run, status);
 }
 
+static bool is_fault_in_rows(Status status) {
+    return status > STATUS_BLOCKED && status != STATUS_MEMORY && status != STATUS_CANCELLED;
+}
+
 Status pipeline_advance(PipelineRun *run) {
     Pipeline *pipeline = run->pipeline;
     uint64_t began = run->timed ? clock_nanos() : 0;
@@ -123,5 +127,6 @@ Status pipeline_advance(PipelineRun *run) {
         status = advance_sink(run);
     }
     if (run->timed && profile) profile->nanos += clock_nanos() - began;
-    return status;
+    bool may_defer = is_fault_in_rows(status) && pipeline->sink->ops->defer_failure;
+    return may_defer ? pipeline->sink->ops->defer_failure(run->sink, run->morsel, status) : status;
 }

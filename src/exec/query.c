@@ -44,6 +44,7 @@ Status query_start(Plan *plan, const QueryOptions *options, Error *error, Query 
 }
 
 Status query_next(Query *query, Error *error, Batch *out) {
+    query->caller.error = error;
     Status status = scheduler_check(query->scheduler, error);
     while (status == STATUS_OK && (status = query->results->ops->next(query->reader, out)) == STATUS_BLOCKED)
         status = scheduler_work_until_woken(query->scheduler, error);

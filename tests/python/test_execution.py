@@ -89,3 +89,21 @@ def test_any_memory_limit_gives_the_answer_or_an_error(tally, events):
             assert "out of memory" in str(error)
             outcomes.add("error")
     assert outcomes == {"answer", "error"}
+
+
+def test_rows_that_a_limit_drops_are_not_projected(tally):
+    sql = "SELECT s::INTEGER FROM (VALUES ('x'), ('1'), ('2'), ('y')) t(s) LIMIT 2 OFFSET 1"
+    assert tally.rows(sql) == [[1], [2]]
+
+
+@pytest.mark.parametrize("threads", [1, 16, 64])
+def test_the_first_failure_in_row_order_is_reported(tally, threads):
+    sql = "SELECT x FROM range(9000000) t(x) WHERE (CASE WHEN x >= 500000 THEN x ELSE 0 END)::TINYINT = 1"
+    assert "500000" in tally.error(sql, threads=threads).splitlines()[0]
+
+
+def test_many_distinct_calls_do_not_each_keep_every_state(tally):
+    """Each of the 60 tables feeds 2,000 groups of 480 bytes, which is 58 MB if they are not merged along the way."""
+    total = " + ".join(f"count(DISTINCT range * 1000003 + {i})" for i in range(60))
+    sql = f"SELECT count(*), min(n), max(n) FROM (SELECT {total} AS n FROM range(4000) GROUP BY range % 2000)"
+    assert tally.rows(sql, threads=1, settings={"batch_size": 128, "memory_limit": "40MB"}) == [[2000, 120, 120]]
