@@ -103,7 +103,7 @@ def test_the_first_failure_in_row_order_is_reported(tally, threads):
 
 
 def test_many_distinct_calls_do_not_each_keep_every_state(tally):
-    """Each of the 60 tables feeds 2,000 groups of 480 bytes, which is 58 MB if they are not merged along the way."""
-    total = " + ".join(f"count(DISTINCT range * 1000003 + {i})" for i in range(60))
-    sql = f"SELECT count(*), min(n), max(n) FROM (SELECT {total} AS n FROM range(4000) GROUP BY range % 2000)"
-    assert tally.rows(sql, threads=1, settings={"batch_size": 128, "memory_limit": "40MB"}) == [[2000, 120, 120]]
+    """Each of the 100 tables feeds 1,000 groups of 800 bytes, which is 80 MB if they are not merged along the way."""
+    total = " + ".join(f"count(DISTINCT range * 1000003 + {i})" for i in range(100))
+    sql = f"SELECT count(*), min(n), max(n) FROM (SELECT {total} AS n FROM range(2000) GROUP BY range % 1000)"
+    assert tally.rows(sql, threads=1, settings={"batch_size": 128, "memory_limit": "50MB"}) == [[1000, 200, 200]]
