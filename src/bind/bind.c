@@ -33,7 +33,7 @@ static Status bind_describe(Binder *b, const AstQuery *query, Plan **out) {
     enum { WIDTH = COUNT_OF(names) };
     const Type *varchar = type_of(TYPE_VARCHAR);
     Plan *described;
-    TRY(bind_subquery(b, query->described, &described));
+    TRY(bind_subquery(b, query->described, NULL, &described));
     Field *fields;
     const Expr **cells;
     TRY(ARENA_ARRAY(b->arena, WIDTH, &fields));
@@ -51,9 +51,9 @@ static Status bind_describe(Binder *b, const AstQuery *query, Plan **out) {
     return plan_new_values(b->builder, fields, WIDTH, cells, described->column_count, out);
 }
 
-Status bind_subquery(Binder *b, const AstQuery *query, Plan **out) {
+Status bind_subquery(Binder *b, const AstQuery *query, const Reader *outer, Plan **out) {
     switch (query->kind) {
-    case AST_QUERY_SELECT: return bind_select(b, &query->select, out);
+    case AST_QUERY_SELECT: return bind_select(b, &query->select, outer, out);
     case AST_QUERY_VALUES: return bind_values(b, query, out);
     case AST_QUERY_DESCRIBE: return bind_describe(b, query, out);
     }
@@ -66,13 +66,13 @@ static Binder binder_of(PlanBuilder *builder, Error *error, const BindOptions *o
 
 Status bind_query(PlanBuilder *builder, Error *error, const BindOptions *options, const AstQuery *query, Plan **out) {
     Binder b = binder_of(builder, error, options);
-    b.prunes_partitions = true;
-    Status status = bind_subquery(&b, query, out);
+    Status status = bind_subquery(&b, query, NULL, out);
     if (status != STATUS_BIND || !b.has_pruned) return status;
     /* What the query missed may be a column or a field that only the pruned files have. */
     error_clear(error);
     b = binder_of(builder, error, options);
-    return bind_subquery(&b, query, out);
+    b.wants_all_columns = true;
+    return bind_subquery(&b, query, NULL, out);
 }
 
 Status bind_setting_value(PlanBuilder *builder, Error *error, const BindOptions *options, const Ast *ast, Value *out) {

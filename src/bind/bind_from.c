@@ -34,50 +34,15 @@ static Status open_source(Binder *b, const SourceContext *context, const AstTabl
     return error_set(b->error, STATUS_BIND, "no table named \"%.*s\"", STR_ARG(table->name));
 }
 
-/* Keep the conjuncts that bind with nothing but the partition columns in scope. They mean the same in the full scope,
- * where columns also come before aliases. The others' errors, if real, are found when WHERE is bound. */
-static Status collect_conditions(const Clause *clause, const Ast *condition, ExprList *conditions) {
-    Binder *b = clause->binder;
-    if (condition->kind == AST_AND) {
-        for (uint32_t i = 0; i < condition->args.count; i++)
-            TRY(collect_conditions(clause, condition->args.items[i], conditions));
-        return STATUS_OK;
-    }
-    const Expr *expr;
-    Status status = bind_condition(clause, condition, &expr);
-    if (status == STATUS_MEMORY) return status;
-    error_clear(b->error);
-    if (status != STATUS_OK || expr->is_volatile || !expr->has_columns) return STATUS_OK;
-    return expr_split_conjuncts(b->arena, expr, conditions);
-}
-
-static Status bind_partition_filter(Binder *b, const Source *source, Str name, const Ast *where, PartitionFilter *out) {
-    Relation relation = {.name = name, .column_count = source->partition_column_count, .partial = true};
-    TRY(ARENA_ARRAY(b->arena, relation.column_count, &relation.columns));
-    for (uint32_t i = 0; i < relation.column_count; i++) {
-        const Field *field = &source->partition_columns[i];
-        relation.columns[i] = plan_new_column(b->builder, field->name, field->type);
-    }
-    out->columns = relation.columns;
-    if (!where || !relation.column_count || !b->prunes_partitions) return STATUS_OK;
-    Scope scope = {0};
-    TRY(scope_add(b->arena, &scope, &relation, &(NameList){0}));
-    uint64_t repeated_nodes = b->repeated_nodes;
-    TRY(collect_conditions(&(Clause){.binder = b, .name = "WHERE", .scope = &scope}, where, &out->conditions));
-    b->repeated_nodes = repeated_nodes;
-    b->has_pruned |= out->conditions.count > 0;
-    return STATUS_OK;
-}
-
-static Status bind_source(Binder *b, const AstTable *table, const Ast *where, Relation *relation, Plan **out) {
+static Status bind_source(Binder *b, const Reader *reader, Relation *relation, Plan **out) {
+    const AstTable *table = reader->select->from;
     SourceContext context = {.arena = b->arena, .error = b->error, .thread_count = b->options->settings->threads};
     Source *source;
     TRY(open_source(b, &context, table, &source));
     if (!relation->name.len) relation->name = source->alias;
     if (source->ops->resolve) {
-        /* Column aliases go by position, so which of them name partition columns is not known yet. */
-        PartitionFilter filter = {0};
-        TRY(bind_partition_filter(b, source, relation->name, table->column_aliases.count ? NULL : where, &filter));
+        PartitionFilter filter;
+        TRY(bind_partition_filter(b, source, relation->name, reader, &filter));
         TRY(source->ops->resolve(source, &context, &filter));
     }
     TRY(binder_check_width(b, source->visible_count, table->span));
@@ -93,14 +58,15 @@ static Status add_function_column(Binder *b, const AstTable *table, const Relati
     return name_index_set(b->arena, &added->positions, relation->columns[0].name, 0);
 }
 
-Status bind_table(Binder *b, const AstTable *table, const Ast *where, Scope *scope, Plan **out) {
+Status bind_table(Binder *b, const Reader *reader, Scope *scope, Plan **out) {
+    const AstTable *table = reader->select->from;
     Relation relation = {.name = table->alias};
     if (table->kind == AST_TABLE_QUERY) {
-        TRY(bind_subquery(b, table->query, out));
+        TRY(bind_subquery(b, table->query, reader, out));
         relation.visible_count = (*out)->column_count;
         if (!relation.name.len) relation.name = STR("unnamed_subquery");
     } else {
-        TRY(binder_locate(b, bind_source(b, table, where, &relation, out), table->span));
+        TRY(binder_locate(b, bind_source(b, reader, &relation, out), table->span));
     }
     relation.columns = (*out)->columns;
     relation.column_count = (*out)->column_count;

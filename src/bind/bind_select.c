@@ -38,20 +38,12 @@ static Clause clause_of(Select *s, const char *name, bool allows_aggregates) {
 }
 
 static Status name_item(Select *s, const Ast *ast, SelectItem *item) {
-    bool is_path = ast->kind == AST_NAME;
-    for (const Ast *part = ast; part->kind == AST_DOT; part = part->args.items[0])
-        is_path = part->args.items[0]->kind == AST_NAME;
-    if (ast->label.len) {
-        item->name = ast->label;
-    } else if (is_path) { /* a column is spelt as its table spells it */
-        bool is_column = item->expr->kind == EXPR_COLUMN && str_equal_nocase(item->expr->column.name, ast->text);
-        item->name = is_column ? item->expr->column.name : ast->text;
-    } else {
-        Text text = {.arena = s->binder->arena};
-        ast_write(ast, &text);
-        return text_finish(&text, &item->name);
-    }
-    bool is_alias = ast->label.len || (item->expr->kind != EXPR_COLUMN && ast->kind == AST_DOT &&
+    TRY(ast_item_name(s->binder->arena, ast, &item->name));
+    bool is_path = !ast->label.len && ast_is_path(ast), is_column = item->expr->kind == EXPR_COLUMN;
+    /* A column is spelt as its table spells it. */
+    if (is_path && is_column && str_equal_nocase(item->expr->column.name, item->name))
+        item->name = item->expr->column.name;
+    bool is_alias = ast->label.len || (is_path && !is_column && ast->kind == AST_DOT &&
                                        name_index_find(&s->list.aliases, item->name) == INDEX_NONE);
     return is_alias ? name_index_set(s->binder->arena, &s->list.aliases, item->name, s->list.items.count) : STATUS_OK;
 }
@@ -263,12 +255,12 @@ static Status drop_sort_columns(Select *s, Plan **plan) {
     return STATUS_OK;
 }
 
-Status bind_select(Binder *b, const AstSelect *ast, Plan **out) {
+Status bind_select(Binder *b, const AstSelect *ast, const Reader *outer, Plan **out) {
     Select *s;
     TRY(ARENA_NEW(b->arena, &s));
     s->binder = b;
     s->ast = ast;
-    TRY(ast->from ? bind_table(b, ast->from, ast->where, &s->scope, out)
+    TRY(ast->from ? bind_table(b, &(Reader){ast, outer}, &s->scope, out)
                   : plan_new_values(b->builder, NULL, 0, NULL, 1, out));
     s->grouping.first_id = b->builder->column_count;
     TRY(bind_clauses(s));

@@ -13,9 +13,15 @@ typedef struct Binder {
     Error *error;
     const BindOptions *options;
     uint64_t repeated_nodes; /* added to expressions by using a subtree more than once */
-    bool prunes_partitions;  /* sources may be given a partition filter */
-    bool has_pruned;         /* and one was */
+    bool has_pruned;         /* a source was given a partition filter */
+    bool wants_all_columns;  /* those of pruned files too */
 } Binder;
+
+/* The SELECT that reads a table, and those around it. */
+typedef struct Reader {
+    const AstSelect *select;
+    const struct Reader *outer; /* has `select` as its FROM; or NULL */
+} Reader;
 
 typedef struct SelectItem {
     const Expr *expr;
@@ -146,12 +152,16 @@ bool grouping_is_aggregated(const Grouping *grouping, const Expr *expr);
 MUST_USE Status grouping_lift(Binder *b, const Grouping *grouping, const Expr **expr);
 MUST_USE Status grouping_plan(Binder *b, Grouping *grouping, Plan **plan);
 
-/* bind_from.c: `where` may be NULL, and serves only to prune. */
-MUST_USE Status bind_table(Binder *b, const AstTable *table, const Ast *where, Scope *scope, Plan **out);
+/* partition_filter.c: `name` is the source's in the query. */
+MUST_USE Status bind_partition_filter(Binder *b, const Source *source, Str name, const Reader *reader,
+                                      PartitionFilter *out);
+
+/* bind_from.c: of `reader->select->from`. */
+MUST_USE Status bind_table(Binder *b, const Reader *reader, Scope *scope, Plan **out);
 
 /* bind_select.c */
-MUST_USE Status bind_select(Binder *b, const AstSelect *ast, Plan **out);
+MUST_USE Status bind_select(Binder *b, const AstSelect *ast, const Reader *outer, Plan **out);
 
-/* bind.c */
-MUST_USE Status bind_subquery(Binder *b, const AstQuery *query, Plan **out);
+/* bind.c: `outer` is NULL unless the query stands in a FROM. */
+MUST_USE Status bind_subquery(Binder *b, const AstQuery *query, const Reader *outer, Plan **out);
 MUST_USE Status binder_check_width(Binder *b, uint32_t column_count, Span span);

@@ -20,14 +20,15 @@ typedef struct FileTable {
     Source base;
     const FileFormat *format;
     FileTableOptions options;
+    const Str *listed_paths;
     uint32_t listed_count; /* files, before any was dropped */
 
     /* For each file that is left: */
     uint32_t file_count;
-    Str *paths;
     const Value **constants;
     const DataFile **files;
 
+    LIST_OF(const DataFile *) schema_files; /* all that were opened */
     MergedSchema *schema;
     LIST_OF(Field) columns;
     LIST_OF(Origin) origins; /* for each column; the place of a stored one differs from file to file */
@@ -166,29 +167,56 @@ static Status lay_out_columns(const SourceContext *context, FileTable *table) {
     }
     source->visible_count = table->columns.count;
     if (!source->visible_count)
-        return error_set(context->error, STATUS_BIND, "'%s' has no columns", table->paths[0].ptr);
+        return error_set(context->error, STATUS_BIND, "'%s' has no columns",
+                         table->schema_files.items[0]->info.path.ptr);
     TRY(add_file_columns(context, table, false));
     source->columns = table->columns.items;
     source->column_count = table->columns.count;
     return STATUS_OK;
 }
 
-/* When every file is dropped, the first is opened all the same, to have a schema. */
+static Status keep_files(const SourceContext *context, FileTable *table, const FileSet *kept) {
+    table->file_count = kept->count;
+    TRY(ARENA_ARRAY(context->arena, kept->count, &table->files));
+    Str *paths;
+    TRY(ARENA_ARRAY(context->arena, kept->count, &paths));
+    for (uint32_t i = 0; i < kept->count; i++) {
+        paths[i] = table->listed_paths[kept->items[i]];
+        table->constants[i] = table->constants[kept->items[i]];
+    }
+    return kept->count ? open_files(context, table->format, paths, kept->count, table->files) : STATUS_OK;
+}
+
+/* A dropped file lends its columns when all are wanted, or when there would be none. It is passed over if it cannot be
+ * read, unless no file can. */
+static Status find_schema_files(const SourceContext *context, FileTable *table, const FileSet *kept, bool wants_all) {
+    Status failure = STATUS_OK;
+    for (uint32_t i = 0, next = 0; i < table->listed_count; i++) {
+        const DataFile *file = NULL;
+        if (next < kept->count && kept->items[next] == i) {
+            file = table->files[next++];
+        } else if (wants_all || (!kept->count && !table->schema_files.count)) {
+            error_clear(context->error);
+            failure = open_files(context, table->format, &table->listed_paths[i], 1, &file);
+            if (failure == STATUS_MEMORY) return failure;
+            if (failure != STATUS_OK) continue;
+        }
+        if (file) TRY(LIST_PUSH(context->arena, &table->schema_files, file));
+    }
+    if (!table->schema_files.count) return failure;
+    error_clear(context->error);
+    return STATUS_OK;
+}
+
 static Status resolve(Source *source, const SourceContext *context, const PartitionFilter *filter) {
     FileTable *table = (FileTable *)source;
     ConstantColumns partitions = {.columns = filter->columns, .count = source->partition_column_count};
     FileSet kept;
     TRY(select_files(context->arena, table, &filter->conditions, &partitions, &kept));
-    for (uint32_t i = 0; i < kept.count; i++) {
-        table->paths[i] = table->paths[kept.items[i]];
-        table->constants[i] = table->constants[kept.items[i]];
-    }
-    table->file_count = kept.count;
-    uint32_t open_count = MAX(kept.count, 1);
-    TRY(ARENA_ARRAY(context->arena, open_count, &table->files));
-    TRY(open_files(context, table->format, table->paths, open_count, table->files));
-    TRY(merged_schema_new(context->arena, context->error, table->files, open_count, source->partition_columns,
-                          source->partition_column_count, &table->schema));
+    TRY(keep_files(context, table, &kept));
+    TRY(find_schema_files(context, table, &kept, filter->wants_all_columns));
+    TRY(merged_schema_new(context->arena, context->error, table->schema_files.items, table->schema_files.count,
+                          source->partition_columns, source->partition_column_count, &table->schema));
     for (uint32_t i = 0; i < table->file_count; i++)
         source->row_estimate = add_saturating(source->row_estimate, table->files[i]->row_count);
     return lay_out_columns(context, table);
@@ -269,7 +297,8 @@ static Status scan_table(Source *source, const SourceContext *context, const Sca
     TRY(select_files(arena, table, &request->filters, &known, &kept));
     counters->files_read += kept.count;
     counters->files_pruned += table->listed_count - kept.count;
-    for (uint32_t i = 0; i < MAX(table->file_count, 1); i++) counters->bytes_read += table->files[i]->bytes_read;
+    for (uint32_t i = 0; i < table->schema_files.count; i++)
+        counters->bytes_read += table->schema_files.items[i]->bytes_read;
 
     uint32_t *positions;
     ScanFile *files;
@@ -331,7 +360,7 @@ Status file_table_open(const SourceContext *context, const FileFormat *format, c
     TRY(hive_find_partitions(arena, context->error, &paths, options->hive, &partitions));
     table->base.partition_columns = partitions.columns;
     table->base.partition_column_count = partitions.column_count;
-    table->paths = paths.items;
+    table->listed_paths = paths.items;
     table->listed_count = table->file_count = paths.count;
     TRY(ARENA_ARRAY(arena, paths.count, &table->constants));
     for (size_t i = 0; i < paths.count; i++) {

@@ -20,6 +20,7 @@ typedef struct SourceContext {
 typedef struct PartitionFilter {
     const Column *columns;
     ExprList conditions;
+    bool wants_all_columns; /* the schema is to cover what the conditions drop, too */
 } PartitionFilter;
 
 typedef struct SourceOps {

@@ -134,3 +134,9 @@ typedef struct AstStatement {
 
 /* The name of the result column that an expression without an alias gives. */
 void ast_write(const Ast *ast, Text *text);
+
+/* Whether it is a name, or names joined by dots. */
+bool ast_is_path(const Ast *ast);
+
+/* What a select item is called: its alias, the last name of a path, or else its text. */
+MUST_USE Status ast_item_name(Arena *arena, const Ast *item, Str *out);

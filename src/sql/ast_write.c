@@ -136,3 +136,16 @@ void ast_write(const Ast *ast, Text *text) {
     case AST_OMITTED: break;
     }
 }
+
+bool ast_is_path(const Ast *ast) {
+    while (ast->kind == AST_DOT) ast = ast->args.items[0];
+    return ast->kind == AST_NAME;
+}
+
+Status ast_item_name(Arena *arena, const Ast *item, Str *out) {
+    *out = item->label.len ? item->label : item->text;
+    if (item->label.len || ast_is_path(item)) return STATUS_OK;
+    Text text = {.arena = arena};
+    ast_write(item, &text);
+    return text_finish(&text, out);
+}
