@@ -52,6 +52,18 @@ static Status fail_conflict(const Merger *merger, const MergedSchema *node, cons
                      type_name(merger->arena, type), merger->file->info.path.ptr);
 }
 
+/* Unlike the branches of a CASE, files must not lose digits to each other. FLOAT has too few for an integer or a
+ * decimal; and a decimal keeps its scale even if that leaves no room for another's largest values, which then fail. */
+static Status wider_type(Arena *arena, const Type *a, const Type *b, const Type **out) {
+    if (family_of(a) == TYPE_BLOB)
+        *out = type_of(TYPE_BLOB);
+    else if (type_is_float(a) || type_is_float(b))
+        *out = type_of(TYPE_DOUBLE);
+    else
+        return type_common_for_comparison(arena, a, b, out);
+    return STATUS_OK;
+}
+
 static Status widen(const Merger *merger, MergedSchema *node, const Type *type) {
     const Type *common = NULL;
     if (node->type->id == TYPE_NULL) {
@@ -59,10 +71,7 @@ static Status widen(const Merger *merger, MergedSchema *node, const Type *type) 
         node->witness = merger->file;
     } else if (family_of(node->type) == family_of(type)) {
         if (type_is_nested(type) || type_equal(node->type, type)) return STATUS_OK;
-        if (family_of(type) == TYPE_BLOB)
-            common = type_of(TYPE_BLOB);
-        else
-            TRY(type_common(merger->arena, node->type, type, &common));
+        TRY(wider_type(merger->arena, node->type, type, &common));
     }
     if (!common) return fail_conflict(merger, node, type);
     node->type = common;

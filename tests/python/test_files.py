@@ -168,6 +168,28 @@ def test_types_widen(tally, write, tmp_path, first, second, copies):
 
 
 @pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (pa.array([2**24 + 1], "int32"), pa.array([0.5], "float32"), ["16777217.0", "0.5"]),
+        (pa.array([Decimal("123456789.12")]), pa.array([0.5], "float32"), ["123456789.12", "0.5"]),
+        (pa.array([Decimal(7)], pa.decimal128(38, 0)), pa.array([Decimal("1.125")]), ["7.000", "1.125"]),
+    ],
+)
+def test_widening_loses_no_digits(here, write, first, second, expected):
+    write("1.parquet", x=first)
+    write("2.parquet", x=second)
+    for files, step in (("'1.parquet', '2.parquet'", 1), ("'2.parquet', '1.parquet'", -1)):
+        assert here.rows(f"SELECT x::VARCHAR FROM read_parquet([{files}])") == [[text] for text in expected[::step]]
+
+
+def test_a_decimal_too_large_for_the_common_type_is_an_error(here, write):
+    write("1.parquet", x=[Decimal("9" * 38)])
+    write("2.parquet", x=[Decimal("1.125")])
+    for sql in ("FROM '*.parquet'", "SELECT max(x) FROM '*.parquet'", "FROM '*.parquet' WHERE x > 2"):
+        assert "'1.parquet'" in here.error(sql)
+
+
+@pytest.mark.parametrize(
     ("first", "second", "message"),
     [
         (1, "a", "column \"x\" is BIGINT in '1.parquet' but VARCHAR in '3.parquet'"),
