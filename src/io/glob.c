@@ -136,10 +136,16 @@ static Status list_directory(Walk *walk, Str path, EntryList *entries) {
     return status;
 }
 
+/* What Hadoop's writers leave beside the data. `_metadata` is a Parquet footer that counts the others' rows again. */
+static bool is_bookkeeping(Str name) {
+    return str_equal(name, STR("_SUCCESS")) || str_equal(name, STR("_metadata")) ||
+           str_equal(name, STR("_common_metadata")) || ends_with(name, STR(".crc"));
+}
+
 static bool belongs_to_writer(const Entry *entry) {
     bool is_partition = entry->kind != ENTRY_FILE && memchr(entry->name.ptr, '=', entry->name.len);
     char first = entry->name.ptr[0];
-    return first == '.' || (first == '_' && !is_partition) || ends_with(entry->name, STR(".crc"));
+    return first == '.' || (first == '_' && !is_partition) || is_bookkeeping(entry->name);
 }
 
 static Status walk_directory(Walk *walk, Str path) {
@@ -193,7 +199,8 @@ static Status walk_glob(Walk *walk, Str directory, Str pattern) {
         const Entry *entry = &entries.items[i];
         if (!glob_matches(component, entry->name) && !str_equal(component, entry->name)) continue;
         if (pattern.len && entry->kind != ENTRY_FILE) TRY(walk_glob(walk, entry->path, pattern));
-        if (!pattern.len && entry->kind == ENTRY_FILE) TRY(LIST_PUSH(walk->arena, &walk->found, entry->path));
+        if (!pattern.len && entry->kind == ENTRY_FILE && !is_bookkeeping(entry->name))
+            TRY(LIST_PUSH(walk->arena, &walk->found, entry->path));
     }
     return STATUS_OK;
 }

@@ -81,6 +81,18 @@ def test_directories_leave_out_what_writers_keep_there(here, write, tmp_path):
     assert here.rows("FROM 'u'") == [["u/part.parquet"]]
 
 
+@pytest.mark.parametrize("pattern", ["t/*", "t/**"])
+def test_globs_leave_out_summaries_and_markers(here, write, tmp_path, pattern):
+    write("t/_part.parquet")
+    footer = pq.read_metadata(tmp_path / "t/_part.parquet")
+    footer.set_file_path("_part.parquet")
+    footer.write_metadata_file(tmp_path / "t/_metadata")
+    for name in ("_SUCCESS", "_common_metadata", "._part.parquet.crc"):
+        (tmp_path / "t" / name).write_text("x")
+    assert here.rows(f"SELECT count(*) FROM '{pattern}'") == [[1]]
+    assert here.rows(f"FROM '{pattern}'") == [["t/_part.parquet"]]
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [
