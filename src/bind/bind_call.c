@@ -32,11 +32,36 @@ static Status bind_current_setting(const Clause *clause, const Ast *ast, const E
     return binder_constant(b, value, ast->span, out);
 }
 
+/* Of the call's first argument. */
+static Ast null_test_of(const Ast *call, bool negated) {
+    return (Ast){
+        .kind = AST_IS_NULL, .span = call->span, .args = {.items = call->args.items, .count = 1}, .negated = negated};
+}
+
+static Status bind_is_null(const Clause *clause, const Ast *ast, const Expr **out) {
+    Ast test = null_test_of(ast, false);
+    return bind_expr(clause, &test, out);
+}
+
+static Status bind_is_not_null(const Clause *clause, const Ast *ast, const Expr **out) {
+    Ast test = null_test_of(ast, true);
+    return bind_expr(clause, &test, out);
+}
+
+static Status bind_nvl2(const Clause *clause, const Ast *ast, const Expr **out) {
+    Ast test = null_test_of(ast, true), choice = *ast;
+    choice.args.items = (Ast *[]){&test, ast->args.items[1], ast->args.items[2]};
+    return bind_case(clause, &choice, out);
+}
+
 static const SpecialForm special_forms[] = {
     {"if", NULL, "if(condition, then, otherwise)", 3, 3, bind_case},
     {"coalesce", NULL, "coalesce(value, ...)", 1, UINT32_MAX, bind_coalesce},
     {"ifnull", "nvl", "ifnull(value, fallback)", 2, 2, bind_coalesce},
     {"nullif", NULL, "nullif(value, unwanted)", 2, 2, bind_nullif},
+    {"nvl2", NULL, "nvl2(value, if_present, if_null)", 3, 3, bind_nvl2},
+    {"isnull", NULL, "isnull(value)", 1, 1, bind_is_null},
+    {"isnotnull", NULL, "isnotnull(value)", 1, 1, bind_is_not_null},
     {"struct_extract", NULL, "struct_extract(struct, name)", 2, 2, bind_field_call},
     {"current_setting", NULL, "current_setting(name)", 1, 1, bind_current_setting},
 };

@@ -86,6 +86,26 @@ static Status parse_position(Parser *p, Ast *call) {
     return parser_expect(p, ")");
 }
 
+/* Spark's struct(value [AS name], ...). A column gives its own name, and any other value is called by its position. */
+static Status parse_spark_struct(Parser *p, Ast *call) {
+    while (!parser_at(p, ")")) {
+        TRY(parse_expr_into(p, &call->args));
+        Ast *field = call->args.items[call->args.count - 1];
+        if (parser_accept(p, "AS")) {
+            TRY(parser_take_label(p, &field->label));
+        } else if (ast_is_path(field)) {
+            field->label = field->text;
+        } else {
+            Text name = {.arena = p->arena};
+            text_printf(&name, "col%u", call->args.count);
+            TRY(text_finish(&name, &field->label));
+        }
+        if (!parser_accept(p, ",")) break;
+    }
+    call->text = STR("struct_pack");
+    return parser_expect(p, ")");
+}
+
 static Status parse_plain_call(Parser *p, Ast *call) {
     static const Refusal refusals[] = {{"OVER", "window functions"}, {"WITHIN GROUP", "WITHIN GROUP clauses"}, {0}};
     call->call.distinct = parser_accept(p, "DISTINCT");
@@ -103,11 +123,8 @@ Status parse_call(Parser *p, Str name, Span first, Ast *receiver, Ast **out) {
     static const struct {
         const char *name;
         Status (*parse)(Parser *p, Ast *call);
-    } special_forms[] = {{"extract", parse_extract},
-                         {"substring", parse_substring},
-                         {"substr", parse_substring},
-                         {"trim", parse_trim},
-                         {"position", parse_position}};
+    } special_forms[] = {{"extract", parse_extract},     {"substring", parse_substring}, {"substr", parse_substring},
+                         {"struct", parse_spark_struct}, {"trim", parse_trim},           {"position", parse_position}};
 
     Ast call = {.kind = AST_CALL, .span = first, .text = name};
     Status (*parse)(Parser *, Ast *) = parse_plain_call;

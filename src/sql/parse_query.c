@@ -132,7 +132,8 @@ static Status parse_table_body(Parser *p, AstTable *table) {
         table->kind = AST_TABLE_QUERY;
         return parse_values(p, first, &table->query);
     }
-    if (p->token->kind == TOKEN_STRING) {
+    bool is_spark_path = parser_peek(p, 2)->kind == TOKEN_QUOTED_NAME && parser_accept(p, "PARQUET .");
+    if (is_spark_path || p->token->kind == TOKEN_STRING) {
         table->kind = AST_TABLE_PATH;
         return parser_take(p, &table->name);
     }

@@ -63,6 +63,14 @@ def test_paths(here, write, tmp_path, pattern, expected):
     assert here.rows(f"FROM '{pattern}'", env={"HOME": str(tmp_path)}) == [[name] for name in expected]
 
 
+def test_spark_spelling_of_a_path(here, write):
+    write("d/a b.parquet")
+    write("parquet.parquet")
+    assert here.rows("SELECT t.name FROM parquet.`d/a b.parquet` t") == [["d/a b.parquet"]]
+    assert here.rows("FROM PARQUET.`d`") == [["d/a b.parquet"]]
+    assert here.rows("FROM parquet.parquet") == [["parquet.parquet"]]
+
+
 def test_lists_keep_their_order(here, write):
     for name in TREE:
         write(name)
