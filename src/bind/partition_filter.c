@@ -45,7 +45,9 @@ static Status collect_implied(const Clause *clause, const Ast *condition, ExprLi
     }
     const Expr *expr;
     TRY(tolerate(b, bind_condition(clause, condition, &expr), &expr));
-    return !expr || expr->is_volatile ? STATUS_OK : expr_split_conjuncts(b->arena, expr, implied);
+    /* WHERE 1 = 0 is how tools ask for the columns, so a constant must not narrow the schema. */
+    if (!expr || expr->is_volatile || !expr->has_columns) return STATUS_OK;
+    return expr_split_conjuncts(b->arena, expr, implied);
 }
 
 /* In HAVING an alias can hide a column. */

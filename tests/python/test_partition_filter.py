@@ -37,6 +37,7 @@ def table(tmp_path_factory):
         ("SELECT p FROM (SELECT s.* FROM (SELECT p, struct_pack(p := n) AS s FROM {})) WHERE p = 20", [[20]]),
         ("SELECT p FROM (SELECT max(p) AS p FROM {}) WHERE p = 1", []),
         ("SELECT sum(n) AS p FROM {} HAVING p = 30", [[30]]),
+        ("SELECT column_name FROM (DESCRIBE FROM {} WHERE 1 = 0)", [["n"], ["late"], ["p"]]),
         ("SELECT late FROM (FROM {}) WHERE p = 1", [[None]]),
     ],
 )
