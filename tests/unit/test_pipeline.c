@@ -92,7 +92,8 @@ static void close_counter(Sink *sink) { ((Counter *)sink)->caller->wake(((Counte
 static Status run(uint32_t threads, bool interrupted, Counter *counter) {
     static const ProducerOps producer_ops = {start, attach_producer, seek, next};
     static const TransformOps copier_ops = {attach_copier, copy};
-    static const SinkOps counter_ops = {attach_counter, consume, end_morsel, NULL, close_counter};
+    static const SinkOps counter_ops = {
+        .attach = attach_counter, .consume = consume, .end_morsel = end_morsel, .close = close_counter};
     Budget budget;
     Arena arena;
     budget_init(&budget, SIZE_MAX);
