@@ -26,6 +26,11 @@ static const Setting table[] = {
     {"batch_size", SETTING_COUNT, offsetof(Settings, batch_size), BATCH_MAX_ROWS},
     {"memory_limit", SETTING_BYTES, offsetof(Settings, memory_limit_bytes), 0},
     {"enable_optimizer", SETTING_FLAG, offsetof(Settings, enable_optimizer), 0},
+    {"enable_local_exchange_before_agg", SETTING_FLAG, offsetof(Settings, enable_local_exchange_before_agg), 0},
+    {"enable_local_exchange_before_streaming_agg", SETTING_FLAG,
+     offsetof(Settings, enable_local_exchange_before_streaming_agg), 0},
+    {"enable_broadcast_join_force_passthrough", SETTING_FLAG,
+     offsetof(Settings, enable_broadcast_join_force_passthrough), 0},
 };
 
 static const size_t kind_bytes[] = {
@@ -47,7 +52,8 @@ void settings_init(Settings *settings) {
     *settings = (Settings){.threads = MIN(cpu_core_count(), MAX_THREADS),
                            .batch_size = BATCH_MAX_ROWS,
                            .memory_limit_bytes = budget_default_limit(),
-                           .enable_optimizer = true};
+                           .enable_optimizer = true,
+                           .enable_local_exchange_before_agg = true};
 }
 
 Status setting_find(Str name, Error *error, const Setting **out) {

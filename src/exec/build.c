@@ -2,18 +2,20 @@
 
 #include "exec/aggregate/operator.h"
 #include "exec/gather.h"
+#include "exec/recurse.h"
 #include "exec/sort/operator.h"
 #include "exec/transforms.h"
 #include "exec/values.h"
+#include "exec/window/operator.h"
 
-static Status add_pipeline(PipelineBuilder *builder, Producer *producer, PlanProfile *profile, Pipeline **out) {
+Status pipelines_add(PipelineBuilder *builder, Producer *producer, PlanProfile *profile, Pipeline **out) {
     TRY(ARENA_NEW(builder->context.arena, out));
     (*out)->producer = producer;
     (*out)->producer_profile = profile;
     return LIST_PUSH(builder->context.arena, &builder->pipelines, *out);
 }
 
-static Status add_wait(PipelineBuilder *builder, Pipeline *first, Pipeline *then) {
+Status pipelines_order(PipelineBuilder *builder, Pipeline *first, Pipeline *then) {
     then->awaited_count++;
     return LIST_PUSH(builder->context.arena, &first->dependents, then);
 }
@@ -33,7 +35,7 @@ static Status build_scan(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     Producer *producer;
     TRY(arena_new_child(context->arena, &scan_context.arena)); /* The producer may use it when it starts. */
     TRY(source->ops->scan(source, &scan_context, &node->scan.request, &node->profile.scan, &producer));
-    return add_pipeline(builder, producer, &node->profile, out);
+    return pipelines_add(builder, producer, &node->profile, out);
 }
 
 /* Within one process, a partial step, its exchange and its final step are the two ends of one operator. */
@@ -44,15 +46,15 @@ static Status build_aggregate(PipelineBuilder *builder, Plan *node, Pipeline **o
     Pipeline *input;
     TRY(aggregate_operator_new(&builder->context, first, exchange, &aggregate));
     TRY(build_input(builder, first, aggregate.input, &input));
-    TRY(add_pipeline(builder, aggregate.output, &node->profile, out));
-    TRY(add_wait(builder, input, *out));
+    TRY(pipelines_add(builder, aggregate.output, &node->profile, out));
+    TRY(pipelines_order(builder, input, *out));
     for (uint32_t i = 0; i < aggregate.relay_count; i++) {
         Pipeline *relay;
-        TRY(add_pipeline(builder, aggregate.relays[i].producer, NULL, &relay));
+        TRY(pipelines_add(builder, aggregate.relays[i].producer, NULL, &relay));
         relay->sink = aggregate.relays[i].sink;
         relay->sink_profile = &node->profile;
-        TRY(add_wait(builder, input, relay));
-        TRY(add_wait(builder, relay, *out));
+        TRY(pipelines_order(builder, input, relay));
+        TRY(pipelines_order(builder, relay, *out));
         input = relay;
     }
     return STATUS_OK;
@@ -64,8 +66,8 @@ static Status build_sort(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     Pipeline *input;
     TRY(sort_operator_new(&builder->context, node, &sink, &producer));
     TRY(build_input(builder, node, sink, &input));
-    TRY(add_pipeline(builder, producer, &node->profile, out));
-    return add_wait(builder, input, *out);
+    TRY(pipelines_add(builder, producer, &node->profile, out));
+    return pipelines_order(builder, input, *out);
 }
 
 static Status build_gather(PipelineBuilder *builder, Plan *node, Pipeline **out) {
@@ -74,7 +76,7 @@ static Status build_gather(PipelineBuilder *builder, Plan *node, Pipeline **out)
     Pipeline *input;
     TRY(gather_new(&builder->context, &gather));
     TRY(build_input(builder, node, gather_sink(gather), &input));
-    return add_pipeline(builder, gather_producer(gather), &node->profile, out);
+    return pipelines_add(builder, gather_producer(gather), &node->profile, out);
 }
 
 static void clear_profile(Plan *node) {
@@ -95,8 +97,21 @@ Status pipelines_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     case PLAN_VALUES: {
         Producer *producer;
         TRY(values_producer_new(&builder->context, node, &producer));
-        return add_pipeline(builder, producer, &node->profile, out);
+        return pipelines_add(builder, producer, &node->profile, out);
     }
+    case PLAN_RECURSE: {
+        Producer *producer;
+        TRY(recurse_producer_new(&builder->context, node, &producer));
+        return pipelines_add(builder, producer, &node->profile, out);
+    }
+    case PLAN_WINDOW:
+        TRY(pipelines_build(builder, node->inputs[0], out));
+        return window_build(builder, node, *out, out);
+    case PLAN_JOIN:
+    case PLAN_UNION:
+    case PLAN_ONE_ROW:
+    case PLAN_WITH:
+    case PLAN_READ: return error_set(builder->context.error, STATUS_UNSUPPORTED, "this operator is not supported");
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_LIMIT: {

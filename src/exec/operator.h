@@ -11,6 +11,7 @@ typedef struct ExecContext {
     Arena *arena; /* the query's: for building only, since running tasks may not share an arena */
     Error *error;
     const Settings *settings;
+    const atomic_bool *interrupted; /* for a query that runs within an operator */
 } ExecContext;
 
 typedef struct Transform Transform;

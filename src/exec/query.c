@@ -16,7 +16,7 @@ struct Query {
 
 static Status prepare(Query *query, Plan *plan, Error *error) {
     Arena *arena = &query->arena;
-    PipelineBuilder builder = {.context = {arena, error, &query->options.settings}};
+    PipelineBuilder builder = {.context = {arena, error, &query->options.settings, query->options.interrupted}};
     Pipeline *last;
     Gather *gather;
     TRY(gather_new(&builder.context, &gather));

@@ -63,16 +63,27 @@ struct AggregateKernel {
     uint32_t state_bytes;    /* a multiple of 8 */
     bool ignores_duplicates; /* DISTINCT changes nothing */
     bool reads_only_nulls;   /* of its arguments, it needs only to know which are NULL */
+    bool depends_on_order;   /* in which rows arrive, as list(x) without an ORDER BY does */
+    Str detail; /* what binding fixed beside the arguments, such as a fraction or a direction: it tells calls apart */
 };
 
 typedef struct AggregateFunction AggregateFunction;
+
+typedef struct AggregateOrder {
+    bool descending;
+    bool nulls_first;
+} AggregateOrder;
 
 typedef struct AggregateBinding {
     Arena *arena;
     Error *error; /* the caller adds the SQL position */
     const AggregateFunction *function;
-    Argument *args; /* none for count(*); the caller casts to the types left here */
+    /* None for count(*). The caller casts to the types left here, and does not pass on one whose type is left NULL. */
+    Argument *args;
     uint32_t arg_count;
+    const AggregateOrder *order; /* of the last `order_count` arguments, which are the keys of an ORDER BY */
+    uint32_t order_count;
+    bool within_group;      /* the ORDER BY stood in WITHIN GROUP */
     AggregateKernel kernel; /* set by binding */
 } AggregateBinding;
 

@@ -2,8 +2,9 @@
 #include "optimize/rule.h"
 
 static const Rule *const rules[] = {
-    &rule_fold_constants, &rule_push_filter,       &rule_drop_empty,    &rule_push_limit,   &rule_bound_scan,
-    &rule_simplify_calls, &rule_keep_key_spelling, &rule_prune_columns, &rule_add_exchange, &rule_split_aggregate,
+    &rule_decorrelate,       &rule_fold_constants, &rule_push_filter,  &rule_limit_window,
+    &rule_drop_empty,        &rule_push_limit,     &rule_bound_scan,   &rule_simplify_calls,
+    &rule_keep_key_spelling, &rule_prune_columns,  &rule_add_exchange, &rule_split_aggregate,
 };
 
 static Status walk(Planner *planner, const Rule *rule, Plan **node) {
@@ -14,23 +15,25 @@ static Status walk(Planner *planner, const Rule *rule, Plan **node) {
 }
 
 #ifndef NDEBUG
-static Status check_references(void *input, const Expr **expr) {
-    const Plan *below = input;
-    if ((*expr)->kind == EXPR_COLUMN) {
-        uint32_t position = column_position(below->columns, below->column_count, (*expr)->column.id);
-        if (position == below->column_count || !type_equal(below->columns[position].type, (*expr)->type))
-            return STATUS_BIND;
+static Status check_references(void *reader, const Expr **expr) {
+    const Plan *node = reader;
+    for (uint32_t i = 0; i < (*expr)->arg_count; i++) TRY(check_references(reader, (const Expr **)&(*expr)->args[i]));
+    if ((*expr)->kind != EXPR_COLUMN) return STATUS_OK;
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const Plan *input = node->inputs[i];
+        uint32_t position = column_position(input->columns, input->column_count, (*expr)->column.id);
+        if (position < input->column_count && type_equal(input->columns[position].type, (*expr)->type))
+            return STATUS_OK;
     }
-    for (uint32_t i = 0; i < (*expr)->arg_count; i++) TRY(check_references(input, (const Expr **)&(*expr)->args[i]));
-    return STATUS_OK;
+    return STATUS_BIND;
 }
 
-/* Every node reads only what its input has. A final aggregate reads states, and keeps its calls to name them. */
+/* Every node reads only what its inputs have. A final aggregate reads states, and keeps its calls to name them. */
 static bool is_sound(Plan *node) {
-    if (!node->input_count) return true;
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (!is_sound(node->inputs[i])) return false;
     bool reads_states = node->kind == PLAN_AGGREGATE && node->aggregate.step == AGGREGATE_FINAL;
-    if (!reads_states && plan_visit_exprs(node, check_references, node->inputs[0]) != STATUS_OK) return false;
-    return is_sound(node->inputs[0]);
+    return !node->input_count || reads_states || plan_visit_exprs(node, check_references, node) == STATUS_OK;
 }
 #endif
 

@@ -6,6 +6,7 @@
 #include "optimize/rule.h"
 
 typedef struct Pruning {
+    PlanBuilder *builder;
     Arena *arena;
     AccessPath *needs; /* by column id */
 } Pruning;
@@ -97,31 +98,90 @@ static Status prune_aggregate(Pruning *pruning, Plan *node) {
     return STATUS_OK;
 }
 
-static Status prune(Pruning *pruning, Plan *node) {
+static Status prune_window(Pruning *pruning, Plan *node) {
+    Window *window = &node->window;
+    uint32_t first_call = node->column_count - window->call_count, kept = 0;
+    for (uint32_t i = 0; i < window->call_count; i++)
+        if (is_needed(pruning, &node->columns[first_call + i])) window->calls[kept++] = window->calls[i];
+    window->call_count = kept;
+    drop_unneeded_columns(pruning, 0, node);
+    return kept ? plan_visit_exprs(node, need_whole, pruning) : STATUS_OK;
+}
+
+static Status prune_read(Pruning *pruning, Plan *node) {
+    for (uint32_t i = 0, kept = 0; i < node->column_count; i++) {
+        const Column *column = &node->columns[i];
+        if (!is_needed(pruning, column)) continue;
+        ColumnId origin = node->read.origins[kept++] = node->read.origins[i];
+        TRY(access_path_merge(pruning->arena, column->type, &pruning->needs[column->id], &pruning->needs[origin]));
+    }
+    drop_unneeded_columns(pruning, 0, node);
+    return STATUS_OK;
+}
+
+static Status prune(Pruning *pruning, Plan **place);
+
+/* For nodes that take their inputs' columns by position: each input must end up with just the needed ones. */
+static Status prune_by_position(Pruning *pruning, Plan *node) {
+    for (Plan **input = node->inputs; input < node->inputs + node->input_count; input++) {
+        ColumnList wanted = {0};
+        for (uint32_t i = 0; i < node->column_count; i++) {
+            const Column *column = &(*input)->columns[i];
+            const AccessPath *path = node->kind == PLAN_RECURSE ? &whole : &pruning->needs[node->columns[i].id];
+            if (!path->used) continue;
+            TRY(access_path_merge(pruning->arena, column->type, path, &pruning->needs[column->id]));
+            TRY(LIST_PUSH(pruning->arena, &wanted, *column));
+        }
+        TRY(prune(pruning, input));
+        TRY(plan_keep_columns(pruning->builder, wanted.items, wanted.count, input));
+    }
+    if (node->kind == PLAN_UNION) drop_unneeded_columns(pruning, 0, node);
+    return STATUS_OK;
+}
+
+/* The first input goes first, so that a WITH's definition learns what its readers need. */
+static Status prune_inputs(Pruning *pruning, Plan *node) {
+    for (uint32_t i = 0; i < node->input_count; i++) TRY(prune(pruning, &node->inputs[i]));
+    return STATUS_OK;
+}
+
+static Status prune(Pruning *pruning, Plan **place) {
+    Plan *node = *place;
     switch (node->kind) {
     case PLAN_SCAN: return prune_scan(pruning, node);
+    case PLAN_READ: return prune_read(pruning, node);
     case PLAN_VALUES: prune_values(pruning, node); return STATUS_OK;
+    case PLAN_UNION:
+    case PLAN_RECURSE: return prune_by_position(pruning, node);
     case PLAN_PROJECT: TRY(prune_project(pruning, node)); break;
     case PLAN_AGGREGATE: TRY(prune_aggregate(pruning, node)); break;
+    case PLAN_WINDOW:
+        TRY(prune_window(pruning, node));
+        if (node->window.call_count) break;
+        *place = node->inputs[0];
+        return prune(pruning, place);
     case PLAN_FILTER:
     case PLAN_SORT:
+    case PLAN_JOIN:
         drop_unneeded_columns(pruning, 0, node);
         TRY(plan_visit_exprs(node, need_whole, pruning));
         break;
     case PLAN_LIMIT:
     case PLAN_EXCHANGE:
-        TRY(prune(pruning, node->inputs[0]));
+    case PLAN_ONE_ROW:
+    case PLAN_WITH:
+        TRY(prune_inputs(pruning, node));
         node->column_count = node->inputs[0]->column_count;
         return ARENA_COPY(pruning->arena, node->inputs[0]->columns, node->column_count, &node->columns);
     }
-    return prune(pruning, node->inputs[0]);
+    return prune_inputs(pruning, node);
 }
 
 static Status prune_columns(Planner *planner, Plan **root) {
-    Pruning pruning = {.arena = planner->arena};
+    Pruning pruning = {planner->builder, planner->arena, NULL};
     TRY(ARENA_ZEROS(planner->arena, planner->builder->column_count, &pruning.needs));
     for (uint32_t i = 0; i < (*root)->column_count; i++) pruning.needs[(*root)->columns[i].id] = whole;
-    return prune(&pruning, *root);
+    return prune(&pruning, root);
 }
 
 const Rule rule_prune_columns = {.name = "prune_columns", .order = RULE_AT_ROOT, .apply = prune_columns};

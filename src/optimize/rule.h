@@ -23,6 +23,8 @@ typedef struct Rule {
     Status (*apply)(Planner *planner, Plan **node);
 } Rule;
 
+extern const Rule rule_decorrelate;
+extern const Rule rule_limit_window;
 extern const Rule rule_fold_constants;
 extern const Rule rule_push_filter;
 extern const Rule rule_drop_empty;

@@ -51,13 +51,8 @@ static void write_aggregate(const Plan *node, Text *text) {
     text_printf(text, "Aggregate %s", steps[node->aggregate.step]);
     write_exprs(" by ", node->aggregate.keys, node->aggregate.key_count, ", ", text);
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
-        const AggregateCall *call = &node->aggregate.calls[i];
-        text_printf(text, "%s%s(%s", i ? ", " : ": ", call->function->name, call->distinct ? "DISTINCT " : "");
-        write_exprs("", call->args, call->arg_count, ", ", text);
-        text_add_c(text, call->arg_count ? ")" : "*)");
-        if (!call->filter) continue;
-        write_exprs(" FILTER (", &call->filter, 1, "", text);
-        text_add_char(text, ')');
+        text_add_c(text, i ? ", " : ": ");
+        aggregate_call_write(&node->aggregate.calls[i], text);
     }
 }
 
@@ -66,11 +61,42 @@ static void write_sort(const Plan *node, Text *text) {
         text_add_c(text, "Sort");
     else
         text_printf(text, "TopN %" PRIu64, node->sort.keep_rows);
-    for (uint32_t i = 0; i < node->sort.key_count; i++) {
-        const SortKey *key = &node->sort.keys[i];
-        write_exprs(i ? ", " : " by ", &key->expr, 1, "", text);
-        text_printf(text, "%s%s", key->descending ? " DESC" : "", key->nulls_first ? " NULLS FIRST" : "");
+    sort_keys_write(node->sort.keys, node->sort.key_count, text);
+}
+
+static void write_join(const Join *join, Text *text) {
+    static const char *const kinds[] = {[JOIN_INNER] = "inner",
+                                        [JOIN_LEFT] = "left",
+                                        [JOIN_RIGHT] = "right",
+                                        [JOIN_FULL] = "full",
+                                        [JOIN_SINGLE] = "single",
+                                        [JOIN_SEMI] = "semi",
+                                        [JOIN_ANTI] = "anti",
+                                        [JOIN_MARK] = "mark",
+                                        [JOIN_NULL_AWARE_ANTI] = "null-aware anti",
+                                        [JOIN_RIGHT_SEMI] = "right semi",
+                                        [JOIN_RIGHT_ANTI] = "right anti"};
+    static const char *const methods[] = {
+        [JOIN_NESTED_LOOP] = "", [JOIN_BROADCAST] = " broadcast", [JOIN_PARTITIONED] = " partitioned"};
+    const char *name = join->nearest ? "AsofJoin" : join->method == JOIN_NESTED_LOOP ? "NestedLoopJoin" : "HashJoin";
+    text_printf(text, "%s %s%s", name, kinds[join->kind], methods[join->method]);
+    for (uint32_t i = 0; i < join->keys.count; i++) {
+        const JoinKey *key = &join->keys.items[i];
+        write_exprs(i ? " AND " : " on ", &key->left, 1, "", text);
+        write_exprs(key->nulls_match ? " IS NOT DISTINCT FROM " : " = ", &key->right, 1, "", text);
     }
+    write_exprs("; nearest: ", &join->nearest, join->nearest != NULL, "", text);
+    write_exprs("; condition: ", &join->condition, join->condition != NULL, "", text);
+    write_exprs("; test: ", &join->test, join->test != NULL, "", text);
+}
+
+static void write_exchange(const Plan *node, Text *text) {
+    static const char *const kinds[] = {
+        [EXCHANGE_GATHER] = "Exchange gather",        [EXCHANGE_HASH] = "Exchange hash",
+        [EXCHANGE_MERGE] = "Exchange merge",          [EXCHANGE_BROADCAST] = "Exchange broadcast",
+        [EXCHANGE_LOCAL_HASH] = "LocalExchange hash", [EXCHANGE_LOCAL_PASSTHROUGH] = "LocalExchange passthrough"};
+    text_add_c(text, kinds[node->exchange.kind]);
+    write_exprs(" by ", node->exchange.keys, node->exchange.key_count, ", ", text);
 }
 
 static void write_operator(const Plan *node, Text *text) {
@@ -91,10 +117,14 @@ static void write_operator(const Plan *node, Text *text) {
         if (node->limit.count != NO_LIMIT) text_printf(text, " %" PRIu64, node->limit.count);
         if (node->limit.offset) text_printf(text, " offset %" PRIu64, node->limit.offset);
         break;
-    case PLAN_EXCHANGE:
-        text_add_c(text, node->exchange.kind == EXCHANGE_HASH ? "Exchange hash" : "Exchange gather");
-        write_exprs(" by ", node->exchange.keys, node->exchange.key_count, ", ", text);
-        break;
+    case PLAN_EXCHANGE: write_exchange(node, text); break;
+    case PLAN_JOIN: write_join(&node->join, text); break;
+    case PLAN_UNION: text_add_c(text, "Union"); break;
+    case PLAN_WINDOW: window_write(&node->window, text); break;
+    case PLAN_ONE_ROW: text_add_c(text, "OneRow"); break;
+    case PLAN_WITH: text_printf(text, "With %.*s", STR_ARG(node->with.name)); break;
+    case PLAN_READ: text_printf(text, "Scan %.*s; shared", STR_ARG(node->read.with->with.name)); break;
+    case PLAN_RECURSE: text_add_c(text, node->recurse.distinct ? "Recurse distinct" : "Recurse"); break;
     }
 }
 

@@ -76,17 +76,113 @@ Status plan_new_exchange(PlanBuilder *builder, Plan *input, ExchangeKind kind, c
     return new_node(builder, &(Plan){.kind = PLAN_EXCHANGE, .exchange = {kind, keys, key_count}}, input, out);
 }
 
-bool aggregate_call_equal(const AggregateCall *a, const AggregateCall *b) {
-    if (a->function != b->function || a->distinct != b->distinct || a->arg_count != b->arg_count) return false;
-    if (a->filter != b->filter && !(a->filter && b->filter && expr_equal(a->filter, b->filter))) return false;
-    for (uint32_t i = 0; i < a->arg_count; i++)
-        if (!expr_equal(a->args[i], b->args[i])) return false;
-    return true;
+static Status append_columns(Arena *arena, const Column *columns, uint32_t count, ColumnList *list) {
+    for (uint32_t i = 0; i < count; i++) TRY(LIST_PUSH(arena, list, columns[i]));
+    return STATUS_OK;
+}
+
+static Status new_binary_node(PlanBuilder *builder, Plan *shape, Plan *first, Plan *second, Plan **out) {
+    Plan *inputs[] = {first, second};
+    shape->input_count = 2;
+    TRY(ARENA_COPY(builder->arena, inputs, 2, &shape->inputs));
+    return ARENA_COPY(builder->arena, shape, 1, out);
+}
+
+Status plan_new_join(PlanBuilder *builder, Plan *left, Plan *right, const Join *join, Plan **out) {
+    Arena *arena = builder->arena;
+    ColumnList columns = {0};
+    if (join_gives_left(join->kind)) TRY(append_columns(arena, left->columns, left->column_count, &columns));
+    if (join_gives_right(join->kind)) TRY(append_columns(arena, right->columns, right->column_count, &columns));
+    if (join->kind == JOIN_MARK) TRY(LIST_PUSH(arena, &columns, join->mark));
+    Plan node = {.kind = PLAN_JOIN, .columns = columns.items, .column_count = columns.count, .join = *join};
+    return new_binary_node(builder, &node, left, right, out);
+}
+
+static Status new_columns_like(PlanBuilder *builder, const Plan *model, Plan *node) {
+    node->column_count = model->column_count;
+    TRY(ARENA_ARRAY(builder->arena, node->column_count, &node->columns));
+    for (uint32_t i = 0; i < node->column_count; i++)
+        node->columns[i] = plan_new_column(builder, model->columns[i].name, model->columns[i].type);
+    return STATUS_OK;
+}
+
+Status plan_new_union(PlanBuilder *builder, Plan **inputs, uint32_t count, Plan **out) {
+    Plan node = {.kind = PLAN_UNION, .inputs = inputs, .input_count = count};
+    TRY(new_columns_like(builder, inputs[0], &node));
+    return new_node(builder, &node, NULL, out);
+}
+
+Status plan_new_window(PlanBuilder *builder, Plan *input, const Window *window, const Column *call_columns,
+                       Plan **out) {
+    ColumnList columns = {0};
+    TRY(append_columns(builder->arena, input->columns, input->column_count, &columns));
+    TRY(append_columns(builder->arena, call_columns, window->call_count, &columns));
+    Plan node = {.kind = PLAN_WINDOW, .columns = columns.items, .column_count = columns.count, .window = *window};
+    return new_node(builder, &node, input, out);
+}
+
+Status plan_new_one_row(PlanBuilder *builder, Plan *input, Span span, Plan **out) {
+    return new_node(builder, &(Plan){.kind = PLAN_ONE_ROW, .one_row = {span}}, input, out);
+}
+
+Status plan_new_with(PlanBuilder *builder, Str name, Plan *definition, Plan **out) {
+    return new_binary_node(builder, &(Plan){.kind = PLAN_WITH, .with = {name}}, NULL, definition, out);
+}
+
+Status plan_new_read(PlanBuilder *builder, const Plan *with, Plan **out) {
+    const Plan *definition = with->inputs[1];
+    Plan node = {.kind = PLAN_READ, .read = {.with = with}};
+    TRY(new_columns_like(builder, definition, &node));
+    TRY(ARENA_ARRAY(builder->arena, node.column_count, &node.read.origins));
+    for (uint32_t i = 0; i < node.column_count; i++) node.read.origins[i] = definition->columns[i].id;
+    return new_node(builder, &node, NULL, out);
+}
+
+Status plan_set_with_body(PlanBuilder *builder, Plan *with, Plan *body) {
+    with->inputs[0] = body;
+    with->column_count = body->column_count;
+    return ARENA_COPY(builder->arena, body->columns, body->column_count, &with->columns);
+}
+
+Status plan_new_recurse(PlanBuilder *builder, Plan *seed, Plan *step, Source *last_round, bool distinct, Plan **out) {
+    Plan node = {.kind = PLAN_RECURSE, .recurse = {last_round, distinct}};
+    TRY(new_columns_like(builder, seed, &node));
+    return new_binary_node(builder, &node, seed, step, out);
+}
+
+Status plan_keep_columns(PlanBuilder *builder, const Column *columns, uint32_t count, Plan **node) {
+    bool has_them = count == (*node)->column_count;
+    for (uint32_t i = 0; has_them && i < count; i++) has_them = columns[i].id == (*node)->columns[i].id;
+    if (has_them) return STATUS_OK;
+    Plan project = {.kind = PLAN_PROJECT, .column_count = count};
+    TRY(ARENA_COPY(builder->arena, columns, count, &project.columns));
+    TRY(ARENA_ARRAY(builder->arena, count, &project.project.exprs));
+    for (uint32_t i = 0; i < count; i++) TRY(expr_new_column(builder->arena, &columns[i], &project.project.exprs[i]));
+    return new_node(builder, &project, *node, node);
+}
+
+Status plan_warn(PlanBuilder *builder, Span span, Str message) {
+    for (uint32_t i = 0; i < builder->warnings.count; i++) {
+        const Warning *earlier = &builder->warnings.items[i];
+        if (earlier->span.offset == span.offset && str_equal(earlier->message, message)) return STATUS_OK;
+    }
+    TRY(str_copy(builder->arena, message, &message));
+    return LIST_PUSH(builder->arena, &builder->warnings, (Warning){span, message});
 }
 
 static Status visit_all(const Expr **exprs, size_t count, ExprVisitor *visit, void *context) {
     for (size_t i = 0; i < count; i++) TRY(visit(context, &exprs[i]));
     return STATUS_OK;
+}
+
+static Status visit_join(Join *join, ExprVisitor *visit, void *context) {
+    for (uint32_t i = 0; i < join->keys.count; i++) {
+        TRY(visit(context, &join->keys.items[i].left));
+        TRY(visit(context, &join->keys.items[i].right));
+    }
+    if (join->condition) TRY(visit(context, &join->condition));
+    if (join->test) TRY(visit(context, &join->test));
+    return join->nearest ? visit(context, &join->nearest) : STATUS_OK;
 }
 
 Status plan_visit_exprs(Plan *node, ExprVisitor *visit, void *context) {
@@ -98,16 +194,20 @@ Status plan_visit_exprs(Plan *node, ExprVisitor *visit, void *context) {
     case PLAN_FILTER: return visit(context, &node->filter.condition);
     case PLAN_PROJECT: return visit_all(node->project.exprs, node->column_count, visit, context);
     case PLAN_AGGREGATE:
-        for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
-            AggregateCall *call = &node->aggregate.calls[i];
-            TRY(visit_all(call->args, call->arg_count, visit, context));
-            if (call->filter) TRY(visit(context, &call->filter));
-        }
+        for (uint32_t i = 0; i < node->aggregate.call_count; i++)
+            TRY(aggregate_call_visit_exprs(&node->aggregate.calls[i], visit, context));
         return visit_all(node->aggregate.keys, node->aggregate.key_count, visit, context);
     case PLAN_SORT:
         for (uint32_t i = 0; i < node->sort.key_count; i++) TRY(visit(context, &node->sort.keys[i].expr));
         return STATUS_OK;
-    case PLAN_LIMIT: return STATUS_OK;
+    case PLAN_JOIN: return visit_join(&node->join, visit, context);
+    case PLAN_WINDOW: return window_visit_exprs(&node->window, visit, context);
+    case PLAN_LIMIT:
+    case PLAN_UNION:
+    case PLAN_ONE_ROW:
+    case PLAN_WITH:
+    case PLAN_READ:
+    case PLAN_RECURSE: return STATUS_OK;
     case PLAN_EXCHANGE: return visit_all(node->exchange.keys, node->exchange.key_count, visit, context);
     }
     UNREACHABLE();

@@ -4,7 +4,8 @@
  * pipelines. Each node has one parent. */
 #pragma once
 
-#include "function/aggregate.h"
+#include "plan/join.h"
+#include "plan/window.h"
 #include "source/source.h"
 
 typedef enum PlanKind {
@@ -16,17 +17,14 @@ typedef enum PlanKind {
     PLAN_SORT,
     PLAN_LIMIT,
     PLAN_EXCHANGE,
+    PLAN_JOIN,
+    PLAN_UNION, /* ALL: each input's rows in turn */
+    PLAN_WINDOW,
+    PLAN_ONE_ROW, /* of a scalar subquery: NULLs if its input has no row, and an error if it has two */
+    PLAN_WITH,    /* gives the rows of inputs[0], within which PLAN_READ gives those of inputs[1], computed once */
+    PLAN_READ,
+    PLAN_RECURSE, /* the rows of inputs[0], then those of inputs[1] over the last round's, until there are none */
 } PlanKind;
-
-typedef struct AggregateCall {
-    const AggregateFunction *function;
-    AggregateKernel kernel;
-    const Expr **args;
-    uint32_t arg_count;
-    const Expr *filter; /* or NULL */
-    bool distinct;
-    Span span;
-} AggregateCall;
 
 typedef enum AggregateStep {
     AGGREGATE_DIRECT,  /* rows to results: no group spans two partitions of the input */
@@ -34,15 +32,22 @@ typedef enum AggregateStep {
     AGGREGATE_FINAL,   /* states to results */
 } AggregateStep;
 
-typedef struct SortKey {
-    const Expr *expr;
-    bool descending;
-    bool nulls_first;
-} SortKey;
+/* Pinot's aggOptions. */
+typedef struct AggregateHints {
+    bool is_partitioned;     /* the user vouches that no group spans two partitions */
+    bool skips_partial;      /* exchange raw rows */
+    bool finishes_at_leaves; /* the user vouches that no distinct value spans two partitions */
+    Span span;
+} AggregateHints;
 
 typedef enum ExchangeKind {
-    EXCHANGE_GATHER, /* all rows to one partition, in order */
-    EXCHANGE_HASH,   /* equal keys to the same partition */
+    EXCHANGE_GATHER,    /* all rows to one partition, in order */
+    EXCHANGE_HASH,      /* equal keys to the same partition */
+    EXCHANGE_MERGE,     /* partitions that are sorted on the keys, to one that is */
+    EXCHANGE_BROADCAST, /* every row to every partition */
+    /* Among the threads of one stage: */
+    EXCHANGE_LOCAL_HASH,
+    EXCHANGE_LOCAL_PASSTHROUGH, /* each batch to whichever thread is free */
 } ExchangeKind;
 
 #define NO_LIMIT UINT64_MAX
@@ -59,7 +64,10 @@ struct Plan {
     PlanKind kind;
     Plan **inputs;
     uint32_t input_count;
-    /* The output. A filter or a sort lists any of its input's columns; a limit or an exchange, all of them. */
+    /* The output. A filter or a sort lists any of its input's columns, and a join any of the columns that it gives,
+     * in any order; a window lists any of its input's, then one for each call. A limit, an exchange, a one-row check
+     * and a WITH list all of their first input's. A union's and a recursion's are new, and match the inputs' by
+     * position. */
     Column *columns;
     uint32_t column_count;
     union {
@@ -83,6 +91,7 @@ struct Plan {
             uint32_t key_count;
             AggregateCall *calls;
             uint32_t call_count;
+            AggregateHints hints;
         } aggregate;
         struct {
             SortKey *keys;
@@ -99,15 +108,40 @@ struct Plan {
             const Expr **keys;
             uint32_t key_count;
         } exchange;
+        Join join;
+        Window window;
+        struct {
+            Span span;
+        } one_row;
+        struct {
+            Str name;
+        } with;
+        struct {
+            const Plan *with;  /* an ancestor */
+            ColumnId *origins; /* for each column, which of that node's second input it is */
+        } read;
+        struct {
+            Source *last_round; /* scanned within inputs[1] */
+            bool distinct;      /* UNION rather than UNION ALL */
+        } recurse;
     };
     PlanProfile profile;
 };
+
+typedef struct Warning {
+    Span span;
+    Str message; /* one lower-case line, followed by a NUL */
+} Warning;
 
 /* Hands out a statement's column ids, and holds its plan. */
 typedef struct PlanBuilder {
     Arena *arena;
     ColumnId column_count; /* ids so far: all are below it */
+    LIST_OF(Warning) warnings;
 } PlanBuilder;
+
+/* The same warning at the same place is kept once. */
+MUST_USE Status plan_warn(PlanBuilder *builder, Span span, Str message);
 
 static inline Column plan_new_column(PlanBuilder *builder, Str name, const Type *type) {
     return (Column){.id = builder->column_count++, .type = type, .name = name};
@@ -134,7 +168,28 @@ MUST_USE Status plan_new_limit(PlanBuilder *builder, Plan *input, uint64_t count
 MUST_USE Status plan_new_exchange(PlanBuilder *builder, Plan *input, ExchangeKind kind, const Expr **keys,
                                   uint32_t key_count, Plan **out);
 
-bool aggregate_call_equal(const AggregateCall *a, const AggregateCall *b);
+/* Has every column that the kind gives: the left's, the right's, then `join->mark`, which the caller makes. */
+MUST_USE Status plan_new_join(PlanBuilder *builder, Plan *left, Plan *right, const Join *join, Plan **out);
+
+/* The inputs, at least one, have the same column types. The names are the first one's. */
+MUST_USE Status plan_new_union(PlanBuilder *builder, Plan **inputs, uint32_t count, Plan **out);
+
+/* The caller makes the calls' columns, as for an aggregate. */
+MUST_USE Status plan_new_window(PlanBuilder *builder, Plan *input, const Window *window, const Column *call_columns,
+                                Plan **out);
+MUST_USE Status plan_new_one_row(PlanBuilder *builder, Plan *input, Span span, Plan **out);
+
+/* The node is made first, so that it can be read, and is then put above the body that reads it. */
+MUST_USE Status plan_new_with(PlanBuilder *builder, Str name, Plan *definition, Plan **out);
+MUST_USE Status plan_new_read(PlanBuilder *builder, const Plan *with, Plan **out);
+MUST_USE Status plan_set_with_body(PlanBuilder *builder, Plan *with, Plan *body);
+
+/* The two have the same column types. */
+MUST_USE Status plan_new_recurse(PlanBuilder *builder, Plan *seed, Plan *step, Source *last_round, bool distinct,
+                                 Plan **out);
+
+/* Make `*node` give just these of its columns, in this order and under the same ids, by a projection if need be. */
+MUST_USE Status plan_keep_columns(PlanBuilder *builder, const Column *columns, uint32_t count, Plan **node);
 
 /* Call `visit` on the place of each expression that this one node holds. */
 MUST_USE Status plan_visit_exprs(Plan *node, ExprVisitor *visit, void *context);

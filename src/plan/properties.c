@@ -4,6 +4,9 @@
 
 Distribution plan_distribution(const Plan *node) {
     switch (node->kind) {
+    case PLAN_UNION:
+    case PLAN_READ:
+    case PLAN_WINDOW:
     case PLAN_SCAN: return DISTRIBUTION_ANY;
     case PLAN_VALUES:
     case PLAN_LIMIT: return DISTRIBUTION_SINGLE;
@@ -15,6 +18,7 @@ Distribution plan_distribution(const Plan *node) {
 
 uint64_t plan_row_estimate(const Plan *node) {
     if (node->kind == PLAN_SCAN) return node->scan.source->row_estimate;
+    if (node->kind == PLAN_READ) return plan_row_estimate(node->read.with->inputs[1]);
     if (node->kind == PLAN_VALUES) return node->values.row_count;
     if (node->kind == PLAN_AGGREGATE && !node->aggregate.key_count) return 1;
     uint64_t below = plan_row_estimate(node->inputs[0]);
@@ -31,7 +35,8 @@ typedef struct PlanStatistics {
 static Status column_bounds(Statistics *statistics, const Expr *leaf, Bounds *out) {
     const PlanStatistics *self = (const PlanStatistics *)statistics;
     const Plan *node = self->node;
-    if (leaf->kind != EXPR_COLUMN || node->kind == PLAN_VALUES || !*self->steps_left) return STATUS_OK;
+    if (leaf->kind != EXPR_COLUMN || node->kind == PLAN_VALUES || node->kind > PLAN_EXCHANGE || !*self->steps_left)
+        return STATUS_OK;
     --*self->steps_left;
     uint32_t position = column_position(node->columns, node->column_count, leaf->column.id);
     if (node->kind == PLAN_SCAN) {

@@ -1,0 +1,30 @@
+/* plan/call.h: the parts that several kinds of node are made of: aggregate calls and sort keys. */
+#pragma once
+
+#include "expr/expr.h"
+#include "function/aggregate.h"
+
+typedef struct AggregateCall {
+    const AggregateFunction *function;
+    AggregateKernel kernel;
+    const Expr **args; /* as the kernel takes them: the keys of an ORDER BY are among them */
+    uint32_t arg_count;
+    const Expr *filter; /* or NULL */
+    bool distinct;
+    Span span;
+} AggregateCall;
+
+typedef struct SortKey {
+    const Expr *expr;
+    bool descending;
+    bool nulls_first;
+} SortKey;
+
+bool aggregate_call_equal(const AggregateCall *a, const AggregateCall *b);
+
+/* Call `visit` on the place of each of its expressions. */
+MUST_USE Status aggregate_call_visit_exprs(AggregateCall *call, ExprVisitor *visit, void *context);
+
+/* For EXPLAIN. The keys are written after " by ". */
+void aggregate_call_write(const AggregateCall *call, Text *text);
+void sort_keys_write(const SortKey *keys, uint32_t count, Text *text);
