@@ -168,14 +168,14 @@ tally_status tally_get_bytes(tally_result *result, size_t column, tally_string *
 }
 
 /* Each cell is written where the last one ended, so that earlier cells of the row stay as they are. */
-static Status write_cell(tally_result *result, const Value *cell, void (*write)(const Value *, Text *),
+static Status write_cell(tally_result *result, const Value *cell, void (*write)(const Zone *, const Value *, Text *),
                          tally_string *out) {
     Text *text = &result->cell_text;
     if (text->capacity < CELL_USUAL_BYTES || text->failed) {
         *text = (Text){.arena = &result->cell_arena};
         if (!text_room(text, CELL_BUFFER_BYTES)) return STATUS_MEMORY;
     }
-    write(cell, text);
+    write(result->statement->connection->settings.zone, cell, text);
     if (text->failed) return STATUS_MEMORY;
     *out = (tally_string){text->ptr, text->len};
     *text = (Text){.arena = text->arena, .ptr = text->ptr + text->len, .capacity = text->capacity - text->len};
@@ -188,7 +188,7 @@ tally_status tally_get_text(tally_result *result, size_t column, tally_string *t
     tally_status status = get_value(result, column, &cell);
     if (status != TALLY_OK) return status;
     if (cell.is_null || cell.type->id != TYPE_VARCHAR)
-        return report(result, write_cell(result, &cell, value_write_text, text));
+        return report(result, write_cell(result, &cell, value_write_text_in, text));
     *text = public_string(cell.bytes);
     return TALLY_OK;
 }

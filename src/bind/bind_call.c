@@ -104,6 +104,7 @@ Status bind_function(Binder *b, Str name, Operands *operands, Span span, const E
                              .error = b->error,
                              .function = scalar_function_find(name),
                              .now_micros = b->options->now_micros,
+                             .zone = b->options->settings->zone,
                              .args = operands->args,
                              .arg_count = operands->count};
     if (!binding.function) return fail_unknown_function(b, name, span);

@@ -38,6 +38,7 @@ Status binder_cast(Binder *b, const Type *to, CastMode mode, Span span, const Ex
         return error_at(b->error, STATUS_BIND, span, "cannot cast %s to %s", type_name(b->arena, operand->type),
                         type_name(b->arena, to));
     Expr cast = {.kind = EXPR_CAST, .type = to, .span = span, .args = &operand, .arg_count = 1, .cast_mode = mode};
+    cast.cast_zone = b->options->settings->zone;
     TRY(expr_new(b->arena, &cast, expr));
     return operand->kind == EXPR_CONSTANT ? binder_fold(b, expr) : STATUS_OK;
 }

@@ -5,6 +5,7 @@
 #include "base/worker.h"
 #include "function/cast.h"
 #include "types/value_text.h"
+#include "types/zone_names.h"
 
 #define MAX_THREADS 1024u
 
@@ -12,6 +13,7 @@ typedef enum SettingKind {
     SETTING_COUNT, /* a uint32_t from 1 to `max` */
     SETTING_BYTES, /* a size_t */
     SETTING_FLAG,  /* a bool */
+    SETTING_ZONE,  /* a pointer to one */
 } SettingKind;
 
 struct Setting {
@@ -25,6 +27,7 @@ static const Setting table[] = {
     {"threads", SETTING_COUNT, offsetof(Settings, threads), MAX_THREADS},
     {"batch_size", SETTING_COUNT, offsetof(Settings, batch_size), BATCH_MAX_ROWS},
     {"memory_limit", SETTING_BYTES, offsetof(Settings, memory_limit_bytes), 0},
+    {"timezone", SETTING_ZONE, offsetof(Settings, zone), 0},
     {"enable_optimizer", SETTING_FLAG, offsetof(Settings, enable_optimizer), 0},
     {"enable_local_exchange_before_agg", SETTING_FLAG, offsetof(Settings, enable_local_exchange_before_agg), 0},
     {"enable_local_exchange_before_streaming_agg", SETTING_FLAG,
@@ -33,8 +36,10 @@ static const Setting table[] = {
      offsetof(Settings, enable_broadcast_join_force_passthrough), 0},
 };
 
-static const size_t kind_bytes[] = {
-    [SETTING_COUNT] = sizeof(uint32_t), [SETTING_BYTES] = sizeof(size_t), [SETTING_FLAG] = sizeof(bool)};
+static const size_t kind_bytes[] = {[SETTING_COUNT] = sizeof(uint32_t),
+                                    [SETTING_BYTES] = sizeof(size_t),
+                                    [SETTING_FLAG] = sizeof(bool),
+                                    [SETTING_ZONE] = sizeof(const Zone *)};
 
 typedef struct ByteUnit {
     const char *name;
@@ -57,6 +62,7 @@ void settings_init(Settings *settings) {
 }
 
 Status setting_find(Str name, Error *error, const Setting **out) {
+    if (str_equal_nocase(name, STR("time_zone"))) name = STR("timezone"); /* as Doris spells it */
     Suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         *out = &table[i];
@@ -107,6 +113,13 @@ static Status read_flag(const Setting *setting, Str text, Arena *arena, Error *e
     return STATUS_OK;
 }
 
+static Status read_zone(Str text, Error *error, const Zone **out) {
+    const Zone *zone;
+    TRY(zone_find(text, error, &zone));
+    *out = zone;
+    return STATUS_OK;
+}
+
 Status setting_set(const Setting *setting, const Value *value, Arena *arena, Error *error, Settings *settings) {
     void *field = (char *)settings + setting->offset;
     if (!value) {
@@ -123,6 +136,7 @@ Status setting_set(const Setting *setting, const Value *value, Arena *arena, Err
     case SETTING_COUNT: return read_count(setting, text, arena, error, field);
     case SETTING_BYTES: return read_bytes(setting, text, arena, error, field);
     case SETTING_FLAG: return read_flag(setting, text, arena, error, field);
+    case SETTING_ZONE: return read_zone(text, error, field);
     }
     UNREACHABLE();
 }
@@ -143,6 +157,7 @@ Status setting_get(const Setting *setting, const Settings *settings, Arena *aren
     case SETTING_COUNT: *out = value_integer(type_of(TYPE_BIGINT), *(const uint32_t *)field); return STATUS_OK;
     case SETTING_BYTES: return write_bytes(*(const size_t *)field, arena, out);
     case SETTING_FLAG: *out = value_boolean(*(const bool *)field); return STATUS_OK;
+    case SETTING_ZONE: *out = value_varchar(zone_name(*(const Zone *const *)field)); return STATUS_OK;
     }
     UNREACHABLE();
 }

@@ -1,7 +1,7 @@
 /* catalog/settings.h: a connection's settings. A statement runs with the values that they had when it began. */
 #pragma once
 
-#include "types/value.h"
+#include "types/zone.h"
 
 typedef struct Settings {
     uint32_t threads;
@@ -12,6 +12,7 @@ typedef struct Settings {
     bool enable_local_exchange_before_agg;
     bool enable_local_exchange_before_streaming_agg;
     bool enable_broadcast_join_force_passthrough;
+    const Zone *zone;
 } Settings;
 
 typedef struct Setting Setting;

@@ -163,7 +163,8 @@ static Status evaluate_operator(Node *node, const Input *input, Vector *out) {
     Vector operand, other;
     TRY(node_evaluate(node->args, input, &operand));
     switch (expr->kind) {
-    case EXPR_CAST: return cast_vector(input->arena, input->error, &operand, expr->type, expr->cast_mode, out);
+    case EXPR_CAST:
+        return cast_vector_in(expr->cast_zone, input->arena, input->error, &operand, expr->type, expr->cast_mode, out);
     case EXPR_FIELD: return take_field(input->arena, &operand, expr->field_index, out);
     case EXPR_IS_NULL: return evaluate_is_null(input->arena, &operand, out);
     case EXPR_NOT: return evaluate_not(input->arena, &operand, out);
@@ -174,6 +175,15 @@ static Status evaluate_operator(Node *node, const Input *input, Vector *out) {
     }
 }
 
+static Status evaluate_lenient(Node *node, const Input *input, Vector *out) {
+    Status status = node_evaluate(node->args, input, out);
+    /* Over a dictionary's entries, failing makes the caller try the rows, which may all succeed. */
+    if (status == STATUS_OK || status == STATUS_MEMORY || status == STATUS_CANCELLED || input->entries) return status;
+    error_clear(input->error);
+    Value truth = value_boolean(true);
+    return vector_constant(input->arena, &truth, input->count, out);
+}
+
 static Status evaluate_rows(Node *node, const Input *input, Vector *out) {
     switch (node->expr->kind) {
     case EXPR_CONSTANT:
@@ -181,6 +191,7 @@ static Status evaluate_rows(Node *node, const Input *input, Vector *out) {
         out->count = input->count;
         return STATUS_OK;
     case EXPR_CALL: return evaluate_call(node, input, out);
+    case EXPR_LENIENT: return evaluate_lenient(node, input, out);
     case EXPR_IN: return evaluate_in(node, input, out);
     case EXPR_AND:
     case EXPR_OR: return evaluate_junction(node, input, out);

@@ -18,7 +18,7 @@ static uint64_t detail_of(const Expr *expr) {
 static bool node_can_fail(const Expr *expr) {
     if (expr->kind == EXPR_CALL) return !(expr->call.flags & FUNCTION_CANNOT_FAIL);
     return expr->kind == EXPR_CAST && expr->cast_mode == CAST_OR_FAIL &&
-           !(cast_flags(expr->args[0]->type, expr->type) & FUNCTION_CANNOT_FAIL);
+           !(cast_flags(expr->cast_zone, expr->args[0]->type, expr->type) & FUNCTION_CANNOT_FAIL);
 }
 
 Status expr_new(Arena *arena, const Expr *shape, const Expr **out) {
@@ -32,7 +32,7 @@ Status expr_new(Arena *arena, const Expr *shape, const Expr **out) {
     uint64_t node_count = 1;
     for (uint32_t i = 0; i < expr.arg_count; i++) {
         const Expr *arg = expr.args[i];
-        expr.can_fail |= arg->can_fail;
+        expr.can_fail |= arg->can_fail && expr.kind != EXPR_LENIENT;
         expr.is_volatile |= arg->is_volatile;
         expr.has_columns |= arg->has_columns;
         expr.depth = MAX(expr.depth, arg->depth + 1);

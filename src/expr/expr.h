@@ -26,6 +26,7 @@ typedef enum ExprKind {
     EXPR_IN,      /* args[0] among the rest, all of one type */
     EXPR_IS_NULL,
     EXPR_NOT,
+    EXPR_LENIENT, /* its condition, or true for the whole input if that fails: for a filter that is applied again */
     /* The rest evaluate an argument only on the rows that earlier ones left undecided, wherever it could fail. */
     EXPR_AND, /* any number of arguments */
     EXPR_OR,
@@ -62,7 +63,10 @@ struct Expr {
         Column column;
         Value constant;
         BoundCall call;
-        CastMode cast_mode;
+        struct {
+            CastMode cast_mode;
+            const Zone *cast_zone; /* the same throughout a statement */
+        };
         uint32_t field_index;
         CompareOp compare_op;
     };
@@ -86,7 +90,7 @@ MUST_USE Status expr_new_column(Arena *arena, const Column *column, const Expr *
 /* Borrows what the value borrows. */
 MUST_USE Status expr_new_constant(Arena *arena, Value value, const Expr **out);
 
-/* Gives `operand` itself if it has the type already. The cast must exist. */
+/* Gives `operand` itself if it has the type already. The cast must exist, and is made in UTC. */
 MUST_USE Status expr_new_cast(Arena *arena, const Expr *operand, const Type *to, CastMode mode, const Expr **out);
 
 MUST_USE Status expr_new_compare(Arena *arena, CompareOp op, const Expr *left, const Expr *right, const Expr **out);

@@ -157,7 +157,7 @@ static bool find_only_value(const Expr *expr, const Bounds *bounds, Value *out) 
 
 static uint32_t flags_of(const Expr *expr) {
     if (expr->kind == EXPR_CALL) return expr->call.flags;
-    uint32_t flags = cast_flags(expr->args[0]->type, expr->type);
+    uint32_t flags = cast_flags(expr->cast_zone, expr->args[0]->type, expr->type);
     return expr->cast_mode == CAST_OR_NULL && !(flags & FUNCTION_CANNOT_FAIL) ? 0 : flags;
 }
 
@@ -230,6 +230,7 @@ static Status find_bounds(Pruner *pruner, const Expr *expr, Bounds *out) {
     switch (expr->kind) {
     case EXPR_CONSTANT: *out = bounds_of_value(&expr->constant); return STATUS_OK;
     case EXPR_FIELD: return STATUS_OK;
+    case EXPR_LENIENT: return find_bounds(pruner, expr->args[0], out);
     case EXPR_CALL:
     case EXPR_CAST: return bounds_through_function(pruner, expr, out);
     case EXPR_CASE:

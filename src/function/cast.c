@@ -15,10 +15,17 @@ static bool is_trivial(const Type *from, const Type *to) { return from->id == TY
 
 bool cast_exists(const Type *from, const Type *to) { return is_trivial(from, to) || find_family(from, to); }
 
-uint32_t cast_flags(const Type *from, const Type *to) {
+/* Between an instant and the clock, order survives only where the zone's clock never steps back or skips. */
+static bool zone_keeps_order(const Zone *zone, const Type *from, const Type *to) {
+    if (type_is_zoned(from) == type_is_zoned(to) || zone_is_fixed(zone) || from->id == TYPE_DATE) return true;
+    return to->id == TYPE_DATE && zone_dates_ascend(zone);
+}
+
+uint32_t cast_flags(const Zone *zone, const Type *from, const Type *to) {
     if (is_trivial(from, to)) return FUNCTION_CANNOT_FAIL | FUNCTION_KEEPS_ORDER;
     const CastFamily *family = find_family(from, to);
-    return family && family->flags ? family->flags(from, to) : 0;
+    uint32_t flags = family && family->flags ? family->flags(from, to) : 0;
+    return zone_keeps_order(zone, from, to) ? flags : flags & ~(uint32_t)FUNCTION_KEEPS_ORDER;
 }
 
 static const char *expected_form(const Type *to) {
@@ -30,7 +37,7 @@ static const char *expected_form(const Type *to) {
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMP_NS:
     case TYPE_TIMESTAMPTZ:
-    case TYPE_TIMESTAMPTZ_NS: return "YYYY-MM-DD[ HH:MM[:SS[.fraction]][+HH[:MM]]]";
+    case TYPE_TIMESTAMPTZ_NS: return "YYYY-MM-DD[ HH:MM[:SS[.fraction]][+HH[:MM] or a zone's name]]";
     case TYPE_INTERVAL: return "like '1 year 2 days 03:00:00'";
     default: return NULL;
     }
@@ -64,7 +71,7 @@ Status cast_each_value(const Cast *cast, ValueConverter *convert) {
     for (uint32_t row = 0; row < in->count; row++) {
         if (cast_skips(cast, row)) continue;
         Value from = value_load(in->type, in->data, row), to = {.type = out->type};
-        if (convert(&from, &to))
+        if (convert(cast, &from, &to))
             value_store(&to, out->data, row);
         else
             TRY(cast_reject(cast, row));
@@ -72,7 +79,8 @@ Status cast_each_value(const Cast *cast, ValueConverter *convert) {
     return STATUS_OK;
 }
 
-Status cast_vector(Arena *arena, Error *error, const Vector *vector, const Type *to, CastMode mode, Vector *out) {
+Status cast_vector_in(const Zone *zone, Arena *arena, Error *error, const Vector *vector, const Type *to, CastMode mode,
+                      Vector *out) {
     uint32_t count = vector->count;
     if (type_equal(vector->type, to)) {
         *out = *vector;
@@ -90,16 +98,25 @@ Status cast_vector(Arena *arena, Error *error, const Vector *vector, const Type 
     TRY(vector_flatten(arena, &flat, &flat));
     TRY(vector_new(arena, to, flat.count, &result));
     result.valid = flat.valid;
-    TRY(family->run(&(Cast){arena, error, mode, &flat, &result}));
+    TRY(family->run(&(Cast){arena, error, mode, &flat, &result, zone}));
     if (is_constant) result.kind = VECTOR_CONSTANT;
     result.count = count;
     *out = result;
     return STATUS_OK;
 }
 
-Status cast_value(Arena *arena, Error *error, const Value *value, const Type *to, CastMode mode, Value *out) {
+Status cast_value_in(const Zone *zone, Arena *arena, Error *error, const Value *value, const Type *to, CastMode mode,
+                     Value *out) {
     Vector vector;
     TRY(vector_constant(arena, value, 1, &vector));
-    TRY(cast_vector(arena, error, &vector, to, mode, &vector));
+    TRY(cast_vector_in(zone, arena, error, &vector, to, mode, &vector));
     return vector_get(arena, &vector, 0, out);
+}
+
+Status cast_vector(Arena *arena, Error *error, const Vector *vector, const Type *to, CastMode mode, Vector *out) {
+    return cast_vector_in(NULL, arena, error, vector, to, mode, out);
+}
+
+Status cast_value(Arena *arena, Error *error, const Value *value, const Type *to, CastMode mode, Value *out) {
+    return cast_value_in(NULL, arena, error, value, to, mode, out);
 }

@@ -103,6 +103,7 @@ Status overloads_bind(ScalarBinding *binding) {
     Overload *chosen;
     TRY(ARENA_COPY(binding->arena, best.overload, 1, &chosen));
     chosen->name = binding->function->name;
+    chosen->zone = binding->zone;
     unsigned result = chosen->result == EACH ? best.each : chosen->result;
     if (!has_parameters(result))
         binding->result = type_of((TypeId)result);
@@ -124,7 +125,7 @@ Status binding_constant(const ScalarBinding *binding, uint32_t index, Value *out
     const Argument *arg = &binding->args[index];
     *out = value_null(arg->type);
     if (!arg->constant) return STATUS_OK;
-    return cast_value(binding->arena, binding->error, arg->constant, arg->type, CAST_OR_NULL, out);
+    return cast_value_in(binding->zone, binding->arena, binding->error, arg->constant, arg->type, CAST_OR_NULL, out);
 }
 
 static bool is_operator(const char *name) { return !char_is_letter(name[0]); }

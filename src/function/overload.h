@@ -18,10 +18,10 @@ typedef uint64_t TypeSet;
 #define NUMBER_TYPES TYPE_SPAN(TYPE_TINYINT, TYPE_DECIMAL)
 #define STRING_TYPES TYPE_SPAN(TYPE_VARCHAR, TYPE_BLOB)
 
-/* A zoned timestamp is read on the UTC clock, and so shares its kernels with the unzoned one. */
 #define ZONED_TYPES TYPE_SPAN(TYPE_TIMESTAMPTZ, TYPE_TIMESTAMPTZ_NS)
 #define TIMESTAMP_TYPES (TYPE_SPAN(TYPE_TIMESTAMP, TYPE_TIMESTAMP_NS) | ZONED_TYPES)
-#define MICRO_TIMESTAMP_TYPES (TIMESTAMP_TYPES & ~TYPE_BIT(TYPE_TIMESTAMP_NS) & ~TYPE_BIT(TYPE_TIMESTAMPTZ_NS))
+#define NANO_TIMESTAMP_TYPES (TYPE_BIT(TYPE_TIMESTAMP_NS) | TYPE_BIT(TYPE_TIMESTAMPTZ_NS))
+#define MICRO_TIMESTAMP_TYPES (TIMESTAMP_TYPES & ~NANO_TIMESTAMP_TYPES)
 
 /* Parameters and results are TypeIds or one of these. TYPE_DECIMAL, TYPE_LIST and TYPE_MAP take any of their kind. */
 enum {
@@ -29,7 +29,7 @@ enum {
     ANY = 63,  /* an argument as it is; a result of the first argument's type, unless `prepare` sets another */
 };
 
-#define OVERLOAD_MAX_PARAMS 6
+#define OVERLOAD_MAX_PARAMS 7
 
 typedef struct Row Row;
 typedef Status RowFunction(const Row *row); /* see function/row.h */
@@ -54,7 +54,9 @@ struct Overload {
      * `chosen`, which is this call's own copy. */
     Status (*prepare)(ScalarBinding *binding, Overload *chosen);
 
-    const char *name; /* of the function; set by binding */
+    /* Set by binding: */
+    const char *name; /* of the function */
+    const Zone *zone; /* the connection's */
 };
 
 /* The `bind` and `details` of a ScalarFunction. */

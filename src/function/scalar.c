@@ -9,8 +9,8 @@ static const ScalarFamily *const families[] = {
     &arithmetic_functions, &bit_functions,         &rounding_functions,   &math_functions,
     &string_functions,     &concat_functions,      &search_functions,     &pattern_functions,
     &encoding_functions,   &date_part_functions,   &date_trunc_functions, &date_difference_functions,
-    &date_make_functions,  &date_format_functions, &list_functions,       &map_functions,
-    &general_functions};
+    &date_make_functions,  &date_format_functions, &zone_functions,       &list_functions,
+    &map_functions,        &general_functions};
 
 const ScalarFamily *scalar_family_at(size_t index) { return index < COUNT_OF(families) ? families[index] : NULL; }
 

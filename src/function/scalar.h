@@ -3,6 +3,7 @@
  * The evaluator deals with dictionaries, constants and NULLs, so most kernels are one plain loop. */
 #pragma once
 
+#include "types/zone.h"
 #include "vector/vector.h"
 
 typedef enum FunctionFlag {
@@ -51,6 +52,7 @@ typedef struct ScalarBinding {
     Error *error; /* the caller adds the SQL position */
     const ScalarFunction *function;
     int64_t now_micros; /* when the statement began */
+    const Zone *zone;   /* the connection's */
     Argument *args;
     uint32_t arg_count;
     /* Set by the bind function: */

@@ -74,7 +74,7 @@ static TypeId guess_type(Str text) {
         guess = TYPE_DATE;
     else if (!text.len || text.ptr[0] < '0' || text.ptr[0] > '9')
         guess = TYPE_VARCHAR;
-    return guess != TYPE_VARCHAR && value_parse(text, type_of(guess), &value) ? guess : TYPE_VARCHAR;
+    return guess != TYPE_VARCHAR && value_parse(NULL, text, type_of(guess), &value) ? guess : TYPE_VARCHAR;
 }
 
 /* In a column of text, "null" is just a word. */
@@ -106,7 +106,7 @@ static Status type_column(Arena *arena, Error *error, const PathList *paths, boo
         else if (type->id == TYPE_VARCHAR)
             TRY(unescape(arena, error, paths->items[i], value->bytes, &value->bytes));
         else
-            value_parse(value->bytes, type, value);
+            value_parse(NULL, value->bytes, type, value);
     }
     return STATUS_OK;
 }

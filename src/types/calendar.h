@@ -2,8 +2,7 @@
  *
  * Year 0 is 1 BC. The greatest value of a date's or timestamp's layout is infinity, and its negation -infinity.
  *
- * Everything here works on a clock with no zone. A TIMESTAMPTZ is read on the UTC clock, where that is the same
- * thing; the code that relies on this is the code that asks type_is_zoned or names the set ZONED_TYPES. */
+ * Everything here works on a clock with no zone. types/zone.h puts a TIMESTAMPTZ on such a clock. */
 #pragma once
 
 #include "types/value.h"

@@ -1,6 +1,8 @@
 /* types/time_text.c: dates, times and timestamps to and from text. */
 #include "types/time_text.h"
 
+#include "types/zone_names.h"
+
 #define NANO_DIGITS 9
 #define MICRO_DIGITS 6
 
@@ -37,15 +39,28 @@ char *time_format(int64_t ticks, const Type *type, TimeStyle style, char *out) {
     return clock_format(nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND, style, out);
 }
 
-char *timestamp_format(int64_t ticks, const Type *type, TimeStyle style, char *out) {
+char *offset_format(int32_t seconds, TimeStyle style, char *out) {
+    uint64_t magnitude = (uint64_t)integer_magnitude(seconds);
+    out = field_format(seconds < 0 ? '-' : '+', magnitude / 3600, out);
+    if (magnitude % 3600 || style == TIME_STYLE_JSON) out = field_format(':', magnitude / 60 % 60, out);
+    return magnitude % 60 ? field_format(':', magnitude % 60, out) : out;
+}
+
+char *timestamp_format(int64_t ticks, const Type *type, const Zone *zone, TimeStyle style, char *out) {
     if (!timestamp_is_finite(ticks)) return infinity_format(ticks, out);
+    int32_t offset = zone_offset(zone_for_type(zone, type), ticks, type_ticks_per_day(type));
     bool has_nanos = type_has_nanos(type);
     int64_t days = has_nanos ? floor_divide(ticks, NANOS_PER_DAY) : floor_divide(ticks, MICROS_PER_DAY);
     int64_t time = has_nanos ? floor_modulo(ticks, NANOS_PER_DAY) : floor_modulo(ticks, MICROS_PER_DAY);
+    if (offset) {
+        time += offset * (has_nanos ? NANOS_PER_SECOND : MICROS_PER_SECOND);
+        days += floor_divide(time, type_ticks_per_day(type));
+        time = floor_modulo(time, type_ticks_per_day(type));
+    }
     out = date_format((int32_t)days, out);
     *out++ = ' ';
     out = time_format(time, type, style, out);
-    return type_is_zoned(type) ? word_format(style == TIME_STYLE_SQL ? "+00" : "+00:00", out) : out;
+    return type_is_zoned(type) ? offset_format(offset, style, out) : out;
 }
 
 /* A timestamp as written. */
@@ -53,6 +68,8 @@ typedef struct Moment {
     int32_t days; /* may be infinite */
     int64_t nanos;
     int64_t offset_seconds;
+    const Zone *zone;
+    bool is_placed; /* by an offset or a zone */
 } Moment;
 
 bool scanner_take_fraction(Scanner *s, int64_t *nanos) {
@@ -87,8 +104,14 @@ bool scanner_take_offset(Scanner *s, int64_t *seconds) {
     return true;
 }
 
-bool scanner_take_zone(Scanner *s) {
-    return scanner_take_text(s, STR("UTC")) || scanner_take_text(s, STR("GMT")) || scanner_take_text(s, STR("Etc/UTC"));
+bool scanner_take_zone(Scanner *s, const Zone **out) {
+    const char *start = s->at;
+    for (char c; (c = scanner_peek(s)); s->at++) {
+        bool joins = strchr("/_+-:", c) && s->end - s->at > 1 &&
+                     (char_is_digit(s->at[1]) || (c != ':' && char_is_letter(s->at[1])));
+        if (!joins && !char_is_letter(c) && !char_is_digit(c)) break;
+    }
+    return s->at > start && zone_find((Str){start, (size_t)(s->at - start)}, NULL, out) == STATUS_OK;
 }
 
 /* To the end of the text. */
@@ -97,7 +120,11 @@ static bool take_clock(Scanner *s, Moment *moment) {
     if (!scanner_take_digits(s, 2, &hours) || !scanner_take_minutes(s, &moment->nanos)) return false;
     moment->nanos += hours * 3600 * NANOS_PER_SECOND;
     scanner_skip_spaces(s);
-    if (!scanner_done(s) && !scanner_take_zone(s) && !scanner_take_offset(s, &moment->offset_seconds)) return false;
+    moment->is_placed = !scanner_done(s);
+    bool is_named = char_is_letter(scanner_peek(s));
+    if (moment->is_placed &&
+        !(is_named ? scanner_take_zone(s, &moment->zone) : scanner_take_offset(s, &moment->offset_seconds)))
+        return false;
     return scanner_done(s) && moment->nanos <= NANOS_PER_DAY;
 }
 
@@ -149,10 +176,13 @@ bool time_parse(Str text, const Type *type, int64_t *out) {
     return true;
 }
 
-bool timestamp_parse(Str text, const Type *type, int64_t *out) {
+bool timestamp_parse(Str text, const Type *type, const Zone *zone, int64_t *out) {
     Moment moment;
     if (!moment_parse(text, &moment)) return false;
     if (!date_is_finite(moment.days)) return timestamp_from_date(moment.days, type_ticks_per_day(type), out);
     if (type_is_zoned(type)) moment.nanos -= moment.offset_seconds * NANOS_PER_SECOND;
-    return timestamp_make(moment.days, nanos_to_ticks(moment.nanos, type), type_ticks_per_day(type), out);
+    if (!timestamp_make(moment.days, nanos_to_ticks(moment.nanos, type), type_ticks_per_day(type), out)) return false;
+    if (type_is_zoned(type))
+        *out = zone_to_instant(moment.is_placed ? moment.zone : zone, *out, type_ticks_per_day(type));
+    return true;
 }

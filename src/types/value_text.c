@@ -8,7 +8,7 @@
 
 #define DESCRIPTION_MAX_BYTES 200
 
-static char *format_in_style(const Value *value, TimeStyle style, char *out) {
+static char *format_in_style(const Zone *zone, const Value *value, TimeStyle style, char *out) {
     const Type *type = value->type;
     switch (type->id) {
     case TYPE_BOOLEAN: return word_format(value->integer ? "true" : "false", out);
@@ -21,14 +21,14 @@ static char *format_in_style(const Value *value, TimeStyle style, char *out) {
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMP_NS:
     case TYPE_TIMESTAMPTZ:
-    case TYPE_TIMESTAMPTZ_NS: return timestamp_format((int64_t)value->integer, type, style, out);
+    case TYPE_TIMESTAMPTZ_NS: return timestamp_format((int64_t)value->integer, type, zone, style, out);
     case TYPE_INTERVAL: return interval_format(value->interval, out);
     default: return decimal_format(value->integer, type->scale, out);
     }
 }
 
-char *value_format(const Value *value, char *out) {
-    char *end = format_in_style(value, TIME_STYLE_SQL, out);
+char *value_format(const Zone *zone, const Value *value, char *out) {
+    char *end = format_in_style(zone, value, TIME_STYLE_SQL, out);
     if (value->type->id != TYPE_DECIMAL || value->type->scale < value->type->precision) return end;
     char *zero = out + (*out == '-'); /* A type with no whole digits shows none. */
     memmove(zero, zero + 1, (size_t)(end - zero - 1));
@@ -44,7 +44,7 @@ static bool boolean_parse(Str text, Int128 *out) {
     return false;
 }
 
-bool value_parse(Str text, const Type *type, Value *out) {
+bool value_parse(const Zone *zone, Str text, const Type *type, Value *out) {
     *out = (Value){.type = type};
     int32_t days = 0;
     int64_t ticks = 0;
@@ -65,7 +65,7 @@ bool value_parse(Str text, const Type *type, Value *out) {
     default:
         if (type_is_integer(type))
             return integer_parse(text, &out->integer) && range_holds(type_range(type), out->integer);
-        valid = (type_is_time(type) ? time_parse : timestamp_parse)(text, type, &ticks);
+        valid = type_is_time(type) ? time_parse(text, type, &ticks) : timestamp_parse(text, type, zone, &ticks);
         out->integer = ticks;
         return valid;
     }
@@ -89,9 +89,9 @@ static bool needs_quotes(Str string) {
     return str_equal_nocase(string, STR("null"));
 }
 
-static void write_item(const Value *item, Text *text) {
+static void write_item(const Zone *zone, const Value *item, Text *text) {
     size_t start = text->len;
-    value_write_text(item, text);
+    value_write_text_in(zone, item, text);
     if (item->is_null || type_is_nested(item->type) || type_is_numeric(item->type) || text->failed) return;
     Str plain = {text->ptr + start, text->len - start};
     if (!needs_quotes(plain)) return;
@@ -101,10 +101,11 @@ static void write_item(const Value *item, Text *text) {
     memmove(text->ptr + start, text->ptr + start + plain.len, text->len - start);
 }
 
-typedef void ValueWriter(const Value *value, Text *text);
+typedef void ValueWriter(const Zone *zone, const Value *value, Text *text);
 
 /* The punctuation that the text and SQL forms share. */
-static void write_nested(const Value *value, ValueWriter *write, const char *key_separator, Text *text) {
+static void write_nested(const Zone *zone, const Value *value, ValueWriter *write, const char *key_separator,
+                         Text *text) {
     const Type *type = value->type;
     bool is_tuple = type_is_unnamed_struct(type);
     const char *brackets = type->id == TYPE_LIST ? "[]" : is_tuple ? "()" : "{}";
@@ -113,20 +114,20 @@ static void write_nested(const Value *value, ValueWriter *write, const char *key
         const Value *item = &value->items[i];
         if (i) text_add_c(text, ", ");
         if (type->id == TYPE_MAP && !item->is_null) {
-            write(&item->items[0], text);
+            write(zone, &item->items[0], text);
             text_add_c(text, key_separator);
             item = &item->items[1];
         } else if (type->id == TYPE_STRUCT && !is_tuple) {
             write_escaped(type->fields[i].name, text);
             text_add_c(text, ": ");
         }
-        write(item, text);
+        write(zone, item, text);
     }
     if (is_tuple && value->item_count == 1) text_add_char(text, ',');
     text_add_char(text, brackets[1]);
 }
 
-void value_write_text(const Value *value, Text *text) {
+void value_write_text_in(const Zone *zone, const Value *value, Text *text) {
     if (value->is_null) {
         text_add_c(text, "NULL");
     } else if (value->type->id == TYPE_VARCHAR) {
@@ -134,12 +135,14 @@ void value_write_text(const Value *value, Text *text) {
     } else if (value->type->id == TYPE_BLOB) {
         blob_write(value->bytes, text);
     } else if (type_is_nested(value->type)) {
-        write_nested(value, write_item, "=", text);
+        write_nested(zone, value, write_item, "=", text);
     } else {
         char *room = text_room(text, FORMAT_MAX_BYTES);
-        if (room) text->len += (size_t)(value_format(value, room) - room);
+        if (room) text->len += (size_t)(value_format(zone, value, room) - room);
     }
 }
+
+void value_write_text(const Value *value, Text *text) { value_write_text_in(NULL, value, text); }
 
 static void write_sql_string(Str string, Text *text) {
     text_add_char(text, '\'');
@@ -150,7 +153,7 @@ static void write_sql_string(Str string, Text *text) {
     text_add_char(text, '\'');
 }
 
-void value_write_sql(const Value *value, Text *text) {
+static void write_sql(const Zone *zone, const Value *value, Text *text) {
     const Type *type = value->type;
     if (value->is_null || type->id == TYPE_BOOLEAN ||
         (type_is_numeric(type) && (!type_is_float(type) || isfinite(value->real)))) {
@@ -159,14 +162,16 @@ void value_write_sql(const Value *value, Text *text) {
         write_sql_string(value->bytes, text);
     } else if (type_is_nested(type)) {
         if (type->id == TYPE_MAP) text_add_c(text, "MAP ");
-        write_nested(value, value_write_sql, ": ", text);
+        write_nested(zone, value, write_sql, ": ", text);
     } else {
         text_add_char(text, '\'');
-        value_write_text(value, text);
+        value_write_text_in(zone, value, text);
         text_add_c(text, "'::");
         type_write(type, text);
     }
 }
+
+void value_write_sql(const Value *value, Text *text) { write_sql(NULL, value, text); }
 
 const char *value_describe(Arena *arena, const Value *value) {
     Value shown = *value;
@@ -217,7 +222,7 @@ void json_write_string(Str string, Text *text) {
     text_add_char(text, '"');
 }
 
-static void write_json_items(const Value *value, bool as_object, Text *text) {
+static void write_json_items(const Zone *zone, const Value *value, bool as_object, Text *text) {
     text_add_char(text, as_object ? '{' : '[');
     for (uint32_t i = 0; i < value->item_count; i++) {
         if (i) text_add_char(text, ',');
@@ -226,32 +231,32 @@ static void write_json_items(const Value *value, bool as_object, Text *text) {
             text_add_char(text, ':');
         }
         if (value->type->id == TYPE_MAP && !value->items[i].is_null)
-            write_json_items(&value->items[i], false, text);
+            write_json_items(zone, &value->items[i], false, text);
         else
-            value_write_json(&value->items[i], text);
+            value_write_json(zone, &value->items[i], text);
     }
     text_add_char(text, as_object ? '}' : ']');
 }
 
-static char *json_format(const Value *value, char *out) {
+static char *json_format(const Zone *zone, const Value *value, char *out) {
     const Type *type = value->type;
     if (type_is_float(type) && !isfinite(value->real))
         return word_format(isnan(value->real) ? "\"NaN\"" : value->real > 0 ? "\"Infinity\"" : "\"-Infinity\"", out);
     if (type->id == TYPE_BLOB) return word_format("\"", hex_format(value->bytes, LOWER_CASE, word_format("\"0x", out)));
-    if (type->id == TYPE_BOOLEAN || type_is_numeric(type)) return format_in_style(value, TIME_STYLE_JSON, out);
-    return word_format("\"", format_in_style(value, TIME_STYLE_JSON, word_format("\"", out)));
+    if (type->id == TYPE_BOOLEAN || type_is_numeric(type)) return format_in_style(zone, value, TIME_STYLE_JSON, out);
+    return word_format("\"", format_in_style(zone, value, TIME_STYLE_JSON, word_format("\"", out)));
 }
 
-void value_write_json(const Value *value, Text *text) {
+void value_write_json(const Zone *zone, const Value *value, Text *text) {
     const Type *type = value->type;
     if (value->is_null) {
         text_add(text, STR("null"));
     } else if (type->id == TYPE_VARCHAR) {
         json_write_string(value->bytes, text);
     } else if (type_is_nested(type)) {
-        write_json_items(value, type->id == TYPE_STRUCT && !type_is_unnamed_struct(type), text);
+        write_json_items(zone, value, type->id == TYPE_STRUCT && !type_is_unnamed_struct(type), text);
     } else {
         char *room = text_room(text, FORMAT_MAX_BYTES + (type->id == TYPE_BLOB ? 2 * value->bytes.len : 0));
-        if (room) text->len += (size_t)(json_format(value, room) - room);
+        if (room) text->len += (size_t)(json_format(zone, value, room) - room);
     }
 }

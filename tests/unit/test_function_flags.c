@@ -160,7 +160,7 @@ static void casts_keep_their_promises(void **state) {
     for (const Sample *from = samples; from < samples + type_count; from++) {
         for (const Sample *to = samples; to < samples + type_count; to++) {
             if (!cast_exists(from->type, to->type)) continue;
-            Judge judge = {.subject = type_name(&scratch, to->type), .flags = cast_flags(from->type, to->type)};
+            Judge judge = {.subject = type_name(&scratch, to->type), .flags = cast_flags(NULL, from->type, to->type)};
             for (const Value *value = from->values; value < from->values + from->count; value++) {
                 Value result;
                 judge_result(&judge, value, cast_value(&scratch, &error, value, to->type, CAST_OR_FAIL, &result),
@@ -196,7 +196,7 @@ static bool try_call(const ScalarFunction *function, const Sample *const *chosen
     Status bound = scalar_function_bind(&binding);
     if (bound != STATUS_OK) return bound != STATUS_BIND;
     Judge judge = {.subject = function->name, .flags = binding.flags};
-    judge.flags &= cast_flags(chosen[varying]->type, arguments[varying].type) | ~(uint32_t)FUNCTION_KEEPS_ORDER;
+    judge.flags &= cast_flags(NULL, chosen[varying]->type, arguments[varying].type) | ~(uint32_t)FUNCTION_KEEPS_ORDER;
     for (uint32_t i = 0; i < chosen[varying]->count; i++) {
         Vector args[MAX_ARGS], out;
         Value result;

@@ -9,6 +9,7 @@ typedef struct Cast {
     CastMode mode;
     const Vector *in; /* flat, with at least one row */
     Vector *out;      /* from vector_new, sharing the input's validity */
+    const Zone *zone;
 } Cast;
 
 static inline bool cast_skips(const Cast *cast, uint32_t row) { return cast->in->valid && !cast->in->valid[row]; }
@@ -18,7 +19,7 @@ MUST_USE Status cast_reject(const Cast *cast, uint32_t row);
 
 /* The plain way, a value at a time. `convert` finds the target type in `out`, and is false for a value that does not
  * convert. */
-typedef bool ValueConverter(const Value *in, Value *out);
+typedef bool ValueConverter(const Cast *cast, const Value *in, Value *out);
 MUST_USE Status cast_each_value(const Cast *cast, ValueConverter *convert);
 
 typedef struct CastFamily {

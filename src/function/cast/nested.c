@@ -23,7 +23,7 @@ static Status cast_struct(const Cast *cast) {
         }
         *field = cast->in->children[source - from->fields];
         field->count = cast->in->count; /* A constant struct's fields may have any. */
-        TRY(cast_vector(cast->arena, cast->error, field, to->fields[i].type, cast->mode, field));
+        TRY(cast_vector_in(cast->zone, cast->arena, cast->error, field, to->fields[i].type, cast->mode, field));
     }
     return STATUS_OK;
 }
@@ -53,7 +53,8 @@ static Status cast_list(const Cast *cast) {
     Vector compact, *out = cast->out;
     TRY(vector_compact_list(cast->arena, cast->in, &compact));
     out->data = compact.data;
-    TRY(cast_vector(cast->arena, cast->error, compact.children, type_element(out->type), cast->mode, out->children));
+    TRY(cast_vector_in(cast->zone, cast->arena, cast->error, compact.children, type_element(out->type), cast->mode,
+                       out->children));
     return keys_change(cast->in->type, out->type) ? cast_check_map_keys(cast) : STATUS_OK;
 }
 
@@ -67,7 +68,7 @@ static Status struct_to_map(const Cast *cast) {
     TRY(ARENA_COPY(arena, cast->in->children, width, &fields));
     for (uint32_t i = 0; i < width; i++) {
         fields[i].count = row_count;
-        TRY(cast_vector(arena, cast->error, &fields[i], value_type(to), cast->mode, &fields[i]));
+        TRY(cast_vector_in(cast->zone, arena, cast->error, &fields[i], value_type(to), cast->mode, &fields[i]));
     }
     TRY(vector_new(arena, type_element(to), row_count * width, entries));
     Vector *keys = &entries->children[0], *values = &entries->children[1];
@@ -116,7 +117,7 @@ static uint32_t flags(const Type *from, const Type *to) {
     uint32_t shared = FUNCTION_CANNOT_FAIL;
     for (uint32_t i = 0; i < to->field_count; i++) {
         const Field *source = to->id == TYPE_STRUCT ? source_field(from, to, i) : &from->fields[0];
-        if (source) shared &= cast_flags(source->type, to->fields[i].type);
+        if (source) shared &= cast_flags(NULL, source->type, to->fields[i].type);
     }
     return shared;
 }

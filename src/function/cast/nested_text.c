@@ -104,7 +104,7 @@ static Status split_list(Splitter *splitter, bool is_map, Pieces *pieces) {
 
 static Status cast_pieces(const Cast *cast, const Value *pieces, uint32_t count, const Type *to, Vector *out) {
     TRY(vector_from_values(cast->arena, type_of(TYPE_VARCHAR), pieces, count, out));
-    return cast_vector(cast->arena, cast->error, out, to, cast->mode, out);
+    return cast_vector_in(cast->zone, cast->arena, cast->error, out, to, cast->mode, out);
 }
 
 static Splitter splitter_of_row(const Cast *cast, uint32_t row) {

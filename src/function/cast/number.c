@@ -20,7 +20,8 @@ static bool convert_real(double real, Value *out) {
     return integer_from_double(whole, &out->integer) && range_holds(type_range(to), out->integer);
 }
 
-static bool convert_number(const Value *in, Value *out) {
+static bool convert_number(const Cast *cast, const Value *in, Value *out) {
+    (void)cast;
     const Type *from = in->type, *to = out->type;
     if (to->id == TYPE_BOOLEAN)
         out->integer = type_is_float(from) ? in->real != 0 : in->integer != 0;

@@ -18,7 +18,7 @@ static Status to_text(const Cast *cast) {
         size_t start = text.len;
         Value value;
         TRY(vector_get(cast->arena, cast->in, row, &value));
-        if (!value.is_null) value_write_text(&value, &text);
+        if (!value.is_null) value_write_text_in(cast->zone, &value, &text);
         strings[row].len = text.len - start;
         if (strings[row].len > LIMIT_VALUE_BYTES)
             return error_set(cast->error, STATUS_LIMIT, "the text would exceed the limit of 2 GB for one value");
@@ -48,7 +48,9 @@ static Status text_to_blob(const Cast *cast) {
     return STATUS_OK;
 }
 
-static bool convert_text(const Value *in, Value *out) { return value_parse(in->bytes, out->type, out); }
+static bool convert_text(const Cast *cast, const Value *in, Value *out) {
+    return value_parse(cast->zone, in->bytes, out->type, out);
+}
 
 static Status from_text(const Cast *cast) {
     return cast->out->type->id == TYPE_BLOB ? text_to_blob(cast) : cast_each_value(cast, convert_text);
@@ -60,7 +62,8 @@ static bool covers_from_text(const Type *from, const Type *to) {
 
 const CastFamily from_text_casts = {.covers = covers_from_text, .run = from_text};
 
-static bool convert_blob(const Value *in, Value *out) {
+static bool convert_blob(const Cast *cast, const Value *in, Value *out) {
+    (void)cast;
     if (in->bytes.len != UUID_BYTES) return false;
     out->integer = uuid_from_bytes(in->bytes.ptr);
     return true;

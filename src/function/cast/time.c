@@ -1,5 +1,5 @@
-/* function/cast/time.c: casts among dates, times and timestamps. A zoned timestamp is read on the UTC clock, so it
- * converts as the unzoned one does. */
+/* function/cast/time.c: casts among dates, times and timestamps. A zoned timestamp converts as its zone's clock does.
+ */
 #include "function/cast/family.h"
 #include "function/scalar.h"
 #include "types/calendar.h"
@@ -10,7 +10,8 @@ ALWAYS_INLINE int32_t date_of(int64_t ticks, int64_t ticks_per_day) {
     return ticks < 0 ? -DATE_INFINITY : DATE_INFINITY;
 }
 
-static bool convert_ticks(const Value *in, Value *out) {
+static bool convert_ticks(const Cast *cast, const Value *in, Value *out) {
+    (void)cast;
     const Type *from = in->type, *to = out->type;
     int64_t ticks = (int64_t)in->integer;
     if (from->id == TYPE_DATE) {
@@ -43,7 +44,7 @@ static bool from_date_loop(const int32_t *days, size_t count, int64_t ticks_per_
     return !overflow;
 }
 
-static Status run(const Cast *cast) {
+static Status convert_clock(const Cast *cast) {
     const Vector *in = cast->in;
     const Type *from = in->type, *to = cast->out->type;
     if (to->id == TYPE_DATE && type_has_nanos(from))
@@ -57,6 +58,28 @@ static Status run(const Cast *cast) {
     else if (from->id != TYPE_DATE || !from_date_loop(in->data, in->count, type_ticks_per_day(to), cast->out->data))
         return cast_each_value(cast, convert_ticks);
     return STATUS_OK;
+}
+
+static Status move_ticks(const Cast *cast, bool to_clock, Vector *vector) {
+    int64_t *moved;
+    TRY(ARENA_ARRAY(cast->arena, vector->count, &moved));
+    (to_clock ? zone_to_clocks : zone_to_instants)(cast->zone, vector->data, vector->count,
+                                                   type_ticks_per_day(vector->type), moved);
+    vector->data = moved;
+    return STATUS_OK;
+}
+
+static Status run(const Cast *cast) {
+    if (!cast->zone || type_is_zoned(cast->in->type) == type_is_zoned(cast->out->type)) return convert_clock(cast);
+    if (type_is_zoned(cast->out->type)) {
+        TRY(convert_clock(cast));
+        return move_ticks(cast, false, cast->out);
+    }
+    Vector clock = *cast->in;
+    Cast on_clock = *cast;
+    on_clock.in = &clock;
+    TRY(move_ticks(cast, true, &clock));
+    return convert_clock(&on_clock);
 }
 
 static bool covers(const Type *from, const Type *to) {

@@ -121,6 +121,8 @@ static Status compile(Arena *arena, Error *error, Str source, Format *format) {
 typedef struct Clock {
     int64_t days, nanos;
     Civil date;
+    int32_t offset;
+    Str zone_name;
 } Clock;
 
 static int64_t slot_value(Slot slot, const Clock *clock) {
@@ -151,10 +153,10 @@ static Str name_of(const Specifier *field, int64_t value) {
     return (Str){name, field->digits ? field->digits : strlen(name)};
 }
 
-static char *write_field(const Step *step, const Clock *clock, const Type *type, char *out) {
+static char *write_field(const Step *step, const Clock *clock, char *out) {
     const Specifier *field = step->field;
-    if (field->slot == SLOT_OFFSET) return word_format("+00", out);
-    if (field->slot == SLOT_ZONE) return word_format(type_is_zoned(type) ? "UTC" : "", out);
+    if (field->slot == SLOT_OFFSET) return offset_format(clock->offset, TIME_STYLE_SQL, out);
+    if (field->slot == SLOT_ZONE) return str_put(clock->zone_name, out);
     int64_t value = slot_value(field->slot, clock);
     if (field->names) return str_put(name_of(field, value), out);
     if (field->slot == SLOT_FRACTION) value /= (int64_t)powers_of_ten[9 - field->digits];
@@ -188,7 +190,7 @@ static Status strftime_row(const Row *row) {
     for (uint32_t i = 0; i < format.steps.count; i++) {
         const Step *step = &format.steps.items[i];
         out = str_put(step->literal, out);
-        if (step->field) out = write_field(step, &clock, type, out);
+        if (step->field) out = write_field(step, &clock, out);
     }
     return row_give_written(row, out);
 }
@@ -208,7 +210,7 @@ static bool read_literal(Scanner *s, Str literal) {
 
 static bool read_field(Scanner *s, const Specifier *field, int64_t *out) {
     if (field->slot == SLOT_OFFSET) return scanner_take_offset(s, out);
-    if (field->slot == SLOT_ZONE) return scanner_take_zone(s);
+    if (field->slot == SLOT_ZONE) return scanner_take_zone(s, &(const Zone *){0});
     if (field->names) {
         for (*out = field->min; *out <= field->max; ++*out)
             if (scanner_take_text(s, name_of(field, *out))) return true;

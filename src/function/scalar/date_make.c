@@ -5,6 +5,7 @@
 #include "function/scalar/dates.h"
 #include "function/scalar/families.h"
 #include "types/decimal.h"
+#include "types/zone_names.h"
 
 static Status take_date(const Row *row, int32_t *days) {
     return date_make(row_bigint(row, 0), row_bigint(row, 1), row_bigint(row, 2), days)
@@ -51,6 +52,13 @@ static Status make_timestamp_row(const Row *row) {
     return give_timestamp(row, days, micros);
 }
 
+static Status make_zoned_row(const Row *row) {
+    const Zone *zone = call_overload(row->call)->zone;
+    if (row_has(row, 6)) TRY(zone_find(row_text(row, 6), row->call->error, &zone));
+    TRY(make_timestamp_row(row));
+    return row_give_integer(row, zone_to_instant(zone, ((const int64_t *)row->out->data)[row->index], MICROS_PER_DAY));
+}
+
 static Status from_days_row(const Row *row) {
     return date_is_finite(row_bigint(row, 0)) ? row_give_integer(row, row_bigint(row, 0)) : row_overflow(row);
 }
@@ -92,12 +100,11 @@ static Status present_kernel(const ScalarCall *call, Vector *out) {
     return vector_constant(call->arena, call_overload(call)->data, out->count, out);
 }
 
-/* On the UTC clock. */
 static Status prepare_present(ScalarBinding *binding, Overload *chosen) {
     Value now = value_integer(type_of(TYPE_TIMESTAMPTZ), binding->now_micros), *present;
     TRY(ARENA_NEW(binding->arena, &present));
     chosen->data = present;
-    return cast_value(binding->arena, binding->error, &now, binding->result, CAST_OR_FAIL, present);
+    return cast_value_in(binding->zone, binding->arena, binding->error, &now, binding->result, CAST_OR_FAIL, present);
 }
 
 #define PRESENT(type) OVERLOADS({{0}, (type), .kernel = present_kernel, .flags = SAFE, .prepare = prepare_present})
@@ -111,6 +118,7 @@ static const ScalarFunction functions[] = {
     {"localtimestamp", "current_localtimestamp", "localtimestamp()", "The same as a TIMESTAMP.",
      PRESENT(TYPE_TIMESTAMP)},
     {"current_date", "today curdate", "current_date", "The same as a DATE.", PRESENT(TYPE_DATE)},
+    {"current_localtime", "localtime curtime", "current_localtime()", "The same as a TIME.", PRESENT(TYPE_TIME)},
     {"to_date", "date", "to_date(moment or text)", "The same as a cast to DATE.",
      OVERLOADS({{EACH},
                 TYPE_DATE,
@@ -130,6 +138,16 @@ static const ScalarFunction functions[] = {
                 TYPE_TIMESTAMP,
                 .row = make_timestamp_row},
                FROM_TICKS(TYPE_TIMESTAMP, 1))},
+    {"make_timestamptz", NULL,
+     "make_timestamptz(year, month, day, hour, minute, seconds[, zone]), make_timestamptz(microseconds)",
+     "The same as a TIMESTAMPTZ.",
+     OVERLOADS({{TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_DOUBLE},
+                TYPE_TIMESTAMPTZ,
+                .row = make_zoned_row},
+               {{TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_DOUBLE, TYPE_VARCHAR},
+                TYPE_TIMESTAMPTZ,
+                .row = make_zoned_row},
+               FROM_TICKS(TYPE_TIMESTAMPTZ, 1))},
     {"make_timestamp_ms", "timestamp_millis", "make_timestamp_ms(milliseconds)",
      "The timestamp that many milliseconds after 1970.", OVERLOADS(FROM_TICKS(TYPE_TIMESTAMP, 1000))},
     {"make_timestamp_ns", NULL, "make_timestamp_ns(nanoseconds)", "The TIMESTAMP_NS that many nanoseconds after 1970.",

@@ -16,7 +16,13 @@ static int64_t year_week(int64_t days) {
     return (int64_t)week.year * 100 + (week.year > 0 ? week.week : -week.week);
 }
 
-/* Any part but the two that have fractions. */
+static bool is_of_zone(DatePart part) { return part >= PART_TIMEZONE && part <= PART_TIMEZONE_MINUTE; }
+
+static int64_t offset_field(DatePart part, int32_t seconds) {
+    return part == PART_TIMEZONE ? seconds : part == PART_TIMEZONE_HOUR ? seconds / 3600 : seconds / 60 % 60;
+}
+
+/* Any part but those of the zone, and the two that have fractions. */
 ALWAYS_INLINE int64_t field_of(DatePart part, DayTime moment) {
     Civil date = civil_from_days(moment.days);
     switch (part) {
@@ -39,7 +45,7 @@ ALWAYS_INLINE int64_t field_of(DatePart part, DayTime moment) {
     case PART_ISO_YEAR: return iso_week(moment.days).year;
     case PART_YEAR_WEEK: return year_week(moment.days);
     case PART_ERA: return date.year > 0;
-    default: return 0; /* the offset from UTC */
+    default: UNREACHABLE();
     }
 }
 
@@ -63,9 +69,9 @@ static double interval_seconds(Interval interval) {
 }
 
 static bool has_part(const Type *type, DatePart part) {
-    bool of_zone = part >= PART_TIMEZONE && part <= PART_TIMEZONE_MINUTE;
     if (type->id == TYPE_INTERVAL) return (date_part_is_unit(part) && part != PART_WEEK) || part == PART_EPOCH;
-    if (type_is_time(type)) return (date_part_is_unit(part) && part >= PART_HOUR) || part == PART_EPOCH || of_zone;
+    if (type_is_time(type))
+        return (date_part_is_unit(part) && part >= PART_HOUR) || part == PART_EPOCH || is_of_zone(part);
     return true;
 }
 
@@ -91,6 +97,10 @@ static Status part_row(const Row *row) {
     }
     DayTime moment;
     if (!row_day_time(row, arg, &moment)) return row_give_null(row);
+    if (is_of_zone(part)) {
+        const Zone *zone = call_zone(row->call, arg);
+        return give_field(row, zone ? offset_field(part, zone_offset(zone, row_micros(row, arg), MICROS_PER_DAY)) : 0);
+    }
     if (part == PART_JULIAN)
         return row_give_real(row, (double)(moment.days + JULIAN_DAY_OF_1970) + (double)moment.micros / MICROS_PER_DAY);
     if (part != PART_EPOCH) return give_field(row, field_of(part, moment));
@@ -142,7 +152,7 @@ static Status field_kernel(const ScalarCall *call, Vector *out) {
         return finite ? STATUS_OK : row_kernel(call, out);
     }
     const int64_t *micros;
-    TRY(call_micros(call, call->arg_count - 1, &micros));
+    TRY(call_micros(call, call->arg_count - 1, call_zone(call, call->arg_count - 1), &micros));
     if (!all_finite(micros, count)) return row_kernel(call, out);
     timestamp_fields(part, micros, count, fields);
     return STATUS_OK;
@@ -157,8 +167,11 @@ static Status prepare_part(ScalarBinding *binding, Overload *chosen) {
     if (chosen->option == PART_VARIES) return STATUS_OK;
     bool is_dated = TYPE_BIT(type->id) & DATED_TYPES;
     bool grows = part <= PART_YEAR || part == PART_ISO_YEAR || has_fraction;
-    chosen->flags = is_dated && grows ? SAFE_AND_ORDERED : SAFE;
-    if (is_dated && !has_fraction) chosen->kernel = field_kernel;
+    chosen->flags = SAFE;
+    if (is_dated && grows)
+        chosen->flags |=
+            part == PART_EPOCH ? FUNCTION_KEEPS_ORDER : clock_order_flag(binding, binding->arg_count - 1, has_fraction);
+    if (is_dated && !has_fraction && !is_of_zone(part)) chosen->kernel = field_kernel;
     return check_part(binding->arena, binding->error, type, part);
 }
 
@@ -170,7 +183,7 @@ static Status since_epoch_row(const Row *row) {
         return row_give_checked(row, integer_divide(nanos, row_option(row), ROUND_TO_ZERO));
     }
     DayTime moment;
-    if (!row_day_time(row, 0, &moment)) return row_give_null(row);
+    if (!row_day_time_in(NULL, row, 0, &moment)) return row_give_null(row);
     Int128 nanos = type_has_nanos(type) ? row_bigint(row, 0) : day_time_micros(moment) * NANOS_PER_MICRO;
     Rounding rounding = TYPE_BIT(type->id) & MICRO_TIMESTAMP_TYPES ? ROUND_HALF_AWAY : ROUND_DOWN;
     return row_give_checked(row, integer_divide(nanos, row_option(row), rounding));
@@ -190,7 +203,7 @@ static Status since_epoch_kernel(const ScalarCall *call, Vector *out) {
 
 static Status whole_seconds_row(const Row *row) {
     DayTime moment;
-    if (!row_day_time(row, 0, &moment)) return row_give_null(row);
+    if (!row_day_time_in(NULL, row, 0, &moment)) return row_give_null(row);
     return row_give_integer(row, moment.days * SECONDS_PER_DAY + moment.micros / MICROS_PER_SECOND);
 }
 
@@ -203,6 +216,7 @@ static Status from_millis_row(const Row *row) {
 static Status nanosecond_row(const Row *row) {
     int64_t ticks = row_bigint(row, 0), scale = type_has_nanos(row_type(row, 0)) ? 1 : NANOS_PER_MICRO;
     if (!timestamp_is_finite(ticks)) return row_give_null(row);
+    ticks = zone_to_clock(call_zone(row->call, 0), ticks, type_ticks_per_day(row_type(row, 0)));
     return row_give_integer(row, (Int128)floor_modulo(ticks, 60 * NANOS_PER_SECOND / scale) * scale);
 }
 
@@ -227,6 +241,11 @@ static Status last_day_row(const Row *row) {
     Civil date = civil_from_days(moment.days);
     int64_t last = moment.days - date.day + days_in_month(date.year, date.month);
     return date_is_finite(last) ? row_give_integer(row, last) : row_overflow(row);
+}
+
+static Status prepare_last_day(ScalarBinding *binding, Overload *chosen) {
+    chosen->flags = clock_order_flag(binding, 0, false);
+    return STATUS_OK;
 }
 
 #define TEMPORAL_TYPES (DATED_TYPES | TIME_TYPES | TYPE_BIT(TYPE_INTERVAL))
@@ -266,6 +285,10 @@ static const ScalarFunction functions[] = {
     {"isoyear", "year_of_week yow", "isoyear(moment)", "The year of the ISO week.", PART(PART_ISO_YEAR)},
     {"yearweek", NULL, "yearweek(moment)", "The ISO year and week, as in 202601.", PART(PART_YEAR_WEEK)},
     {"era", NULL, "era(moment)", "1 for AD and 0 for BC.", PART(PART_ERA)},
+    {"timezone_hour", NULL, "timezone_hour(moment)", "The whole hours of its offset from UTC.",
+     PART(PART_TIMEZONE_HOUR)},
+    {"timezone_minute", NULL, "timezone_minute(moment)", "The remaining minutes of that offset.",
+     PART(PART_TIMEZONE_MINUTE)},
     {"julian", NULL, "julian(moment)", "The Julian day, with its fraction.", PART(PART_JULIAN)},
     {"epoch", NULL, "epoch(moment)", "The seconds since 1970, with their fraction.", PART(PART_EPOCH)},
     {"nanosecond", NULL, "nanosecond(moment)", "The nanoseconds since the start of the minute.",
@@ -284,7 +307,7 @@ static const ScalarFunction functions[] = {
     {"days_in_month", NULL, "days_in_month(moment)", "The length of its month.",
      OVERLOADS({{EACH}, TYPE_BIGINT, .each = DATED_TYPES, .row = days_in_month_row, .flags = SAFE})},
     {"last_day", NULL, "last_day(moment)", "The date on which its month ends.",
-     OVERLOADS({{EACH}, TYPE_DATE, .each = DATED_TYPES, .row = last_day_row, .flags = FUNCTION_KEEPS_ORDER})},
+     OVERLOADS({{EACH}, TYPE_DATE, .each = DATED_TYPES, .row = last_day_row, .prepare = prepare_last_day})},
 };
 
 const ScalarFamily date_part_functions = {"Parts of dates and times", functions, COUNT_OF(functions)};

@@ -6,6 +6,7 @@
 #include "function/scalar/families.h"
 #include "types/decimal.h"
 #include "types/divisor.h"
+#include "types/zone_names.h"
 
 /* Buckets start from Monday 3 January 2000, or from that month if they are measured in months. */
 #define DEFAULT_ORIGIN (10959 * MICROS_PER_DAY)
@@ -85,6 +86,14 @@ static void truncate_timestamps(DatePart unit, const int64_t *in, size_t count, 
         fixed_width_loop(in, count, width, DEFAULT_ORIGIN % width, out);
 }
 
+/* Minutes and less keep the instant's offset; the start of a longer unit is a time on the clock like any other. */
+int64_t truncate_in_zone(const Zone *zone, DatePart unit, int64_t micros) {
+    int64_t clock = zone_to_clock(zone, micros, MICROS_PER_DAY), start;
+    truncate_timestamps(unit, &clock, 1, &start);
+    if (unit <= PART_HOUR || unit == PART_ISO_YEAR) return zone_to_instant(zone, start, MICROS_PER_DAY);
+    return timestamp_is_finite(start) ? micros_or_minus_infinity((Int128)micros - (clock - start)) : start;
+}
+
 static Status truncation_unit(Error *error, DatePart part, DatePart *out) {
     *out = date_part_unit(part);
     if (date_part_is_unit(*out) || *out == PART_ISO_YEAR) return STATUS_OK;
@@ -105,15 +114,25 @@ static Status truncate_row(const Row *row) {
     TRY(truncation_unit(row->call->error, unit, &unit));
     if (row_type(row, 1)->id == TYPE_INTERVAL)
         return row_give_interval(row, truncate_interval(unit, row_interval(row, 1)));
-    int64_t micros = row_micros(row, 1), start;
-    truncate_timestamps(unit, &micros, 1, &start);
-    return row_give_integer(row, start);
+    return row_give_integer(row, truncate_in_zone(call_zone(row->call, 1), unit, row_micros(row, 1)));
 }
 
 static Status truncate_kernel(const ScalarCall *call, Vector *out) {
-    const int64_t *micros;
-    TRY(call_micros(call, 1, &micros));
-    truncate_timestamps((DatePart)call_overload(call)->option, micros, out->count, out->data);
+    DatePart unit = (DatePart)call_overload(call)->option;
+    const Zone *zone = unit >= PART_SECOND && unit <= PART_MICROSECOND ? NULL : call_zone(call, 1);
+    const int64_t *clocks, *instants;
+    int64_t *starts = out->data;
+    TRY(call_micros(call, 1, zone, &clocks));
+    truncate_timestamps(unit, clocks, out->count, starts);
+    if (!zone) return STATUS_OK;
+    if (unit != PART_MINUTE) {
+        zone_to_instants(zone, starts, out->count, MICROS_PER_DAY, starts);
+        return STATUS_OK;
+    }
+    TRY(call_micros(call, 1, NULL, &instants));
+    for (size_t i = 0; i < out->count; i++)
+        if (timestamp_is_finite(starts[i]))
+            starts[i] = micros_or_minus_infinity((Int128)instants[i] - (clocks[i] - starts[i]));
     return STATUS_OK;
 }
 
@@ -129,7 +148,8 @@ static Status prepare_truncate(ScalarBinding *binding, Overload *chosen) {
     TRY(truncation_unit(binding->error, (DatePart)chosen->option, &unit));
     chosen->option = (int)unit;
     bool of_interval = binding->result->id == TYPE_INTERVAL;
-    chosen->flags = of_interval ? SAFE : SAFE_AND_ORDERED;
+    chosen->flags = SAFE;
+    if (!of_interval) chosen->flags |= clock_order_flag(binding, 1, unit > PART_DAY && unit != PART_ISO_YEAR);
     if (!of_interval) chosen->kernel = truncate_kernel;
     return STATUS_OK;
 }
@@ -153,16 +173,44 @@ static bool shift(Int128 *micros, Interval interval) {
     return true;
 }
 
+static Status fail_width(const Row *row) {
+    error_hint(row->call->error, "A width is positive, and is either months or days and time.");
+    return row_fail(row, "invalid bucket width");
+}
+
+/* Days and months are those of the zone's clock. Any other width is time that passes, from the origin on that clock. */
+static Status zoned_bucket_row(const Row *row) {
+    Interval width = row_interval(row, 0);
+    if (!is_valid_width(width)) return fail_width(row);
+    const Zone *zone = call_overload(row->call)->data;
+    if (!row_option(row)) TRY(zone_find(row_text(row, 2), row->call->error, &zone));
+    int64_t micros = row_bigint(row, 1);
+    if (!timestamp_is_finite(micros)) return row_give_integer(row, micros);
+    if (width.micros) {
+        int64_t origin = zone_to_instant(zone, DEFAULT_ORIGIN, MICROS_PER_DAY);
+        return row_give_integer(row, micros_or_minus_infinity(bucket_start(width, micros, origin)));
+    }
+    Int128 start = bucket_start(width, zone_to_clock(zone, micros, MICROS_PER_DAY), DEFAULT_ORIGIN);
+    return row_give_integer(row, zone_to_instant(zone, micros_or_minus_infinity(start), MICROS_PER_DAY));
+}
+
+/* The option says whether the zone is a constant, and so is the data. */
+static Status prepare_zoned_bucket(ScalarBinding *binding, Overload *chosen) {
+    bool is_constant;
+    const Zone *zone = NULL;
+    TRY(zone_prepare(binding, 2, &is_constant, &zone));
+    chosen->option = is_constant;
+    chosen->data = zone;
+    return STATUS_OK;
+}
+
 static Status bucket_row(const Row *row) {
     Interval width = row_interval(row, 0), back;
-    if (!is_valid_width(width)) {
-        error_hint(row->call->error, "A width is positive, and is either months or days and time.");
-        return row_fail(row, "invalid bucket width");
-    }
+    if (!is_valid_width(width)) return fail_width(row);
     bool has_offset = row_has(row, 2) && row_type(row, 2)->id == TYPE_INTERVAL;
     DayTime moment, origin = day_time_of(DEFAULT_ORIGIN);
-    if (row_has(row, 2) && !has_offset && !row_day_time(row, 2, &origin)) return row_give_null(row);
-    if (!row_day_time(row, 1, &moment)) return row_give_integer(row, row_integer(row, 1));
+    if (row_has(row, 2) && !has_offset && !row_day_time_in(NULL, row, 2, &origin)) return row_give_null(row);
+    if (!row_day_time_in(NULL, row, 1, &moment)) return row_give_integer(row, row_integer(row, 1));
     Int128 micros = day_time_micros(moment);
     if (has_offset && !(interval_negate(row_interval(row, 2), &back) && shift(&micros, back))) return row_overflow(row);
     micros = bucket_start(width, micros, day_time_micros(origin));
@@ -175,7 +223,7 @@ static Status bucket_row(const Row *row) {
 static Status fixed_bucket_kernel(const ScalarCall *call, Vector *out) {
     int64_t width = (int64_t)interval_micros(*(const Interval *)call->args[0].data);
     const int64_t *micros;
-    TRY(call_micros(call, 1, &micros));
+    TRY(call_micros(call, 1, NULL, &micros));
     fixed_width_loop(micros, out->count, width, DEFAULT_ORIGIN % width, out->data);
     return STATUS_OK;
 }
@@ -201,15 +249,20 @@ static const ScalarFunction functions[] = {
                 .each = TIMESTAMP_TYPES | TYPE_BIT(TYPE_INTERVAL),
                 .row = truncate_row,
                 .prepare = prepare_truncate})},
-    {"time_bucket", NULL, "time_bucket(width, moment[, origin or offset])",
-     "The start of its bucket. Without an origin, buckets count from 2000-01-03, or for months from 2000-01-01.",
+    {"time_bucket", NULL, "time_bucket(width, moment[, origin, offset or zone])",
+     "The start of its bucket. Without an origin, buckets count from 2000-01-03, or for months from 2000-01-01; those "
+     "of a TIMESTAMPTZ do so in UTC unless a zone is named.",
      OVERLOADS({{TYPE_INTERVAL, EACH}, EACH, .each = DATED_TYPES, .row = bucket_row, .prepare = prepare_bucket},
                {{TYPE_INTERVAL, EACH, EACH}, EACH, .each = DATED_TYPES, .row = bucket_row, .prepare = prepare_bucket},
                {{TYPE_INTERVAL, EACH, TYPE_INTERVAL},
                 EACH,
                 .each = DATED_TYPES,
                 .row = bucket_row,
-                .prepare = prepare_bucket})},
+                .prepare = prepare_bucket},
+               {{TYPE_INTERVAL, TYPE_TIMESTAMPTZ, TYPE_VARCHAR},
+                TYPE_TIMESTAMPTZ,
+                .row = zoned_bucket_row,
+                .prepare = prepare_zoned_bucket})},
 };
 
 const ScalarFamily date_trunc_functions = {"Truncating dates and times", functions, COUNT_OF(functions)};

@@ -1,6 +1,7 @@
 #include "function/scalar/dates.h"
 
 #include "types/value_text.h"
+#include "types/zone_names.h"
 
 #define KNOWN_DAYS 512
 
@@ -30,14 +31,28 @@ Status row_part(const Row *row, DatePart *out) {
     return STATUS_OK;
 }
 
-Status call_micros(const ScalarCall *call, uint32_t arg, const int64_t **out) {
+Status call_micros(const ScalarCall *call, uint32_t arg, const Zone *zone, const int64_t **out) {
     const int64_t *ticks = *out = call->args[arg].data;
-    if (!type_has_nanos(call->args[arg].type)) return STATUS_OK;
+    bool has_nanos = type_has_nanos(call->args[arg].type);
+    if (!has_nanos && !zone) return STATUS_OK;
     int64_t *micros;
     TRY(ARENA_ARRAY(call->arena, call->row_count, &micros));
-    for (uint32_t i = 0; i < call->row_count; i++) micros[i] = nanos_dropped(ticks[i]);
+    for (uint32_t i = 0; has_nanos && i < call->row_count; i++) micros[i] = nanos_dropped(ticks[i]);
+    if (zone) zone_to_clocks(zone, has_nanos ? micros : ticks, call->row_count, MICROS_PER_DAY, micros);
     *out = micros;
     return STATUS_OK;
+}
+
+uint32_t clock_order_flag(const ScalarBinding *binding, uint32_t arg, bool by_time) {
+    const Zone *zone = zone_for_type(binding->zone, binding->args[arg].type);
+    return (by_time ? zone_is_fixed(zone) : zone_dates_ascend(zone)) ? FUNCTION_KEEPS_ORDER : 0;
+}
+
+Status zone_prepare(ScalarBinding *binding, uint32_t arg, bool *is_constant, const Zone **out) {
+    Value name;
+    TRY(binding_constant(binding, arg, &name));
+    *is_constant = !name.is_null;
+    return name.is_null ? STATUS_OK : zone_find(name.bytes, binding->error, out);
 }
 
 /* Events cluster in time, so a small table indexed by the day's low bits holds nearly all of a batch's days. */

@@ -40,19 +40,40 @@ ALWAYS_INLINE int64_t row_micros(const Row *row, uint32_t arg) {
     return type_has_nanos(row_type(row, arg)) ? nanos_dropped(row_bigint(row, arg)) : row_bigint(row, arg);
 }
 
-/* The same for every row of a flat argument. */
-MUST_USE Status call_micros(const ScalarCall *call, uint32_t arg, const int64_t **out);
+/* The zone on whose clock the argument is read. */
+ALWAYS_INLINE const Zone *call_zone(const ScalarCall *call, uint32_t arg) {
+    return zone_for_type(call_overload(call)->zone, call->args[arg].type);
+}
 
-/* Of a date, time or timestamp. False if it is infinite. */
-ALWAYS_INLINE bool row_day_time(const Row *row, uint32_t arg, DayTime *out) {
+/* The microseconds of every row of a flat timestamp, on the clock of `zone`. */
+MUST_USE Status call_micros(const ScalarCall *call, uint32_t arg, const Zone *zone, const int64_t **out);
+
+/* Of a date, time or timestamp, on the clock of `zone`. False if it is infinite. */
+ALWAYS_INLINE bool row_day_time_in(const Zone *zone, const Row *row, uint32_t arg, DayTime *out) {
     if (row_type(row, arg)->id == TYPE_DATE) {
         *out = (DayTime){row_date(row, arg), 0};
         return date_is_finite(out->days);
     }
     int64_t micros = row_micros(row, arg);
+    if (zone) micros = zone_to_clock(zone, micros, MICROS_PER_DAY);
     *out = type_is_time(row_type(row, arg)) ? (DayTime){0, micros} : day_time_of(micros);
     return timestamp_is_finite(micros);
 }
+
+/* The same as the user sees it: a TIMESTAMPTZ in the connection's zone. */
+ALWAYS_INLINE bool row_day_time(const Row *row, uint32_t arg, DayTime *out) {
+    return row_day_time_in(call_zone(row->call, arg), row, arg, out);
+}
+
+/* FUNCTION_KEEPS_ORDER if a later value of the argument is never on an earlier date, or with `by_time`, never at an
+ * earlier time on the clock. */
+uint32_t clock_order_flag(const ScalarBinding *binding, uint32_t arg, bool by_time);
+
+/* The zone that argument `arg` names, if that is a constant. */
+MUST_USE Status zone_prepare(ScalarBinding *binding, uint32_t arg, bool *is_constant, const Zone **out);
+
+/* The start of the unit that holds an instant, in microseconds. */
+int64_t truncate_in_zone(const Zone *zone, DatePart unit, int64_t micros);
 
 ALWAYS_INLINE Int128 day_time_micros(DayTime moment) { return (Int128)moment.days * MICROS_PER_DAY + moment.micros; }
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "types/calendar.h"
 #include "types/decimal.h"
 
 static int row_sign(const Row *row) { return row_option(row) == OPERATION_SUBTRACT ? -1 : 1; }
@@ -23,7 +22,8 @@ static Status timestamp_shift_row(const Row *row) {
     Interval interval = row_interval(row, amount);
     int64_t ticks;
     if (row_sign(row) < 0 && !interval_negate(interval, &interval)) return row_overflow(row);
-    if (!timestamp_add(row_bigint(row, !amount), type_ticks_per_day(row->out->type), interval, &ticks))
+    if (!zone_add(zone_for_type(call_overload(row->call)->zone, row->out->type), row_bigint(row, !amount),
+                  type_ticks_per_day(row->out->type), interval, &ticks))
         return row_overflow(row);
     return row_give_integer(row, ticks);
 }
@@ -39,12 +39,18 @@ static bool shift_loop(const int64_t *in, size_t count, int64_t ticks, int64_t *
     return within;
 }
 
+/* Whether adding it adds the same number of ticks to every value. */
+static bool has_fixed_length(Interval interval, const Zone *zone, const Type *type) {
+    return !interval.months && (!interval.days || zone_is_fixed(zone_for_type(zone, type)));
+}
+
 Status timestamp_shift_kernel(const ScalarCall *call, Vector *out) {
     const Vector *moments = &call->args[0], *amounts = &call->args[1];
     if (amounts->type->id == TYPE_INTERVAL && amounts->kind == VECTOR_CONSTANT && moments->kind == VECTOR_FLAT) {
         Interval interval = *(const Interval *)amounts->data;
         int64_t ticks;
-        if (!interval.months && timestamp_add(0, type_ticks_per_day(out->type), interval, &ticks) &&
+        if (has_fixed_length(interval, call_overload(call)->zone, out->type) &&
+            timestamp_add(0, type_ticks_per_day(out->type), interval, &ticks) &&
             shift_loop(moments->data, out->count, call_overload(call)->option == OPERATION_SUBTRACT ? -ticks : ticks,
                        out->data))
             return STATUS_OK;
@@ -56,7 +62,8 @@ Status timestamp_shift_kernel(const ScalarCall *call, Vector *out) {
 Status shift_prepare(ScalarBinding *binding, Overload *chosen) {
     Value amount;
     TRY(binding_constant(binding, binding->args[0].type->id == binding->result->id, &amount));
-    if (!amount.is_null && (amount.type->id != TYPE_INTERVAL || !amount.interval.months))
+    if (!amount.is_null &&
+        (amount.type->id != TYPE_INTERVAL || has_fixed_length(amount.interval, binding->zone, binding->result)))
         chosen->flags |= FUNCTION_KEEPS_ORDER;
     return STATUS_OK;
 }
@@ -82,6 +89,9 @@ Status date_difference_row(const Row *row) {
 Status timestamp_difference_row(const Row *row) {
     int64_t end = row_bigint(row, 0), start = row_bigint(row, 1), micros;
     if (!timestamp_is_finite(end) || !timestamp_is_finite(start)) return row_fail(row, "infinite timestamp");
+    const Zone *zone = zone_for_type(call_overload(row->call)->zone, row_type(row, 0));
+    Interval between;
+    if (zone) return zone_subtract(zone, end, start, &between) ? row_give_interval(row, between) : row_overflow(row);
     if (__builtin_sub_overflow(end, start, &micros)) return row_overflow(row);
     return row_give_interval(row, (Interval){0, (int32_t)(micros / MICROS_PER_DAY), micros % MICROS_PER_DAY});
 }
