@@ -27,7 +27,8 @@
  * Errors. A status above TALLY_DONE is a failure, which tally_last_error describes. The connection stays usable. The
  * library never prints, exits or installs a signal handler.
  *
- * Text is UTF-8. Columns count from 0. Enumerations may gain values, and tally_error may gain members at its end. */
+ * Text is UTF-8. Columns count from 0. Enumerations may gain values, and tally_error and tally_warning may
+ * gain members at their ends. */
 #ifndef TALLY_H
 #define TALLY_H
 
@@ -119,6 +120,17 @@ typedef struct tally_error {
     size_t length; /* 0 at the end of the text */
 } tally_error;
 
+/* Something about a statement that does not stop it, such as a hint that is ignored. */
+typedef struct tally_warning {
+    const char *message;
+    bool has_position; /* as in tally_error */
+    size_t offset;
+    size_t length;
+} tally_warning;
+
+/* The warning is borrowed for the call. The handler may not use the connection, except to interrupt it. */
+typedef void tally_warning_handler(void *context, const tally_warning *warning);
+
 /* The library's version, as in "1.2.3". */
 TALLY_API const char *tally_version(void);
 
@@ -134,6 +146,10 @@ TALLY_API tally_status tally_set(tally_connection *connection, const char *name,
 /* The latest failure on the connection, or on one of its statements or results; its status is TALLY_OK if there has
  * been none. Never NULL. It changes at the next failure, and lives as long as the connection. */
 TALLY_API const tally_error *tally_last_error(const tally_connection *connection);
+
+/* Call `handler` for each warning, on the thread that is in tally_execute or tally_next_row, before that returns. A
+ * connection starts with NULL, which drops them. */
+TALLY_API void tally_set_warning_handler(tally_connection *connection, tally_warning_handler *handler, void *context);
 
 /* Make what the connection is running fail soon with TALLY_ERROR_INTERRUPTED: a call of tally_execute in progress, and
  * every open result that has rows left. It has no effect on a statement that is executed once those are over. Safe to

@@ -12,12 +12,20 @@ tally_status tally_open(tally_connection **connection) {
     settings_init(&opened->settings);
     budget_init(&opened->budget, opened->settings.memory_limit_bytes);
     budget_init(&opened->statement_budget, SIZE_MAX / 2);
+    opened->catalog.budget = &opened->budget;
     opened->last_error = (tally_error){.message = opened->failure.message, .hint = opened->failure.hint};
     return TALLY_OK;
 }
 
 void tally_close(tally_connection *connection) {
-    if (connection && !--connection->references) free(connection);
+    if (!connection || --connection->references) return;
+    catalog_destroy(&connection->catalog);
+    free(connection);
+}
+
+void tally_set_warning_handler(tally_connection *connection, tally_warning_handler *handler, void *context) {
+    connection->warning_handler = handler;
+    connection->warning_context = context;
 }
 
 void tally_interrupt(tally_connection *connection) { atomic_store(&connection->interrupted, true); }

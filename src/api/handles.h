@@ -3,9 +3,8 @@
  * Each counts the handles that depend on it, its own included, so that they can be closed in any order. */
 #pragma once
 
-#include "catalog/settings.h"
+#include "bind/bind.h"
 #include "exec/query.h"
-#include "sql/ast.h"
 #include "tally.h"
 
 struct tally_connection {
@@ -16,6 +15,9 @@ struct tally_connection {
     Budget budget;
     /* Without a limit, for syntax trees and SET: a memory limit that is too low must not prevent raising it. */
     Budget statement_budget;
+    Catalog catalog;
+    tally_warning_handler *warning_handler; /* or NULL */
+    void *warning_context;
     Error error;   /* written by the call in progress */
     Error failure; /* holds the text of `last_error` */
     tally_error last_error;
@@ -56,6 +58,21 @@ tally_status connection_report_misuse(tally_connection *connection, const char *
 /* NULL for `value` restores the default. `name_span` and `value_span` locate errors. */
 MUST_USE Status connection_set(tally_connection *connection, Str name, Span name_span, const Value *value,
                                Span value_span);
+
+BindOptions statement_bind_options(const tally_statement *statement);
+
+/* Hand the builder's warnings to the connection's handler. */
+void statement_warn(const tally_statement *statement, const PlanBuilder *builder);
+
+/* Optimize the plan, and warn. */
+MUST_USE Status result_optimize(tally_result *result, PlanBuilder *builder, Plan **plan);
+
+/* Run the plan, giving its rows to `consume`; or if that is NULL, timing it. */
+typedef Status RowConsumer(void *context, const Batch *batch);
+MUST_USE Status result_run_to_end(tally_result *result, Plan *plan, RowConsumer *consume, void *context);
+
+MUST_USE Status run_create(tally_result *result);
+MUST_USE Status run_drop(tally_connection *connection, const AstObject *object);
 
 /* Destroy the query, if it is still there. */
 void result_stop(tally_result *result);

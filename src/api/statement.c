@@ -4,7 +4,6 @@
 
 #include "api/handles.h"
 #include "base/limits.h"
-#include "bind/bind.h"
 #include "optimize/optimize.h"
 #include "plan/explain.h"
 #include "sql/lexer.h"
@@ -62,15 +61,18 @@ tally_kind tally_statement_kind(const tally_statement *statement) {
     case AST_STATEMENT_QUERY: return TALLY_KIND_QUERY;
     case AST_STATEMENT_EXPLAIN:
     case AST_STATEMENT_EXPLAIN_ANALYZE: return TALLY_KIND_EXPLAIN;
-    case AST_STATEMENT_SET: return TALLY_KIND_COMMAND;
+    case AST_STATEMENT_SET:
+    case AST_STATEMENT_CREATE:
+    case AST_STATEMENT_DROP: return TALLY_KIND_COMMAND;
     }
     UNREACHABLE();
 }
 
-static BindOptions bind_options(const tally_statement *statement) {
+BindOptions statement_bind_options(const tally_statement *statement) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (BindOptions){.settings = &statement->connection->settings,
+                         .catalog = &statement->connection->catalog,
                          .now_micros = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000,
                          .sql_bytes = statement->ast->span.length};
 }
@@ -81,7 +83,7 @@ static Status run_set(const tally_statement *statement) {
     if (!ast->value) return connection_set(connection, ast->setting->text, ast->setting->span, NULL, ast->span);
     Arena scratch;
     arena_init(&scratch, &connection->statement_budget);
-    BindOptions options = bind_options(statement);
+    BindOptions options = statement_bind_options(statement);
     Value value;
     Status status =
         bind_setting_value(&(PlanBuilder){.arena = &scratch}, &connection->error, &options, ast->value, &value);
@@ -119,10 +121,31 @@ static Status start_query(tally_result *result, Plan *plan, bool timed) {
     return STATUS_OK;
 }
 
-static Status run_to_end(tally_result *result, Plan *plan) {
-    Status status = start_query(result, plan, true);
-    for (Batch batch; status == STATUS_OK;)
+void statement_warn(const tally_statement *statement, const PlanBuilder *builder) {
+    const tally_connection *connection = statement->connection;
+    for (uint32_t i = 0; connection->warning_handler && i < builder->warnings.count; i++) {
+        const Warning *warning = &builder->warnings.items[i];
+        connection->warning_handler(connection->warning_context,
+                                    &(tally_warning){.message = warning->message.ptr,
+                                                     .has_position = warning->span.length > 0,
+                                                     .offset = warning->span.offset,
+                                                     .length = warning->span.length});
+    }
+}
+
+Status result_optimize(tally_result *result, PlanBuilder *builder, Plan **plan) {
+    tally_connection *connection = result->statement->connection;
+    TRY(optimize_plan(builder, &connection->settings, &connection->error, plan));
+    statement_warn(result->statement, builder);
+    return STATUS_OK;
+}
+
+Status result_run_to_end(tally_result *result, Plan *plan, RowConsumer *consume, void *context) {
+    Status status = start_query(result, plan, !consume);
+    for (Batch batch; status == STATUS_OK;) {
         status = query_next(result->query, &result->statement->connection->error, &batch);
+        if (status == STATUS_OK && consume) status = consume(context, &batch);
+    }
     result_stop(result);
     return status == STATUS_DONE ? STATUS_OK : status;
 }
@@ -130,7 +153,7 @@ static Status run_to_end(tally_result *result, Plan *plan) {
 static Status explain(tally_result *result, Plan *plan, bool analyze) {
     Column column = {.type = type_of(TYPE_VARCHAR), .name = STR("plan")};
     LineList lines = {0};
-    if (analyze) TRY(run_to_end(result, plan));
+    if (analyze) TRY(result_run_to_end(result, plan, NULL, NULL));
     TRY(plan_explain(&result->arena, plan, analyze, &lines));
     Vector vector = {.type = column.type, .kind = VECTOR_FLAT, .count = lines.count, .data = lines.items};
     result->batch = (Batch){.column_count = 1, .row_count = lines.count};
@@ -143,13 +166,15 @@ static Status execute(tally_result *result) {
     tally_connection *connection = statement->connection;
     AstStatementKind kind = statement->ast->kind;
     if (kind == AST_STATEMENT_SET) return run_set(statement);
+    if (kind == AST_STATEMENT_CREATE) return run_create(result);
+    if (kind == AST_STATEMENT_DROP) return run_drop(connection, &statement->ast->object);
 
     PlanBuilder builder = {.arena = &result->arena};
-    BindOptions options = bind_options(statement);
+    BindOptions options = statement_bind_options(statement);
     Plan *plan;
     TRY(bind_query(&builder, &connection->error, &options, statement->ast->query, &plan));
     if (kind == AST_STATEMENT_QUERY) TRY(describe_columns(result, plan->columns, plan->column_count));
-    TRY(optimize_plan(&builder, &connection->settings, &connection->error, &plan));
+    TRY(result_optimize(result, &builder, &plan));
     if (kind == AST_STATEMENT_QUERY) return start_query(result, plan, false);
     return explain(result, plan, kind == AST_STATEMENT_EXPLAIN_ANALYZE);
 }

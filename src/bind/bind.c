@@ -1,16 +1,27 @@
-/* bind/bind.c: the entry points, and the queries that are tables of constants: VALUES and DESCRIBE. */
-#include "base/limits.h"
+/* bind/bind.c: the entry points, and the queries that are tables of constants: VALUES, DESCRIBE and SHOW. */
 #include "bind/binder.h"
 
-Status binder_check_width(Binder *b, uint32_t column_count, Span span) {
-    if (column_count <= LIMIT_COLUMNS) return STATUS_OK;
-    return error_at(b->error, STATUS_LIMIT, span, "the query exceeds the limit of %u columns", LIMIT_COLUMNS);
+/* A table of constants cannot read columns, so each row becomes a projection of its own. */
+static Status plan_computed_rows(Binder *b, const Field *fields, uint32_t width, const Expr **cells, uint32_t row_count,
+                                 Plan **out) {
+    Plan **rows;
+    TRY(ARENA_ARRAY(b->arena, row_count, &rows));
+    for (Plan **row = rows; row < rows + row_count; row++, cells += width) {
+        TRY(plan_new_values(b->builder, NULL, 0, NULL, 1, row));
+        Level level = {.binder = b, .plan = row};
+        for (uint32_t i = 0; i < width; i++) TRY(level_prepare(&level, &cells[i]));
+        TRY(plan_new_project(b->builder, *row, cells, width, row));
+        for (uint32_t i = 0; i < width; i++) (*row)->columns[i].name = fields[i].name;
+    }
+    *out = rows[0];
+    return row_count > 1 ? plan_new_union(b->builder, rows, row_count, out) : STATUS_OK;
 }
 
-static Status bind_values(Binder *b, const AstQuery *query, Plan **out) {
+static NO_INLINE Status bind_values(Binder *b, const Context *context, const AstQuery *query, Plan **out) {
     uint32_t width = query->values.column_count, row_count = query->values.cells.count / width;
     TRY(binder_check_width(b, width, query->span));
-    Clause clause = {.binder = b, .name = "VALUES", .scope = &scope_empty};
+    Clause clause = {.binder = b, .name = "VALUES", .scope = &scope_empty, .context = context};
+    TRY(ARENA_NEW(b->arena, &clause.subqueries));
     Field *fields;
     const Expr **cells;
     TRY(ARENA_ARRAY(b->arena, width, &fields));
@@ -25,15 +36,19 @@ static Status bind_values(Binder *b, const AstQuery *query, Plan **out) {
         TRY(text_finish(&name, &fields[i].name));
         fields[i].type = column.args[0].type;
     }
+    for (uint32_t i = 0; i < query->values.cells.count; i++)
+        if (cells[i]->has_columns) return plan_computed_rows(b, fields, width, cells, row_count, out);
     return plan_new_values(b->builder, fields, width, cells, row_count, out);
 }
 
-static Status bind_describe(Binder *b, const AstQuery *query, Plan **out) {
+static NO_INLINE Status bind_describe(Binder *b, const Context *context, const AstQuery *query, Plan **out) {
     static const char *const names[] = {"column_name", "column_type", "null", "key", "default", "extra"};
     enum { WIDTH = COUNT_OF(names) };
     const Type *varchar = type_of(TYPE_VARCHAR);
     Plan *described;
-    TRY(bind_subquery(b, query->described, NULL, &described));
+    Context inner = *context;
+    inner.reader = NULL;
+    TRY(bind_nested(b, &inner, query->described, &described));
     Field *fields;
     const Expr **cells;
     TRY(ARENA_ARRAY(b->arena, WIDTH, &fields));
@@ -51,28 +66,72 @@ static Status bind_describe(Binder *b, const AstQuery *query, Plan **out) {
     return plan_new_values(b->builder, fields, WIDTH, cells, described->column_count, out);
 }
 
-Status bind_subquery(Binder *b, const AstQuery *query, const Reader *outer, Plan **out) {
+static Status bind_show_tables(Binder *b, Span span, Plan **out) {
+    const Catalog *catalog = b->options->catalog;
+    const Expr **cells;
+    TRY(ARENA_ARRAY(b->arena, catalog->count, &cells));
+    for (uint32_t i = 0; i < catalog->count; i++) {
+        Str name;
+        TRY(str_copy(b->arena, catalog_entry_at(catalog, i)->name, &name));
+        TRY(binder_constant(b, value_varchar(name), span, &cells[i]));
+    }
+    return plan_new_values(b->builder, &(Field){STR("name"), type_of(TYPE_VARCHAR)}, 1, cells, catalog->count, out);
+}
+
+static Status bind_by_kind(Binder *b, const Context *context, const AstQuery *query, Plan **out) {
     switch (query->kind) {
-    case AST_QUERY_SELECT: return bind_select(b, &query->select, outer, out);
-    case AST_QUERY_VALUES: return bind_values(b, query, out);
-    case AST_QUERY_DESCRIBE: return bind_describe(b, query, out);
+    case AST_QUERY_SELECT: return bind_select(b, context, &query->select, out);
+    case AST_QUERY_VALUES: return bind_values(b, context, query, out);
+    case AST_QUERY_SET: return bind_set_operation(b, context, query, out);
+    case AST_QUERY_WITH: return bind_with(b, context, query, out);
+    case AST_QUERY_DESCRIBE: return bind_describe(b, context, query, out);
+    case AST_QUERY_SHOW_TABLES: return bind_show_tables(b, query->span, out);
     }
     UNREACHABLE();
+}
+
+Status bind_nested(Binder *b, const Context *context, const AstQuery *query, Plan **out) {
+    TRY(binder_descend(b, query->span));
+    TRY(bind_by_kind(b, context, query, out));
+    binder_ascend(b);
+    return STATUS_OK;
 }
 
 static Binder binder_of(PlanBuilder *builder, Error *error, const BindOptions *options) {
     return (Binder){.arena = builder->arena, .builder = builder, .error = error, .options = options};
 }
 
+static Status bind_root(Binder start, const AstQuery *query, Plan **out) {
+    Binder b = start;
+    Status status = bind_nested(&b, &(Context){0}, query, out);
+    if (status == STATUS_BIND && b.pruned_count) {
+        /* What the query missed may be a column or a field that only the pruned files have. */
+        error_clear(b.error);
+        b = start;
+        b.wants_all_columns = true;
+        status = bind_nested(&b, &(Context){0}, query, out);
+    }
+    return status == STATUS_OK ? binder_check_height(&b, *out, query->span, NULL) : status;
+}
+
 Status bind_query(PlanBuilder *builder, Error *error, const BindOptions *options, const AstQuery *query, Plan **out) {
+    return bind_root(binder_of(builder, error, options), query, out);
+}
+
+Status bind_definition(PlanBuilder *builder, Error *error, const BindOptions *options, const AstStatement *create,
+                       Plan **out) {
+    const AstObject *object = &create->object;
     Binder b = binder_of(builder, error, options);
-    Status status = bind_subquery(&b, query, NULL, out);
-    if (status != STATUS_BIND || !b.has_pruned) return status;
-    /* What the query missed may be a column or a field that only the pruned files have. */
-    error_clear(error);
-    b = binder_of(builder, error, options);
-    b.wants_all_columns = true;
-    return bind_subquery(&b, query, NULL, out);
+    if (object->is_view) b.new_view = object->name;
+    TRY(bind_root(b, create->query, out));
+    Relation relation = {.columns = (*out)->columns, .column_count = (*out)->column_count};
+    if (object->column_aliases.count > relation.column_count)
+        return error_at(error, STATUS_BIND, object->span, "\"%.*s\" is given %u column names, but has only %u",
+                        STR_ARG(object->name), object->column_aliases.count, relation.column_count);
+    Scope scope = {0};
+    TRY(scope_add(b.arena, &scope, &relation, &object->column_aliases));
+    (*out)->columns = scope.relations.items[0].columns;
+    return STATUS_OK;
 }
 
 Status bind_setting_value(PlanBuilder *builder, Error *error, const BindOptions *options, const Ast *ast, Value *out) {

@@ -1,12 +1,14 @@
 /* bind/bind.h: from a syntax tree to a logical plan: names become columns, and every conversion becomes a cast. */
 #pragma once
 
+#include "catalog/catalog.h"
 #include "catalog/settings.h"
 #include "plan/plan.h"
 #include "sql/ast.h"
 
 typedef struct BindOptions {
     const Settings *settings;
+    const Catalog *catalog;
     int64_t now_micros; /* when the statement began */
     uint32_t sql_bytes; /* the statement's length, in proportion to which its expressions may grow */
 } BindOptions;
@@ -15,6 +17,10 @@ typedef struct BindOptions {
  * the result shows. */
 MUST_USE Status bind_query(PlanBuilder *builder, Error *error, const BindOptions *options, const AstQuery *query,
                            Plan **out);
+
+/* The same for the query of a CREATE. The columns have the names that the table or view gives them. */
+MUST_USE Status bind_definition(PlanBuilder *builder, Error *error, const BindOptions *options,
+                                const AstStatement *create, Plan **out);
 
 /* The value in a SET statement, where a bare word is text. */
 MUST_USE Status bind_setting_value(PlanBuilder *builder, Error *error, const BindOptions *options, const Ast *ast,

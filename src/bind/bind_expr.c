@@ -1,6 +1,6 @@
 /* bind/bind_expr.c: the walk over an expression's tree, and its logical operators and comparisons. */
 #include "base/limits.h"
-#include "bind/binder.h"
+#include "bind/window.h"
 #include "expr/evaluate.h"
 
 /* One level of SQL becomes at most this many: BETWEEN is an AND, a comparison and a cast. Only a chain of
@@ -72,6 +72,19 @@ static Status bind_operation(const Clause *clause, const Ast *ast, const Expr **
     }
 }
 
+static Status bind_any_call(const Clause *clause, const Ast *ast, const Expr **out) {
+    if (ast->call.window) return bind_window_call(clause, ast, out);
+    TRY(window_refuse_without_over(clause, ast));
+    if (aggregate_function_find(ast->text)) return bind_call(clause, ast, out);
+    TRY(bind_call(clause, ast, out));
+    if (!ast->call.order_by.count && !ast->call.nulls) return STATUS_OK;
+    return error_at(clause->binder->error, STATUS_BIND, ast->span, "%s applies only to aggregates, and %.*s is not one",
+                    ast->call.nulls          ? "IGNORE or RESPECT NULLS"
+                    : ast->call.within_group ? "WITHIN GROUP"
+                                             : "ORDER BY",
+                    STR_ARG(ast->text));
+}
+
 static Status bind_node(const Clause *clause, const Ast *ast, const Expr **out) {
     switch (ast->kind) {
     case AST_NULL:
@@ -83,7 +96,12 @@ static Status bind_node(const Clause *clause, const Ast *ast, const Expr **out) 
     case AST_DOT: return bind_dot(clause, ast, out);
     case AST_SUBSCRIPT: return bind_subscript(clause, ast, out);
     case AST_SLICE: return bind_slice(clause, ast, out);
-    case AST_CALL: return bind_call(clause, ast, out);
+    case AST_CALL: return bind_any_call(clause, ast, out);
+    case AST_SCALAR_QUERY:
+    case AST_ARRAY_QUERY:
+    case AST_EXISTS:
+    case AST_ANY: return bind_subquery(clause, ast, out);
+    case AST_ANY_ELEMENT: return bind_any_element(clause, ast, out);
     case AST_CASE: return bind_case(clause, ast, out);
     case AST_AND: return bind_logic(clause, ast, EXPR_AND, out);
     case AST_OR: return bind_logic(clause, ast, EXPR_OR, out);
@@ -102,12 +120,18 @@ static Status bind_node(const Clause *clause, const Ast *ast, const Expr **out) 
     UNREACHABLE();
 }
 
+Status binder_check_expr(Binder *b, const Expr *expr, Span span) {
+    if (expr->depth <= NODES_PER_LEVEL * (LIMIT_NESTING + 1) && expr->type->depth <= LIMIT_NESTING) return STATUS_OK;
+    return error_at(b->error, STATUS_LIMIT, span, "the expression exceeds the nesting limit of %u levels",
+                    LIMIT_NESTING);
+}
+
 Status bind_expr(const Clause *clause, const Ast *ast, const Expr **out) {
-    TRY(bind_node(clause, ast, out));
-    if ((*out)->depth <= NODES_PER_LEVEL * (LIMIT_NESTING + 1) && (*out)->type->depth <= LIMIT_NESTING)
-        return STATUS_OK;
-    return error_at(clause->binder->error, STATUS_LIMIT, ast->span,
-                    "the expression exceeds the nesting limit of %u levels", LIMIT_NESTING);
+    Binder *b = clause->binder;
+    TRY(binder_descend(b, ast->span));
+    Status status = bind_node(clause, ast, out);
+    binder_ascend(b);
+    return status == STATUS_OK ? binder_check_expr(b, *out, ast->span) : status;
 }
 
 Status bind_condition(const Clause *clause, const Ast *ast, const Expr **out) {

@@ -1,5 +1,6 @@
-/* bind/bind_from.c: what stands in FROM: opening a source or planning a subquery, and naming its columns. */
+/* bind/bind_from.c: what stands in FROM: opening a source, planning a subquery or a view, and naming its columns. */
 #include "bind/binder.h"
+#include "sql/parse.h"
 
 static Status bind_table_argument(Binder *b, const Ast *ast, TableArgument *out) {
     *out = (TableArgument){.name = ast->label, .span = ast->span};
@@ -31,11 +32,14 @@ static Status open_source(Binder *b, const SourceContext *context, const AstTabl
     if (table->kind == AST_TABLE_PATH || strpbrk(table->name.ptr, "./*"))
         return source_open_path(context, table->name, out);
     error_hint(b->error, "To read a file or a directory, put its path in single quotes.");
+    Suggestion suggestion = {.wanted = table->name};
+    catalog_suggest(b->options->catalog, &suggestion);
+    suggestion_hint(&suggestion, b->error);
     return error_set(b->error, STATUS_BIND, "no table named \"%.*s\"", STR_ARG(table->name));
 }
 
-static Status bind_source(Binder *b, const Reader *reader, Relation *relation, Plan **out) {
-    const AstTable *table = reader->select->from;
+static NO_INLINE Status bind_source(Binder *b, const Reader *reader, Relation *relation, Plan **out) {
+    const AstTable *table = reader->table;
     SourceContext context = {.arena = b->arena, .error = b->error, .thread_count = b->options->settings->threads};
     Source *source;
     TRY(open_source(b, &context, table, &source));
@@ -58,16 +62,88 @@ static Status add_function_column(Binder *b, const AstTable *table, const Relati
     return name_index_set(b->arena, &added->positions, relation->columns[0].name, 0);
 }
 
-Status bind_table(Binder *b, const Reader *reader, Scope *scope, Plan **out) {
-    const AstTable *table = reader->select->from;
-    Relation relation = {.name = table->alias};
-    if (table->kind == AST_TABLE_QUERY) {
-        TRY(bind_subquery(b, table->query, reader, out));
-        relation.visible_count = (*out)->column_count;
-        if (!relation.name.len) relation.name = STR("unnamed_subquery");
-    } else {
-        TRY(binder_locate(b, bind_source(b, reader, &relation, out), table->span));
+void plan_name_columns(Plan *plan, const NameList *names) {
+    for (uint32_t i = 0; i < MIN(names->count, plan->column_count); i++) plan->columns[i].name = names->items[i];
+}
+
+/* The plan borrows nothing from the entry, which may be dropped while the plan runs. */
+static Status bind_view(Binder *b, const CatalogEntry *view, const Context *context, Reader *reader, Plan **out) {
+    Span span = reader->table->span;
+    NameList *aliases;
+    TRY(ARENA_NEW(b->arena, &aliases));
+    for (uint32_t i = 0; i < view->alias_count; i++) {
+        Str alias;
+        TRY(str_copy(b->arena, view->column_aliases[i], &alias));
+        TRY(LIST_PUSH(b->arena, aliases, alias));
     }
+    bool is_renamed_twice = reader->column_aliases->count && aliases->count;
+    if (aliases->count) reader->column_aliases = aliases;
+    const AstQuery *query;
+    TRY(binder_expand(b, span));
+    TRY(sql_parse_view(b->arena, b->error, view->query_text, span, &query));
+    TRY(binder_descend(b, span));
+    Context inner = {.reader = is_renamed_twice ? NULL : reader, .recursion = context->recursion};
+    Status status = bind_nested(b, &inner, query, out);
+    if (status != STATUS_OK && !b->failed_in_view) error_prefix(b->error, "in view \"%.*s\"", STR_ARG(view->name));
+    b->failed_in_view = status != STATUS_OK;
+    TRY(status);
+    binder_ascend(b);
+    plan_name_columns(*out, aliases);
+    return STATUS_OK;
+}
+
+static Status bind_stored_table(Binder *b, CatalogEntry *entry, Plan **out) {
+    Source *source;
+    TRY(catalog_open_table(entry, b->arena, &source));
+    return plan_new_scan(b->builder, source, out);
+}
+
+static Status bind_rows(const From *from, const Context *context, const AstTable *table, Relation *relation,
+                        Plan **out) {
+    Binder *b = from->binder;
+    Reader reader = {from->select, table, &table->column_aliases, context->reader};
+    Context inner = *context;
+    inner.reader = &reader;
+    bool is_named = table->kind == AST_TABLE_NAME;
+    if (is_named && str_equal_nocase(table->name, b->new_view))
+        return error_at(b->error, STATUS_BIND, table->span, "view \"%.*s\" would refer to itself",
+                        STR_ARG(table->name));
+    CatalogEntry *entry = is_named ? catalog_find(b->options->catalog, table->name) : NULL;
+    if (entry)
+        TRY(entry->table ? bind_stored_table(b, entry, out) : bind_view(b, entry, context, &reader, out));
+    else if (table->kind == AST_TABLE_QUERY)
+        TRY(bind_nested(b, &inner, table->query, out));
+    else if (table->kind == AST_TABLE_CTE)
+        TRY(bind_cte(b, &inner, table, out));
+    else
+        return binder_locate(b, bind_source(b, &reader, relation, out), table->span);
+    relation->visible_count = (*out)->column_count;
+    if (!relation->name.len) relation->name = table->name.len ? table->name : STR("unnamed_subquery");
+    return STATUS_OK;
+}
+
+/* Joins under one alias are one table, of the columns that `*` gives. */
+static NO_INLINE Status bind_named_join(const From *from, const Context *context, const AstTable *table,
+                                        Relation *relation, Plan **out) {
+    Binder *b = from->binder;
+    Scope scope = {0};
+    SelectList list = {0};
+    TRY(bind_join(from, context, table->join, &scope, out));
+    TRY(bind_star(&(Clause){.binder = b, .scope = &scope}, &(Ast){.kind = AST_STAR, .span = table->span}, &list));
+    const Expr **exprs;
+    TRY(ARENA_ARRAY(b->arena, list.items.count, &exprs));
+    for (uint32_t i = 0; i < list.items.count; i++) exprs[i] = list.items.items[i].expr;
+    TRY(plan_new_project(b->builder, *out, exprs, list.items.count, out));
+    for (uint32_t i = 0; i < list.items.count; i++) (*out)->columns[i].name = list.items.items[i].name;
+    relation->visible_count = list.items.count;
+    return STATUS_OK;
+}
+
+static NO_INLINE Status bind_relation(const From *from, const Context *context, const AstTable *table, Scope *scope,
+                                      Plan **out) {
+    Binder *b = from->binder;
+    Relation relation = {.name = table->alias};
+    TRY((table->kind == AST_TABLE_JOIN ? bind_named_join : bind_rows)(from, context, table, &relation, out));
     relation.columns = (*out)->columns;
     relation.column_count = (*out)->column_count;
     if (table->column_aliases.count > relation.visible_count)
@@ -77,4 +153,9 @@ Status bind_table(Binder *b, const Reader *reader, Scope *scope, Plan **out) {
         relation.column_count == 1 && str_equal_nocase(relation.columns[0].name, table->name))
         return add_function_column(b, table, &relation, scope);
     return scope_add(b->arena, scope, &relation, &table->column_aliases);
+}
+
+Status bind_table(const From *from, const Context *context, const AstTable *table, Scope *scope, Plan **out) {
+    if (table->kind == AST_TABLE_JOIN && !table->alias.len) return bind_join(from, context, table->join, scope, out);
+    return bind_relation(from, context, table, scope, out);
 }

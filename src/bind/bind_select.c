@@ -3,14 +3,18 @@
  *     Project      drops the columns that only ORDER BY wanted
  *     Limit
  *     Sort
- *     Aggregate    DISTINCT
- *     Project      the select list, then ORDER BY's other expressions
+ *     Aggregate    DISTINCT; or for DISTINCT ON, a window and a filter
+ *     Project      the select list, then the other expressions of ORDER BY and DISTINCT ON
+ *     Filter       QUALIFY
+ *     Window
  *     Filter       HAVING
  *     Aggregate    GROUP BY
  *     Filter       WHERE
  *
- * The select list is bound first, since every other clause may use its aliases. */
-#include "bind/binder.h"
+ * A subquery is joined just below the first operator that reads it. The select list is bound first, since every other
+ * clause may use its aliases. */
+#include "bind/window.h"
+#include "plan/compose.h"
 
 typedef struct Ordering {
     uint32_t output; /* a position among the outputs */
@@ -20,21 +24,31 @@ typedef struct Ordering {
 typedef struct Select {
     Binder *binder;
     const AstSelect *ast;
+    Context context;
+    Hints hints;
     Scope scope;
     SelectList list;
     Grouping grouping;
-    const Expr *where, *having;
-    ExprSet outputs; /* the select list's expressions, then those that only ORDER BY wants */
+    Windows *windows;
+    Subqueries subqueries;
+    const Expr *where, *having, *qualify;
+    ExprSet outputs; /* the select list's expressions, then those that only ORDER BY or DISTINCT ON wants */
     LIST_OF(Ordering) orderings;
+    LIST_OF(uint32_t) distinct_on; /* positions among the outputs */
 } Select;
 
-static Clause clause_of(Select *s, const char *name, bool allows_aggregates) {
+/* `allowed` is any of ROLE_AGGREGATE and ROLE_WINDOW. */
+static Clause clause_of(Select *s, const char *name, uint32_t allowed) {
     return (Clause){.binder = s->binder,
                     .name = name,
                     .scope = &s->scope,
                     .select = &s->list,
                     .grouping = &s->grouping,
-                    .allows_aggregates = allows_aggregates};
+                    .allows_aggregates = allowed & ROLE_AGGREGATE,
+                    .windows = allowed & ROLE_WINDOW ? s->windows : NULL,
+                    .context = &s->context,
+                    .subqueries = &s->subqueries,
+                    .reuses_subqueries = s->outputs.exprs.count > 0};
 }
 
 static Status name_item(Select *s, const Ast *ast, SelectItem *item) {
@@ -50,7 +64,7 @@ static Status name_item(Select *s, const Ast *ast, SelectItem *item) {
 
 static Status bind_items(Select *s) {
     Binder *b = s->binder;
-    Clause clause = clause_of(s, "SELECT", true);
+    Clause clause = clause_of(s, "SELECT", ROLE_AGGREGATE | ROLE_WINDOW);
     for (uint32_t i = 0; i < s->ast->items.count; i++) {
         const Ast *ast = s->ast->items.items[i];
         if (ast->kind == AST_STAR) {
@@ -87,19 +101,20 @@ static Status bind_group_key(Select *s, const Ast *ast) {
     Binder *b = s->binder;
     uint32_t position;
     TRY(find_item(s, ast, "GROUP BY", &position));
-    if (position != INDEX_NONE && !(ast->kind == AST_NAME && scope_find_column(&s->scope, ast->text))) {
+    Found found = ast->kind == AST_NAME ? scope_find_column(&s->scope, (Str){0}, ast->text) : (Found){0};
+    if (position != INDEX_NONE && (!found.relation || found.rival)) {
         const SelectItem *item = &s->list.items.items[position];
-        if (grouping_is_aggregated(&s->grouping, item->expr))
-            return error_at(b->error, STATUS_BIND, ast->span, "aggregates are not allowed in GROUP BY");
+        uint32_t roles = expr_roles(b, item->expr);
+        if (roles & (ROLE_AGGREGATE | ROLE_WINDOW))
+            return error_at(b->error, STATUS_BIND, ast->span, "%s are not allowed in GROUP BY",
+                            roles & ROLE_WINDOW ? "window functions" : "aggregates");
         return grouping_add_key(b, &s->grouping, item->expr, item->name);
     }
-    Clause clause = clause_of(s, "GROUP BY", false);
+    Clause clause = clause_of(s, "GROUP BY", 0);
     const Expr *key;
     TRY(bind_expr(&clause, ast, &key));
-    Text text = {.arena = b->arena};
     Str name;
-    ast_write(ast, &text);
-    TRY(text_finish(&text, &name));
+    TRY(ast_text(b->arena, ast, &name));
     return grouping_add_key(b, &s->grouping, key, key->kind == EXPR_COLUMN ? key->column.name : name);
 }
 
@@ -107,7 +122,7 @@ static Status bind_group_by(Select *s) {
     for (uint32_t i = 0; i < s->ast->group_by.count; i++) TRY(bind_group_key(s, s->ast->group_by.items[i]));
     for (uint32_t i = 0; s->ast->group_by_all && i < s->list.items.count; i++) {
         const SelectItem *item = &s->list.items.items[i];
-        if (item->expr->has_columns && !grouping_is_aggregated(&s->grouping, item->expr))
+        if ((expr_roles(s->binder, item->expr) & (ROLE_INPUT | ROLE_AGGREGATE | ROLE_WINDOW)) == ROLE_INPUT)
             TRY(grouping_add_key(s->binder, &s->grouping, item->expr, item->name));
     }
     return STATUS_OK;
@@ -115,21 +130,65 @@ static Status bind_group_by(Select *s) {
 
 /* In SELECT sum(n) AS n ... HAVING n > 1, the name is the alias, though a column has it too. */
 static Status bind_having(Select *s) {
-    Clause clause = clause_of(s, "HAVING", true);
+    Clause clause = clause_of(s, "HAVING", ROLE_AGGREGATE);
     clause.prefers_aliases = true;
-    TRY(bind_condition(&clause, s->ast->having, &s->having));
-    return grouping_lift(s->binder, &s->grouping, &s->having);
+    return bind_condition(&clause, s->ast->having, &s->having);
 }
 
-static Status find_sorted_output(Select *s, const Ast *ast, uint32_t *out) {
+static Status bind_qualify(Select *s) {
+    Clause clause = clause_of(s, "QUALIFY", ROLE_AGGREGATE | ROLE_WINDOW);
+    TRY(bind_condition(&clause, s->ast->qualify, &s->qualify));
+    if (s->ast->calls_windows) return STATUS_OK;
+    error_hint(s->binder->error, "Use WHERE to filter rows, and HAVING to filter groups.");
+    return error_at(s->binder->error, STATUS_BIND, s->ast->qualify->span,
+                    "QUALIFY needs a window function, in itself or in the select list");
+}
+
+/* After a set operation, ORDER BY may name a column as any of the SELECTs does. INDEX_NONE in `*out` if none does. */
+static Status find_in_branches(Arena *arena, const AstQuery *query, Str text, uint32_t *out) {
+    for (uint32_t i = 0; query->kind == AST_QUERY_SET && !query->set.by_name && i < query->set.inputs.count; i++)
+        if (*out == INDEX_NONE) TRY(find_in_branches(arena, query->set.inputs.items[i], text, out));
+    for (uint32_t i = 0; query->kind == AST_QUERY_SELECT && *out == INDEX_NONE && i < query->select.items.count; i++) {
+        const Ast *item = query->select.items.items[i];
+        if (item->kind == AST_STAR) break;
+        Str name, spelling;
+        TRY(ast_item_name(arena, item, &name));
+        TRY(ast_text(arena, item, &spelling));
+        bool is_path = ast_is_path(item);
+        if (str_equal(spelling, text) || (is_path && str_equal_nocase(spelling, text)) ||
+            ((is_path || item->label.len) && str_equal_nocase(name, text)))
+            *out = i;
+    }
+    return STATUS_OK;
+}
+
+/* A bare name that is ambiguous in FROM may still be the name of just one result column. */
+static uint32_t find_result_name(const Select *s, Str name) {
+    uint32_t position = INDEX_NONE;
+    for (uint32_t i = 0; i < s->list.items.count; i++) {
+        if (!str_equal_nocase(s->list.items.items[i].name, name)) continue;
+        if (position != INDEX_NONE) return INDEX_NONE;
+        position = i;
+    }
+    return position;
+}
+
+static Status find_output(Select *s, const Ast *ast, const char *clause_name, uint32_t *out) {
     Binder *b = s->binder;
-    TRY(find_item(s, ast, "ORDER BY", out));
+    TRY(find_item(s, ast, clause_name, out));
+    Found found = ast->kind == AST_NAME ? scope_find_column(&s->scope, (Str){0}, ast->text) : (Found){0};
+    if (*out == INDEX_NONE && found.rival) *out = find_result_name(s, ast->text);
+    if (*out == INDEX_NONE && !found.relation && s->ast->is_implied) {
+        Str text;
+        TRY(ast_text(b->arena, ast, &text));
+        TRY(find_in_branches(b->arena, s->ast->from->query, text, out));
+    }
     if (*out != INDEX_NONE) return STATUS_OK;
     if (ast->kind == AST_STRING || ast->kind == AST_NUMBER) {
         error_hint(b->error, "Give a position, or a name without single quotes.");
-        return error_at(b->error, STATUS_BIND, ast->span, "ORDER BY a literal has no effect");
+        return error_at(b->error, STATUS_BIND, ast->span, "%s a literal has no effect", clause_name);
     }
-    Clause clause = clause_of(s, "ORDER BY", true);
+    Clause clause = clause_of(s, clause_name, ROLE_AGGREGATE | ROLE_WINDOW);
     const Expr *expr;
     TRY(bind_expr(&clause, ast, &expr));
     *out = expr_set_find(&s->outputs, expr);
@@ -143,7 +202,7 @@ static Status bind_order_by(Select *s) {
     for (uint32_t i = 0; i < s->ast->order_by.count; i++) {
         Ordering ordering = {.ast = &s->ast->order_by.items[i]};
         if (ordering.ast->expr) {
-            TRY(find_sorted_output(s, ordering.ast->expr, &ordering.output));
+            TRY(find_output(s, ordering.ast->expr, "ORDER BY", &ordering.output));
             TRY(LIST_PUSH(arena, &s->orderings, ordering));
             continue;
         }
@@ -154,10 +213,16 @@ static Status bind_order_by(Select *s) {
 
 static Status bind_clauses(Select *s) {
     TRY(bind_items(s));
-    Clause where = clause_of(s, "WHERE", false);
+    Clause where = clause_of(s, "WHERE", 0);
     if (s->ast->where) TRY(bind_condition(&where, s->ast->where, &s->where));
     TRY(bind_group_by(s));
     if (s->ast->having) TRY(bind_having(s));
+    if (s->ast->qualify) TRY(bind_qualify(s));
+    for (uint32_t i = 0; i < s->ast->distinct_on.count; i++) {
+        uint32_t output;
+        TRY(find_output(s, s->ast->distinct_on.items[i], "DISTINCT ON", &output));
+        TRY(LIST_PUSH(s->binder->arena, &s->distinct_on, output));
+    }
     return bind_order_by(s);
 }
 
@@ -169,12 +234,18 @@ static bool is_aggregate_query(const Select *s) {
 static Status plan_outputs(Select *s, Plan **plan) {
     Binder *b = s->binder;
     ExprList *outputs = &s->outputs.exprs;
-    if (s->where) TRY(plan_new_filter(b->builder, *plan, s->where, plan));
+    Level level = {.binder = b, .plan = plan};
+    TRY(level_filter(&level, s->where));
     if (is_aggregate_query(s)) {
-        for (uint32_t i = 0; i < outputs->count; i++) TRY(grouping_lift(b, &s->grouping, &outputs->items[i]));
         TRY(grouping_plan(b, &s->grouping, plan));
-        if (s->having) TRY(plan_new_filter(b->builder, *plan, s->having, plan));
+        (*plan)->aggregate.hints = s->hints.aggregate;
+        level.grouping = &s->grouping;
+        TRY(level_filter(&level, s->having));
     }
+    TRY(windows_visit_exprs(s->windows, level_prepare, &level));
+    TRY(windows_plan(b, s->windows, plan));
+    TRY(level_filter(&level, s->qualify));
+    for (uint32_t i = 0; i < outputs->count; i++) TRY(level_prepare(&level, &outputs->items[i]));
     TRY(plan_new_project(b->builder, *plan, outputs->items, outputs->count, plan));
     for (uint32_t i = 0; i < outputs->count; i++) {
         Str *name = &(*plan)->columns[i].name;
@@ -186,12 +257,6 @@ static Status plan_outputs(Select *s, Plan **plan) {
     return STATUS_OK;
 }
 
-static Status read_leading_columns(Binder *b, const Plan *plan, uint32_t count, const Expr ***out) {
-    TRY(ARENA_ARRAY(b->arena, count, out));
-    for (uint32_t i = 0; i < count; i++) TRY(expr_new_column(b->arena, &plan->columns[i], &(*out)[i]));
-    return STATUS_OK;
-}
-
 /* A sort key that is not selected takes its value from any one of the rows that DISTINCT merges. */
 static Status plan_distinct(Select *s, Plan **plan) {
     Binder *b = s->binder;
@@ -199,7 +264,7 @@ static Status plan_distinct(Select *s, Plan **plan) {
     const Expr **inputs;
     AggregateCall *calls;
     Column *columns;
-    TRY(read_leading_columns(b, *plan, count, &inputs));
+    TRY(compose_reads(b->arena, (*plan)->columns, count, &inputs));
     TRY(ARENA_ARRAY(b->arena, count - key_count, &calls));
     TRY(ARENA_ARRAY(b->arena, count, &columns));
     for (uint32_t i = 0; i < count; i++) {
@@ -207,19 +272,38 @@ static Status plan_distinct(Select *s, Plan **plan) {
         const Type *type = i < key_count ? inputs[i]->type : calls[i - key_count].kernel.result;
         columns[i] = plan_new_column(b->builder, inputs[i]->column.name, type);
     }
-    return plan_new_aggregate(b->builder, *plan, inputs, key_count, calls, count - key_count, columns, plan);
+    TRY(plan_new_aggregate(b->builder, *plan, inputs, key_count, calls, count - key_count, columns, plan));
+    if (!is_aggregate_query(s)) (*plan)->aggregate.hints = s->hints.aggregate;
+    return STATUS_OK;
 }
 
-static Status plan_sort(Select *s, Plan **plan) {
+static Status make_sort_keys(Select *s, const Plan *plan, SortKey **out) {
     Binder *b = s->binder;
-    SortKey *keys;
-    TRY(ARENA_ARRAY(b->arena, s->orderings.count, &keys));
+    TRY(ARENA_ARRAY(b->arena, s->orderings.count, out));
+    SortKey *keys = *out;
     for (uint32_t i = 0; i < s->orderings.count; i++) {
         const Ordering *ordering = &s->orderings.items[i];
         keys[i] = (SortKey){.descending = ordering->ast->descending, .nulls_first = ordering->ast->nulls_first};
-        TRY(expr_new_column(b->arena, &(*plan)->columns[ordering->output], &keys[i].expr));
+        TRY(expr_new_column(b->arena, &plan->columns[ordering->output], &keys[i].expr));
     }
-    return plan_new_sort(b->builder, *plan, keys, s->orderings.count, plan);
+    return STATUS_OK;
+}
+
+/* Keeps each group's first row in the order of ORDER BY. */
+static Status plan_distinct_on(Select *s, Plan **plan) {
+    Binder *b = s->binder;
+    Numbering numbering = {.key_count = s->distinct_on.count, .order_count = s->orderings.count};
+    TRY(ARENA_ARRAY(b->arena, numbering.key_count, &numbering.keys));
+    for (uint32_t i = 0; i < numbering.key_count; i++)
+        TRY(expr_new_column(b->arena, &(*plan)->columns[s->distinct_on.items[i]], &numbering.keys[i]));
+    TRY(make_sort_keys(s, *plan, &numbering.order));
+    return compose_limit_each(b->builder, &numbering, 1, 0, plan);
+}
+
+static Status plan_sort(Select *s, Plan **plan) {
+    SortKey *keys;
+    TRY(make_sort_keys(s, *plan, &keys));
+    return plan_new_sort(s->binder->builder, *plan, keys, s->orderings.count, plan);
 }
 
 /* Leaves `*out` as it is for an absent or NULL count. */
@@ -249,24 +333,33 @@ static Status plan_limit(Select *s, Plan **plan) {
 static Status drop_sort_columns(Select *s, Plan **plan) {
     uint32_t count = s->list.items.count;
     const Expr **kept;
-    TRY(read_leading_columns(s->binder, *plan, count, &kept));
+    TRY(compose_reads(s->binder->arena, (*plan)->columns, count, &kept));
     TRY(plan_new_project(s->binder->builder, *plan, kept, count, plan));
     for (uint32_t i = 0; i < count; i++) (*plan)->columns[i].name = s->list.items.items[i].name;
     return STATUS_OK;
 }
 
-Status bind_select(Binder *b, const AstSelect *ast, const Reader *outer, Plan **out) {
+/* Not inlined, to keep its variables out of the frames that recurse through FROM. */
+static NO_INLINE Status bind_above_from(Select *s, Plan **plan) {
+    const AstSelect *ast = s->ast;
+    TRY(windows_new(s->binder, &ast->windows, &s->windows));
+    TRY(bind_clauses(s));
+    TRY(plan_outputs(s, plan));
+    if (ast->distinct) TRY(ast->distinct_on.count ? plan_distinct_on(s, plan) : plan_distinct(s, plan));
+    if (s->orderings.count) TRY(plan_sort(s, plan));
+    TRY(plan_limit(s, plan));
+    return (*plan)->column_count > s->list.items.count ? drop_sort_columns(s, plan) : STATUS_OK;
+}
+
+Status bind_select(Binder *b, const Context *context, const AstSelect *ast, Plan **out) {
     Select *s;
     TRY(ARENA_NEW(b->arena, &s));
     s->binder = b;
     s->ast = ast;
-    TRY(ast->from ? bind_table(b, &(Reader){ast, outer}, &s->scope, out)
+    s->context = *context;
+    TRY(bind_hints(b, &ast->hints, &s->hints));
+    s->subqueries.hint = s->hints.join;
+    TRY(ast->from ? bind_table(&(From){b, ast, s->hints.join}, &s->context, ast->from, &s->scope, out)
                   : plan_new_values(b->builder, NULL, 0, NULL, 1, out));
-    s->grouping.first_id = b->builder->column_count;
-    TRY(bind_clauses(s));
-    TRY(plan_outputs(s, out));
-    if (ast->distinct) TRY(plan_distinct(s, out));
-    if (s->orderings.count) TRY(plan_sort(s, out));
-    TRY(plan_limit(s, out));
-    return (*out)->column_count > s->list.items.count ? drop_sort_columns(s, out) : STATUS_OK;
+    return bind_above_from(s, out);
 }

@@ -1,27 +1,72 @@
 /* bind/binder.h: what the parts of the binder share.
  *
- * A SELECT's expressions are first bound against its input's columns, with a new column standing for each aggregate.
- * If the query turns out to aggregate, `grouping_lift` then rewrites them to read the group keys instead. */
+ * A SELECT's expressions are first bound against its input's columns, with a new column standing in for each
+ * aggregate, window call, subquery and value of an enclosing query. The plan is then stacked from the bottom up, and
+ * `level_prepare` makes each expression fit the level at which it is computed. */
 #pragma once
 
 #include "bind/bind.h"
 #include "bind/scope.h"
+
+typedef struct Ctes Ctes;
+typedef struct Outer Outer;
+typedef struct Subquery Subquery;
+typedef struct Windows Windows;
+
+/* What a column is to the SELECT whose expressions read it. */
+typedef enum Role {
+    ROLE_INPUT = 1 << 0,
+    ROLE_AGGREGATE = 1 << 1,
+    ROLE_WINDOW = 1 << 2,
+    ROLE_SUBQUERY = 1 << 3,
+    ROLE_OUTER = 1 << 4,
+} Role;
+
+typedef struct StandIn {
+    Role role;
+    uint32_t position; /* among the outer's values */
+    union {
+        Subquery *subquery;
+        Outer *outer;
+    };
+} StandIn;
+
+typedef struct SharedHeight {
+    const Plan *with;
+    uint32_t height; /* of its definition */
+} SharedHeight;
 
 typedef struct Binder {
     Arena *arena;
     PlanBuilder *builder;
     Error *error;
     const BindOptions *options;
-    uint64_t repeated_nodes; /* added to expressions by using a subtree more than once */
-    bool has_pruned;         /* a source was given a partition filter */
+    LIST_OF(StandIn) stand_ins; /* by column id, up to the last that is not an input */
+    LIST_OF(SharedHeight) shared_heights;
+    uint32_t depth;          /* of the binder's own recursion */
+    uint32_t subquery_count; /* to name them by */
+    uint64_t repeated_nodes; /* added by using a subtree, a CTE or a view more than once */
+    uint32_t pruned_count;   /* sources that were given a partition filter */
     bool wants_all_columns;  /* those of pruned files too */
+    Str new_view;            /* that is being defined, and so may not be read */
+    bool failed_in_view;     /* the error names the view already */
 } Binder;
 
 /* The SELECT that reads a table, and those around it. */
 typedef struct Reader {
     const AstSelect *select;
-    const struct Reader *outer; /* has `select` as its FROM; or NULL */
+    const AstTable *table;          /* in its FROM */
+    const NameList *column_aliases; /* the table's, or else those of the CTE or view that it names */
+    const struct Reader *outer;     /* has `select` as its table; or NULL */
 } Reader;
+
+/* What a query has from the place where it stands. Each may be NULL. */
+typedef struct Context {
+    Outer *outer;
+    const Reader *reader;
+    Ctes *ctes;
+    const struct Recursion *recursion; /* the innermost that it is part of */
+} Context;
 
 typedef struct SelectItem {
     const Expr *expr;
@@ -42,13 +87,18 @@ typedef struct ExprSet {
 
 /* One SELECT's group keys and aggregates. */
 typedef struct Grouping {
-    ColumnId first_id; /* columns below it belong to the input; the rest are keys and aggregates */
     ExprSet keys;
     ColumnList key_columns;
     LIST_OF(AggregateCall) calls;
     ColumnList call_columns;
     HashIndex call_hashes;
 } Grouping;
+
+/* The subqueries in one SELECT's expressions. */
+typedef struct Subqueries {
+    LIST_OF(Subquery *) list;
+    JoinHint hint;
+} Subqueries;
 
 /* Where an expression stands, which decides what its names mean. */
 typedef struct Clause {
@@ -59,10 +109,60 @@ typedef struct Clause {
     bool prefers_aliases;     /* unless this is set and the column is not a group key. */
     Grouping *grouping;       /* set whenever `select` is */
     bool allows_aggregates;
-    bool names_are_text; /* a bare word that names nothing is a string */
+    Windows *windows;       /* NULL where window calls are not allowed */
+    const Context *context; /* NULL where neither subqueries nor enclosing queries' names are */
+    Subqueries *subqueries;
+    bool reuses_subqueries; /* one that is spelt like an earlier one is the same */
+    bool names_are_text;    /* a bare word that names nothing is a string */
 } Clause;
 
+/* An enclosing query, as a subquery sees it. */
+struct Outer {
+    Clause clause;
+    ExprSet values;     /* that the subquery reads */
+    ColumnList columns; /* which stand in for them until it is joined */
+};
+
+/* The top of a plan that is being stacked. */
+typedef struct Level {
+    Binder *binder;
+    Plan **plan;
+    const Grouping *grouping; /* that lies below, or NULL */
+    uint32_t join_count;      /* of subqueries so far */
+} Level;
+
+/* stand_in.c */
+MUST_USE Status binder_stand_in(Binder *b, const Column *column, StandIn stand_in);
+StandIn binder_role(const Binder *b, ColumnId id);
+
+/* The Roles of the columns that it reads, itself or through its subqueries. */
+uint32_t expr_roles(const Binder *b, const Expr *expr);
+
+/* Bind `ast` in the enclosing query, and give what stands in for it. */
+MUST_USE Status bind_in_outer(Outer *outer, const Ast *ast, const Expr **out);
+
+/* In a subquery's plan, replace what stands in for the outer's values by those values, prepared for `level`. */
+MUST_USE Status outer_resolve(Outer *outer, Level *level, Plan *inner);
+
+/* An ExprVisitor for a whole expression: make it read the grouping's output, and join its subqueries to the plan. */
+MUST_USE Status level_prepare(void *level, const Expr **expr);
+
+/* Prepare a condition, unless it is NULL, and filter by it. */
+MUST_USE Status level_filter(Level *level, const Expr *condition);
+
+/* bind_subquery.c */
+MUST_USE Status bind_subquery(const Clause *clause, const Ast *ast, const Expr **out);
+uint32_t subquery_roles(const Subquery *subquery);
+
+/* Append the columns of the enclosing SELECT's input that the expression reads, itself or through its subqueries. */
+MUST_USE Status subqueries_collect_inputs(Binder *b, const Expr *expr, ColumnList *columns);
+MUST_USE Status subqueries_join(Level *level, const Expr **expr);
+
+/* bind_any.c */
+MUST_USE Status bind_any_element(const Clause *clause, const Ast *ast, const Expr **out);
+
 /* bind_expr.c */
+MUST_USE Status binder_check_expr(Binder *b, const Expr *expr, Span span);
 MUST_USE Status bind_expr(const Clause *clause, const Ast *ast, const Expr **out);
 MUST_USE Status bind_condition(const Clause *clause, const Ast *ast, const Expr **out);
 
@@ -120,7 +220,14 @@ MUST_USE Status bind_subscript(const Clause *clause, const Ast *ast, const Expr 
 /* Of operands (struct, name or position). */
 MUST_USE Status bind_struct_extract(Binder *b, const Operands *operands, Span span, const Expr **out);
 
-/* Append the items that a star stands for. */
+/* Of a column that an unqualified name found. */
+MUST_USE Status bind_found_column(Binder *b, const Found *found, Span span, const Expr **out);
+MUST_USE Status bind_field_at(Binder *b, const Expr *whole, uint32_t index, Span span, const Expr **out);
+
+/* The table that a star or a column is qualified by; NULL in `*out` if it is a value instead. */
+MUST_USE Status bind_qualifier(const Clause *clause, const Ast *qualifier, const Relation **out);
+
+/* bind_star.c: append the items that a star stands for. */
 MUST_USE Status bind_star(const Clause *clause, const Ast *star, SelectList *select);
 
 /* bind_call.c */
@@ -136,6 +243,13 @@ MUST_USE Status bind_nullif(const Clause *clause, const Ast *ast, const Expr **o
 MUST_USE Status bind_aggregate(const Clause *clause, const AggregateFunction *function, const Ast *ast,
                                const Expr **out);
 
+/* Bind a call's arguments, ORDER BY and FILTER in `inner`, and complete `*call`, which has its function. */
+MUST_USE Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *call);
+
+/* Complete a call that has its function and span. The last `order_count` operands are the keys of its ORDER BY. */
+MUST_USE Status aggregate_call_resolve(Binder *b, Operands *operands, const AggregateOrder *order, uint32_t order_count,
+                                       bool within_group, AggregateCall *call);
+
 /* The call of a built-in aggregate on `argument`, or on no argument if that is NULL. */
 MUST_USE Status aggregate_call_named(Binder *b, const char *name, const Expr *argument, AggregateCall *out);
 
@@ -146,7 +260,6 @@ uint32_t expr_set_find(const ExprSet *set, const Expr *expr);
 MUST_USE Status expr_set_append(Arena *arena, ExprSet *set, const Expr *expr);
 
 MUST_USE Status grouping_add_key(Binder *b, Grouping *grouping, const Expr *key, Str name);
-bool grouping_is_aggregated(const Grouping *grouping, const Expr *expr);
 
 /* Make an expression read the aggregate's output. Fails if it needs an input column that is not a key. */
 MUST_USE Status grouping_lift(Binder *b, const Grouping *grouping, const Expr **expr);
@@ -156,12 +269,58 @@ MUST_USE Status grouping_plan(Binder *b, Grouping *grouping, Plan **plan);
 MUST_USE Status bind_partition_filter(Binder *b, const Source *source, Str name, const Reader *reader,
                                       PartitionFilter *out);
 
-/* bind_from.c: of `reader->select->from`. */
-MUST_USE Status bind_table(Binder *b, const Reader *reader, Scope *scope, Plan **out);
+/* bind_hints.c */
+typedef struct Hints {
+    AggregateHints aggregate;
+    JoinHint join;
+} Hints;
+
+MUST_USE Status bind_hints(Binder *b, const AstHintList *hints, Hints *out);
+
+/* bind_from.c */
+
+/* A SELECT's FROM clause. */
+typedef struct From {
+    Binder *binder;
+    const AstSelect *select;
+    JoinHint hint;
+} From;
+
+/* `*scope` comes empty. */
+MUST_USE Status bind_table(const From *from, const Context *context, const AstTable *table, Scope *scope, Plan **out);
+
+/* Give the leading columns these names. */
+void plan_name_columns(Plan *plan, const NameList *names);
+
+/* bind_join.c */
+MUST_USE Status bind_join(const From *from, const Context *context, const AstJoin *ast, Scope *scope, Plan **out);
+
+/* bind_with.c */
+MUST_USE Status bind_with(Binder *b, const Context *context, const AstQuery *query, Plan **out);
+MUST_USE Status bind_cte(Binder *b, const Context *context, const AstTable *table, Plan **out);
+
+/* bind_set.c */
+MUST_USE Status bind_set_operation(Binder *b, const Context *context, const AstQuery *query, Plan **out);
+
+/* Cast the plan's columns to the types of these, which are as many. */
+MUST_USE Status binder_conform(Binder *b, const Column *model, uint32_t count, Span span, Plan **plan);
 
 /* bind_select.c */
-MUST_USE Status bind_select(Binder *b, const AstSelect *ast, const Reader *outer, Plan **out);
+MUST_USE Status bind_select(Binder *b, const Context *context, const AstSelect *ast, Plan **out);
 
-/* bind.c: `outer` is NULL unless the query stands in a FROM. */
-MUST_USE Status bind_subquery(Binder *b, const AstQuery *query, const Reader *outer, Plan **out);
+/* bind.c: the plan's columns have ids of their own, and their names may be changed. */
+MUST_USE Status bind_nested(Binder *b, const Context *context, const AstQuery *query, Plan **out);
+
+/* limits.c */
 MUST_USE Status binder_check_width(Binder *b, uint32_t column_count, Span span);
+
+/* Around each recursion. The parser has limited a query's own depth, but CTEs and views add theirs. */
+MUST_USE Status binder_descend(Binder *b, Span span);
+static inline void binder_ascend(Binder *b) { b->depth--; }
+
+/* Account for binding a query's text once more. */
+MUST_USE Status binder_expand(Binder *b, Span span);
+
+/* Refuse a plan that is too deep to walk by recursion. `height` may be NULL. */
+MUST_USE Status binder_check_height(Binder *b, const Plan *plan, Span span, uint32_t *height);
+MUST_USE Status binder_fail_nesting(Binder *b, Span span);

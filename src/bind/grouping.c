@@ -1,6 +1,7 @@
 /* bind/grouping.c: collecting a SELECT's group keys and aggregates, each once, and rewriting what reads them. */
 #include "base/hash.h"
 #include "bind/binder.h"
+#include "plan/compose.h"
 
 uint32_t expr_set_find(const ExprSet *set, const Expr *expr) {
     for (uint32_t cursor = 0, at; (at = hash_index_next(&set->hashes, expr->hash, &cursor)) != INDEX_NONE;)
@@ -33,17 +34,29 @@ static Status add_call(Binder *b, Grouping *grouping, const AggregateCall *call,
     *out = grouping->calls.count;
     TRY(hash_index_add(b->arena, &grouping->call_hashes, hash, *out));
     TRY(LIST_PUSH(b->arena, &grouping->calls, *call));
-    return LIST_PUSH(b->arena, &grouping->call_columns, plan_new_column(b->builder, name, call->kernel.result));
+    Column column = plan_new_column(b->builder, name, call->kernel.result);
+    TRY(binder_stand_in(b, &column, (StandIn){.role = ROLE_AGGREGATE}));
+    return LIST_PUSH(b->arena, &grouping->call_columns, column);
 }
 
-/* Complete a call that has its function and span. */
-static Status resolve_call(Binder *b, Operands *operands, AggregateCall *call) {
+Status aggregate_call_resolve(Binder *b, Operands *operands, const AggregateOrder *order, uint32_t order_count,
+                              bool within_group, AggregateCall *call) {
     AggregateBinding binding = {.arena = b->arena,
                                 .error = b->error,
                                 .function = call->function,
                                 .args = operands->args,
-                                .arg_count = operands->count};
+                                .arg_count = operands->count,
+                                .order = order,
+                                .order_count = order_count,
+                                .within_group = within_group};
     TRY(binder_locate(b, aggregate_function_bind(&binding), call->span));
+    uint32_t passed = 0;
+    for (uint32_t i = 0; i < operands->count; i++) {
+        if (!operands->args[i].type) continue;
+        operands->args[passed] = operands->args[i];
+        operands->exprs[passed++] = operands->exprs[i];
+    }
+    operands->count = passed;
     TRY(operands_cast(b, operands));
     call->kernel = binding.kernel;
     call->arg_count = operands->count;
@@ -53,25 +66,26 @@ static Status resolve_call(Binder *b, Operands *operands, AggregateCall *call) {
 Status aggregate_call_named(Binder *b, const char *name, const Expr *argument, AggregateCall *out) {
     Argument description = {.type = argument ? argument->type : NULL};
     *out = (AggregateCall){.function = aggregate_function_find(str_from_c(name))};
-    return resolve_call(b, &(Operands){&argument, &description, argument ? 1 : 0}, out);
+    return aggregate_call_resolve(b, &(Operands){&argument, &description, argument ? 1 : 0}, NULL, 0, false, out);
+}
+
+/* Keep the rows on which the first `count` operands have values. */
+static Status filter_out_nulls(Binder *b, const Operands *operands, uint32_t count, AggregateCall *call) {
+    ExprList terms = {0};
+    if (call->filter) TRY(LIST_PUSH(b->arena, &terms, call->filter));
+    for (uint32_t i = 0; i < count; i++) {
+        const Expr *is_present;
+        TRY(binder_repeat(b, operands->exprs[i], 1, call->span));
+        TRY(compose_predicate(b->arena, EXPR_IS_NULL, operands->exprs[i], &is_present));
+        TRY(compose_predicate(b->arena, EXPR_NOT, is_present, &is_present));
+        TRY(LIST_PUSH(b->arena, &terms, is_present));
+    }
+    return expr_new_junction(b->arena, EXPR_AND, terms.items, terms.count, &call->filter);
 }
 
 /* count(a, b) counts the rows in which neither is NULL: it becomes count(row(a, b)) under a filter that says so. */
 static Status combine_counted(Binder *b, Operands *operands, AggregateCall *call) {
-    const Type *boolean = type_of(TYPE_BOOLEAN);
-    ExprList terms = {0};
-    if (call->filter) TRY(LIST_PUSH(b->arena, &terms, call->filter));
-    for (uint32_t i = 0; i < operands->count; i++) {
-        const Expr *is_null, *is_present;
-        TRY(binder_repeat(b, operands->exprs[i], 1, call->span));
-        TRY(expr_new(b->arena,
-                     &(Expr){.kind = EXPR_IS_NULL, .type = boolean, .args = &operands->exprs[i], .arg_count = 1},
-                     &is_null));
-        TRY(expr_new(b->arena, &(Expr){.kind = EXPR_NOT, .type = boolean, .args = &is_null, .arg_count = 1},
-                     &is_present));
-        TRY(LIST_PUSH(b->arena, &terms, is_present));
-    }
-    TRY(expr_new_junction(b->arena, EXPR_AND, terms.items, terms.count, &call->filter));
+    TRY(filter_out_nulls(b, operands, operands->count, call));
     const Expr *row;
     TRY(bind_function(b, STR("row"), operands, call->span, &row));
     operands->count = 1;
@@ -80,47 +94,90 @@ static Status combine_counted(Binder *b, Operands *operands, AggregateCall *call
     return STATUS_OK;
 }
 
-static Status bind_aggregate_call(const Clause *clause, const Ast *ast, AggregateCall *call) {
-    Binder *b = clause->binder;
-    Clause inner = *clause;
-    inner.name = "the argument or FILTER of another aggregate";
-    inner.allows_aggregates = inner.prefers_aliases = false;
-
+Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *call) {
+    Binder *b = inner->binder;
+    call->distinct = ast->call.distinct;
+    call->span = ast->span;
     bool is_count = strcmp(call->function->name, "count") == 0;
     const Ast *only = ast->args.count == 1 ? ast->args.items[0] : NULL;
     bool counts_rows = is_count && !call->distinct && only && only->kind == AST_STAR;
-    if (counts_rows && only->args.count) TRY(bind_star(&inner, only, &(SelectList){0})); /* t must exist in t.* */
+    if (counts_rows && only->args.count) TRY(bind_star(inner, only, &(SelectList){0})); /* t must exist in t.* */
     if (call->distinct && !ast->args.count)
         return error_at(b->error, STATUS_BIND, ast->span, "DISTINCT needs an argument");
+
+    uint32_t arg_count = counts_rows ? 0 : ast->args.count, order_count = ast->call.order_by.count;
+    AstList asts = {0};
+    AggregateOrder *order;
+    TRY(ARENA_ARRAY(b->arena, order_count, &order));
+    for (uint32_t i = 0; i < arg_count; i++) TRY(LIST_PUSH(b->arena, &asts, ast->args.items[i]));
+    for (uint32_t i = 0; i < order_count; i++) {
+        const AstOrder *key = &ast->call.order_by.items[i];
+        order[i] = (AggregateOrder){key->descending, key->nulls_first};
+        TRY(LIST_PUSH(b->arena, &asts, key->expr));
+    }
     Operands operands;
-    TRY(operands_bind(&inner, ast->args.items, counts_rows ? 0 : ast->args.count, 1, &operands));
-    if (ast->call.filter) TRY(bind_condition(&inner, ast->call.filter, &call->filter));
-    if (is_count && operands.count > 1) TRY(combine_counted(b, &operands, call));
-    return resolve_call(b, &operands, call);
+    TRY(operands_bind(inner, asts.items, asts.count, 1, &operands));
+    if (ast->call.filter) TRY(bind_condition(inner, ast->call.filter, &call->filter));
+    if (ast->call.nulls == AST_IGNORE_NULLS && arg_count) TRY(filter_out_nulls(b, &operands, 1, call));
+    if (is_count && !ast->call.within_group) { /* no order changes a count */
+        operands.count = arg_count;
+        order_count = 0;
+    }
+    if (is_count && arg_count > 1 && !order_count) TRY(combine_counted(b, &operands, call));
+    return aggregate_call_resolve(b, &operands, order, order_count, ast->call.within_group, call);
 }
 
+typedef struct Owner {
+    const Binder *binder;
+    const Clause *clause;
+    Outer *outer; /* the nearest whose values are read */
+    bool is_local;
+} Owner;
+
+static Status find_owner(void *context, const Expr **expr) {
+    Owner *owner = context;
+    for (uint32_t i = 0; (*expr)->has_columns && i < (*expr)->arg_count; i++)
+        TRY(find_owner(context, (const Expr **)&(*expr)->args[i]));
+    if ((*expr)->kind != EXPR_COLUMN) return STATUS_OK;
+    StandIn stand_in = binder_role(owner->binder, (*expr)->column.id);
+    owner->is_local |= stand_in.role != ROLE_OUTER;
+    if (owner->is_local) return STATUS_OK;
+    Outer *nearer = owner->clause->context->outer;
+    while (nearer != owner->outer && nearer != stand_in.outer) nearer = nearer->clause.context->outer;
+    owner->outer = nearer;
+    return STATUS_OK;
+}
+
+static Status fail_misplaced_aggregate(const Clause *clause, Span span) {
+    Binder *b = clause->binder;
+    if (strcmp(clause->name, "WHERE") == 0) error_hint(b->error, "Use HAVING to filter groups.");
+    return error_at(b->error, STATUS_BIND, span, "aggregates are not allowed in %s", clause->name);
+}
+
+/* An aggregate that reads nothing but an enclosing query's columns belongs to that query. */
 Status bind_aggregate(const Clause *clause, const AggregateFunction *function, const Ast *ast, const Expr **out) {
     Binder *b = clause->binder;
-    if (!clause->allows_aggregates) {
-        if (strcmp(clause->name, "WHERE") == 0) error_hint(b->error, "Use HAVING to filter groups.");
-        return error_at(b->error, STATUS_BIND, ast->span, "aggregates are not allowed in %s", clause->name);
+    bool has_outer = clause->context && clause->context->outer;
+    if (!clause->allows_aggregates && !has_outer) return fail_misplaced_aggregate(clause, ast->span);
+    Clause inner = *clause;
+    inner.name = "the argument or FILTER of another aggregate";
+    inner.allows_aggregates = inner.prefers_aliases = false;
+    inner.windows = NULL;
+    AggregateCall call = {.function = function};
+    TRY(bind_aggregate_call(&inner, ast, &call));
+
+    Owner owner = {.binder = b, .clause = clause};
+    if (has_outer) TRY(aggregate_call_visit_exprs(&call, find_owner, &owner));
+    if (owner.outer && !owner.is_local && owner.outer->clause.grouping) {
+        TRY(binder_expand(b, ast->span));
+        return bind_in_outer(owner.outer, ast, out);
     }
-    AggregateCall call = {.function = function, .distinct = ast->call.distinct, .span = ast->span};
-    TRY(bind_aggregate_call(clause, ast, &call));
-    Text text = {.arena = b->arena};
+    if (!clause->allows_aggregates) return fail_misplaced_aggregate(clause, ast->span);
     Str name;
-    ast_write(ast, &text);
-    TRY(text_finish(&text, &name));
     uint32_t position;
+    TRY(ast_text(b->arena, ast, &name));
     TRY(add_call(b, clause->grouping, &call, name, &position));
     return binder_column(b, &clause->grouping->call_columns.items[position], ast->span, out);
-}
-
-bool grouping_is_aggregated(const Grouping *grouping, const Expr *expr) {
-    if (expr->kind == EXPR_COLUMN) return expr->column.id >= grouping->first_id;
-    for (uint32_t i = 0; expr->has_columns && i < expr->arg_count; i++)
-        if (grouping_is_aggregated(grouping, expr->args[i])) return true;
-    return false;
 }
 
 /* From the root down, so that the largest part that is a key is replaced. */
@@ -130,7 +187,7 @@ Status grouping_lift(Binder *b, const Grouping *grouping, const Expr **expr) {
     uint32_t key = expr_set_find(&grouping->keys, node);
     if (key != INDEX_NONE) return binder_column(b, &grouping->key_columns.items[key], node->span, expr);
     if (node->kind == EXPR_COLUMN) {
-        if (node->column.id >= grouping->first_id) return STATUS_OK;
+        if (binder_role(b, node->column.id).role != ROLE_INPUT) return STATUS_OK;
         error_hint(b->error, "Add it to GROUP BY, or use any_value(%.*s) if any of the group's values will do.",
                    STR_ARG(node->column.name));
         return error_at(b->error, STATUS_BIND, node->span,
@@ -152,10 +209,16 @@ Status grouping_plan(Binder *b, Grouping *grouping, Plan **plan) {
         TRY(aggregate_call_named(b, "count", NULL, &count));
         TRY(add_call(b, grouping, &count, STR("count_star()"), &(uint32_t){0}));
     }
+    Level below = {.binder = b, .plan = plan};
+    const Expr **keys; /* a copy, since later levels look for the keys as they were bound */
+    TRY(ARENA_COPY(b->arena, grouping->keys.exprs.items, key_count, &keys));
+    for (uint32_t i = 0; i < key_count; i++) TRY(level_prepare(&below, &keys[i]));
+    for (uint32_t i = 0; i < grouping->calls.count; i++)
+        TRY(aggregate_call_visit_exprs(&grouping->calls.items[i], level_prepare, &below));
     Column *columns;
     TRY(ARENA_ARRAY(b->arena, key_count + grouping->calls.count, &columns));
     for (uint32_t i = 0; i < key_count; i++) columns[i] = grouping->key_columns.items[i];
     for (uint32_t i = 0; i < grouping->calls.count; i++) columns[key_count + i] = grouping->call_columns.items[i];
-    return plan_new_aggregate(b->builder, *plan, grouping->keys.exprs.items, key_count, grouping->calls.items,
-                              grouping->calls.count, columns, plan);
+    return plan_new_aggregate(b->builder, *plan, keys, key_count, grouping->calls.items, grouping->calls.count, columns,
+                              plan);
 }

@@ -42,12 +42,27 @@ const Column *relation_find_column(const Relation *relation, Str name) {
     return position == INDEX_NONE ? NULL : &relation->columns[position];
 }
 
-const Column *scope_find_column(const Scope *scope, Str name) {
+/* A column that `*` leaves out, such as filename, gives way to one that it does not. */
+Found scope_find_column(const Scope *scope, Str table, Str name) {
+    Found found[2] = {0};
     for (uint32_t i = 0; i < scope->relations.count; i++) {
-        const Column *column = relation_find_column(&scope->relations.items[i], name);
-        if (column) return column;
+        Relation *relation = &scope->relations.items[i];
+        if (table.len && !str_equal_nocase(relation->name, table)) continue;
+        uint32_t position = name_index_find(&relation->positions, name);
+        if (position == INDEX_NONE || (!table.len && relation_merge(relation, position).is_hidden)) continue;
+        Found *best = &found[!relation->partial && position >= relation->visible_count];
+        if (best->relation)
+            best->rival = relation;
+        else
+            *best = (Found){.relation = relation, .position = position};
     }
-    return NULL;
+    return found[!found[0].relation];
+}
+
+Status relation_set_merge(Arena *arena, Relation *relation, uint32_t position, Merge merge) {
+    if (!relation->merges) TRY(ARENA_ZEROS(arena, relation->column_count, &relation->merges));
+    relation->merges[position] = merge;
+    return STATUS_OK;
 }
 
 void scope_hint(const Scope *scope, Suggestion *suggestion, Arena *arena, Error *error) {

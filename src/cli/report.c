@@ -1,4 +1,4 @@
-/* cli/report.c: laying out an error. Messages quote SQL and files, so all of their text is escaped. */
+/* cli/report.c: laying out an error or a warning. Messages quote SQL and files, so all of their text is escaped. */
 #include "cli/report.h"
 
 #include <stdarg.h>
@@ -68,14 +68,21 @@ static void add_position(Buffer *out, const tally_error *error, const Script *sc
     buffer_add_char(out, '\n');
 }
 
-void report_error(const tally_error *error, const Script *script) {
+static void report(const char *label, const tally_error *error, const Script *script) {
     Output output = {.fd = STDERR_FILENO};
-    add_line(&output.pending, "error: ", error->message);
+    add_line(&output.pending, label, error->message);
     if (error->has_position && script) add_position(&output.pending, error, script);
     if (error->hint[0]) add_line(&output.pending, "hint: ", error->hint);
     if (output.pending.failed) fputs("error: out of memory\n", stderr);
     output_flush(&output);
     buffer_destroy(&output.pending);
+}
+
+void report_error(const tally_error *error, const Script *script) { report("error: ", error, script); }
+
+void report_warning(const tally_warning *warning, const Script *script) {
+    tally_error shown = {TALLY_OK, warning->message, "", warning->has_position, warning->offset, warning->length};
+    report("warning: ", &shown, script);
 }
 
 void report_message(const char *format, ...) {

@@ -44,7 +44,10 @@ static tally_status run_statement(Session *session, tally_statement *statement) 
     return status;
 }
 
-static Outcome run_script(Session *session, const Script *script) {
+static void on_warning(void *script, const tally_warning *warning) { report_warning(warning, script); }
+
+static Outcome run_script(Session *session, Script *script) {
+    tally_set_warning_handler(session->connection, on_warning, script);
     tally_status status = TALLY_OK;
     for (size_t offset = 0; status == TALLY_OK && !interrupted && !session->output.error_number;) {
         tally_statement *statement;
@@ -52,6 +55,7 @@ static Outcome run_script(Session *session, const Script *script) {
         if (status == TALLY_OK) status = run_statement(session, statement);
         tally_statement_close(statement);
     }
+    tally_set_warning_handler(session->connection, NULL, NULL);
     if (interrupted) return OUTCOME_INTERRUPTED;
     if (status == TALLY_DONE) return OUTCOME_DONE;
     if (status != TALLY_OK)

@@ -1,10 +1,11 @@
 /* sql/ast_write.c: expressions as text, in the form that DuckDB gives to the names of result columns. */
-#include "sql/ast.h"
+#include "sql/ast_write.h"
+
 #include "sql/keyword.h"
 #include "sql/lexer.h"
 #include "types/value_text.h"
 
-static void write_quoted(Str value, char quote, Text *text) {
+void ast_write_quoted(Str value, char quote, Text *text) {
     text_add_char(text, quote);
     for (size_t i = 0; i < value.len; i++) {
         if (value.ptr[i] == quote) text_add_char(text, quote);
@@ -13,11 +14,11 @@ static void write_quoted(Str value, char quote, Text *text) {
     text_add_char(text, quote);
 }
 
-static void write_name(Str name, Text *text) {
+void ast_write_name(Str name, Text *text) {
     if (name_is_word(name) && keyword_reservation(name) == RESERVED_NOWHERE)
         text_add(text, name);
     else
-        write_quoted(name, '"', text);
+        ast_write_quoted(name, '"', text);
 }
 
 /* The arguments from `first` on. */
@@ -26,21 +27,36 @@ static void write_args(const Ast *ast, uint32_t first, const char *separator, Te
         const Ast *arg = ast->args.items[i];
         if (i > first) text_add_c(text, separator);
         if (arg->label.len) {
-            write_name(arg->label, text);
+            ast_write_name(arg->label, text);
             text_add_c(text, " := ");
         }
         ast_write(arg, text);
     }
 }
 
-/* In the pattern, a digit stands for that argument, `@` for the node's text and `*` for the arguments after the
- * first. */
+static const char *const comparisons[] = {
+    [COMPARE_EQUAL] = "=",
+    [COMPARE_NOT_EQUAL] = "!=",
+    [COMPARE_LESS] = "<",
+    [COMPARE_LESS_EQUAL] = "<=",
+    [COMPARE_GREATER] = ">",
+    [COMPARE_GREATER_EQUAL] = ">=",
+    [COMPARE_DISTINCT] = "IS DISTINCT FROM",
+    [COMPARE_NOT_DISTINCT] = "IS NOT DISTINCT FROM",
+};
+
+/* In the pattern, a digit stands for that argument, `*` for the arguments after the first, `@` for the node's text,
+ * `%` for its comparison and `?` for its query. */
 static void write_pattern(const Ast *ast, const char *pattern, Text *text) {
     for (; *pattern; pattern++) {
         if (ascii_is_digit(*pattern))
             ast_write(ast->args.items[*pattern - '0'], text);
         else if (*pattern == '@')
             text_add(text, ast->text);
+        else if (*pattern == '?')
+            ast_write_query(ast->query, text);
+        else if (*pattern == '%')
+            text_add_c(text, comparisons[ast->compare_op]);
         else if (*pattern == '*')
             write_args(ast, 1, ", ", text);
         else
@@ -48,10 +64,68 @@ static void write_pattern(const Ast *ast, const char *pattern, Text *text) {
     }
 }
 
+void ast_write_list(const char *opening, const AstList *list, Text *text) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        text_add_c(text, i ? ", " : opening);
+        ast_write(list->items[i], text);
+        if (!list->items[i]->label.len) continue;
+        text_add_c(text, " AS ");
+        ast_write_name(list->items[i]->label, text);
+    }
+}
+
+void ast_write_order(const char *opening, const AstOrderList *order, Text *text) {
+    for (uint32_t i = 0; i < order->count; i++) {
+        const AstOrder *key = &order->items[i];
+        text_add_c(text, i ? ", " : opening);
+        if (key->expr) ast_write(key->expr, text);
+        text_printf(text, "%s%s%s", key->expr ? "" : "ALL", key->descending ? " DESC" : "",
+                    key->nulls_first ? " NULLS FIRST" : "");
+    }
+}
+
+static void write_bound(const AstBound *bound, Text *text) {
+    static const char *const words[] = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING",
+                                        "UNBOUNDED FOLLOWING"};
+    if (bound->offset) ast_write(bound->offset, text);
+    text_add_c(text, words[bound->kind]);
+}
+
+void ast_write_window(const AstWindow *window, Text *text) {
+    static const char *const units[] = {"", "ROWS", "RANGE", "GROUPS"};
+    static const char *const exclusions[] = {"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"};
+    text_add_char(text, '(');
+    size_t start = text->len;
+    if (window->base.len) ast_write_name(window->base, text);
+    ast_write_list(text->len > start ? " PARTITION BY " : "PARTITION BY ", &window->partition_by, text);
+    ast_write_order(text->len > start ? " ORDER BY " : "ORDER BY ", &window->order_by, text);
+    if (window->unit) {
+        text_printf(text, "%s%s BETWEEN ", text->len > start ? " " : "", units[window->unit]);
+        write_bound(&window->start, text);
+        text_add_c(text, " AND ");
+        write_bound(&window->end, text);
+        text_add_c(text, exclusions[window->exclusion]);
+    }
+    text_add_char(text, ')');
+}
+
+static void write_star(const Ast *ast, Text *text) {
+    if (ast->args.count) write_pattern(ast, "0.", text);
+    text_add_char(text, '*');
+    const AstStarOptions *options = ast->star_options;
+    if (!options) return;
+    const AstList *lists[] = {&options->excluded, &options->replacements, &options->renamed};
+    static const char *const openings[] = {" EXCLUDE (", " REPLACE (", " RENAME ("};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        ast_write_list(openings[i], lists[i], text);
+        if (lists[i]->count) text_add_char(text, ')');
+    }
+}
+
 static void write_call(const Ast *ast, Text *text) {
     bool no_values = !ast->args.count || (ast->args.count == 1 && ast->args.items[0]->kind == AST_STAR);
     if (no_values && str_equal_nocase(ast->text, STR("count"))) {
-        text_add_c(text, "count_star()");
+        text_add_c(text, ast->call.window ? "count()" : "count_star()");
     } else {
         if (str_equal_nocase(ast->text, STR("coalesce")))
             text_add_c(text, "COALESCE");
@@ -59,12 +133,17 @@ static void write_call(const Ast *ast, Text *text) {
             for (size_t i = 0; i < ast->text.len; i++) text_add_char(text, ascii_lower(ast->text.ptr[i]));
         text_add_c(text, ast->call.distinct ? "(DISTINCT " : "(");
         write_args(ast, 0, ", ", text);
+        ast_write_order(" ORDER BY ", &ast->call.order_by, text);
+        text_add_c(text, ast->call.nulls == AST_IGNORE_NULLS ? " IGNORE NULLS)" : ")");
+    }
+    if (ast->call.filter) {
+        text_add_c(text, " FILTER (WHERE ");
+        ast_write(ast->call.filter, text);
         text_add_char(text, ')');
     }
-    if (!ast->call.filter) return;
-    text_add_c(text, " FILTER (WHERE ");
-    ast_write(ast->call.filter, text);
-    text_add_char(text, ')');
+    if (!ast->call.window) return;
+    text_add_c(text, " OVER ");
+    ast_write_window(ast->call.window, text);
 }
 
 static void write_case(const Ast *ast, Text *text) {
@@ -84,37 +163,23 @@ static void write_case(const Ast *ast, Text *text) {
     text_add_c(text, " END");
 }
 
-static const char *const comparisons[] = {
-    [COMPARE_EQUAL] = "(0 = 1)",
-    [COMPARE_NOT_EQUAL] = "(0 != 1)",
-    [COMPARE_LESS] = "(0 < 1)",
-    [COMPARE_LESS_EQUAL] = "(0 <= 1)",
-    [COMPARE_GREATER] = "(0 > 1)",
-    [COMPARE_GREATER_EQUAL] = "(0 >= 1)",
-    [COMPARE_DISTINCT] = "(0 IS DISTINCT FROM 1)",
-    [COMPARE_NOT_DISTINCT] = "(0 IS NOT DISTINCT FROM 1)",
-};
-
 void ast_write(const Ast *ast, Text *text) {
     switch (ast->kind) {
     case AST_NULL: text_add_c(text, "NULL"); break;
     case AST_BOOLEAN: text_add_c(text, ast->truth ? "true" : "false"); break;
     case AST_NUMBER: write_pattern(ast, ast->negated ? "-@" : "@", text); break;
-    case AST_STRING: write_quoted(ast->text, '\'', text); break;
+    case AST_STRING: ast_write_quoted(ast->text, '\'', text); break;
     case AST_BLOB: value_write_sql(&(Value){.type = type_of(TYPE_BLOB), .bytes = ast->text}, text); break;
-    case AST_NAME: write_name(ast->text, text); break;
+    case AST_NAME: ast_write_name(ast->text, text); break;
     case AST_DOT:
         write_pattern(ast, ast->args.items[0]->kind == AST_NAME || ast->args.items[0]->kind == AST_DOT ? "0." : "(0).",
                       text);
-        write_name(ast->text, text);
+        ast_write_name(ast->text, text);
         break;
-    case AST_STAR:
-        if (ast->args.count) write_pattern(ast, "0.", text);
-        text_add_char(text, '*');
-        break;
+    case AST_STAR: write_star(ast, text); break;
     case AST_CALL: write_call(ast, text); break;
     case AST_OPERATOR: write_pattern(ast, ast->args.count == 1 ? "(@(0))" : "(0 @ 1)", text); break;
-    case AST_COMPARE: write_pattern(ast, comparisons[ast->compare_op], text); break;
+    case AST_COMPARE: write_pattern(ast, "(0 % 1)", text); break;
     case AST_AND:
     case AST_OR:
         text_add_char(text, '(');
@@ -134,7 +199,18 @@ void ast_write(const Ast *ast, Text *text) {
     case AST_SUBSCRIPT: write_pattern(ast, "0[1]", text); break;
     case AST_SLICE: write_pattern(ast, "0[1:2]", text); break;
     case AST_OMITTED: break;
+    case AST_SCALAR_QUERY: write_pattern(ast, "(?)", text); break;
+    case AST_ARRAY_QUERY: write_pattern(ast, "ARRAY(?)", text); break;
+    case AST_EXISTS: write_pattern(ast, "EXISTS(?)", text); break;
+    case AST_ANY: write_pattern(ast, "(0 % ANY(?))", text); break;
+    case AST_ANY_ELEMENT: write_pattern(ast, "(0 % ANY(1))", text); break;
     }
+}
+
+Status ast_text(Arena *arena, const Ast *ast, Str *out) {
+    Text text = {.arena = arena};
+    ast_write(ast, &text);
+    return text_finish(&text, out);
 }
 
 bool ast_is_path(const Ast *ast) {
@@ -144,8 +220,5 @@ bool ast_is_path(const Ast *ast) {
 
 Status ast_item_name(Arena *arena, const Ast *item, Str *out) {
     *out = item->label.len ? item->label : item->text;
-    if (item->label.len || ast_is_path(item)) return STATUS_OK;
-    Text text = {.arena = arena};
-    ast_write(item, &text);
-    return text_finish(&text, out);
+    return item->label.len || ast_is_path(item) ? STATUS_OK : ast_text(arena, item, out);
 }

@@ -1,5 +1,5 @@
-/* sql/keyword.c: the reserved words. Those of joins, set operations and windows are among them, so that a query that
- * runs today keeps its meaning when they do. */
+/* sql/keyword.c: the reserved words. Some belong to features that Tally lacks, so that a query that runs today keeps
+ * its meaning when they come. */
 #include "sql/keyword.h"
 
 #include <stdlib.h>

@@ -4,10 +4,10 @@
 #include <utf8proc.h>
 
 /* Longest first, so that the first match is the right one. */
-static const char *const symbols[] = {"!~~*", "!~~", "~~*", "<=>", "::", ":=", "=>", "->", "<=", ">=", "<>",
-                                      "!=",   "==",  "<<",  ">>",  "||", "//", "**", "~~", "(",  ")",  ",",
-                                      "[",    "]",   "{",   "}",   ".",  ":",  "+",  "-",  "*",  "/",  "%",
-                                      "^",    "<",   ">",   "=",   "&",  "|",  "~",  "?",  "$"};
+static const char *const symbols[] = {"!~~*", "!~~", "~~*", "!~*", "<=>", "!~", "~*", "::", ":=", "=>", "->", "<=",
+                                      ">=",   "<>",  "!=",  "==",  "<<",  ">>", "||", "//", "**", "~~", "(",  ")",
+                                      ",",    "[",   "]",   "{",   "}",   ".",  ":",  "+",  "-",  "*",  "/",  "%",
+                                      "^",    "<",   ">",   "=",   "&",   "|",  "~",  "?",  "$"};
 
 static const char *const wide_blanks[] = {"\xC2\xA0", "\xEF\xBB\xBF", "\xE2\x80\x8B", "\xE3\x80\x80"};
 
@@ -63,14 +63,14 @@ static Status skip_block_comment(Lexer *lexer) {
     return STATUS_OK;
 }
 
-static Status skip_blanks(Lexer *lexer) {
+static Status skip_blanks(Lexer *lexer, bool stops_at_hint) {
     for (;;) {
         char c = peek(lexer, 0);
         if (c == ' ' || (c >= '\t' && c <= '\r')) {
             lexer->offset++;
         } else if (accept(lexer, "--")) {
             while (!at_end(lexer) && peek(lexer, 0) != '\n' && peek(lexer, 0) != '\r') lexer->offset++;
-        } else if (accept(lexer, "/*")) {
+        } else if (!(stops_at_hint && peek(lexer, 2) == '+') && accept(lexer, "/*")) {
             TRY(skip_block_comment(lexer));
         } else if (!accept_wide_blank(lexer)) {
             return STATUS_OK;
@@ -186,11 +186,19 @@ static Status check_text(Error *error, Str text, Span span) {
 }
 
 Status lexer_next(Lexer *lexer, Token *out) {
-    TRY(skip_blanks(lexer));
+    TRY(skip_blanks(lexer, false));
     uint32_t start = lexer->offset;
     TRY(scan_token(lexer, &out->kind));
     out->span = (Span){start, lexer->offset - start};
     return check_text(lexer->error, (Str){lexer->sql.ptr + start, out->span.length}, out->span);
+}
+
+bool lexer_next_hint(Lexer *lexer, Span *out) {
+    if (skip_blanks(lexer, true) != STATUS_OK || !accept(lexer, "/*")) return false;
+    out->offset = lexer->offset + 1;
+    if (skip_block_comment(lexer) != STATUS_OK) return false;
+    out->length = lexer->offset - 2 - out->offset;
+    return true;
 }
 
 bool sql_is_complete(Str sql) {

@@ -18,6 +18,8 @@ typedef struct Token {
     Span span; /* empty at the end of the text */
 } Token;
 
+typedef LIST_OF(Token) TokenList;
+
 typedef struct Lexer {
     Str sql; /* at most LIMIT_SQL_BYTES */
     uint32_t offset;
@@ -27,6 +29,9 @@ typedef struct Lexer {
 
 /* Skips blanks and comments. Hints are comments. */
 MUST_USE Status lexer_next(Lexer *lexer, Token *out);
+
+/* The inside of the next comment that begins with a plus sign, if one comes before the next token. */
+bool lexer_next_hint(Lexer *lexer, Span *out);
 
 /* What a token stands for, without quotes and escapes: a copy, followed by a NUL. Valid UTF-8, unless a blob. */
 MUST_USE Status token_value(Arena *arena, Error *error, Str sql, Token token, Str *out);

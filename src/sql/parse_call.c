@@ -6,8 +6,8 @@ static bool at_argument_name(const Parser *p) {
            (parser_at_ahead(p, 1, ":=") || parser_at_ahead(p, 1, "=>"));
 }
 
-Status parse_arguments(Parser *p, AstList *args) {
-    while (!parser_at(p, ")")) {
+static Status parse_argument_list(Parser *p, AstList *args) {
+    while (!parser_at(p, ")") && !parser_at(p, "ORDER BY")) {
         Str name = {0};
         if (at_argument_name(p)) {
             TRY(parser_take(p, &name));
@@ -17,7 +17,11 @@ Status parse_arguments(Parser *p, AstList *args) {
         args->items[args->count - 1]->label = name;
         if (!parser_accept(p, ",")) break;
     }
-    if (parser_at(p, "ORDER BY")) return parser_unsupported(p, "aggregates with ORDER BY");
+    return STATUS_OK;
+}
+
+Status parse_arguments(Parser *p, AstList *args) {
+    TRY(parse_argument_list(p, args));
     return parser_expect(p, ")");
 }
 
@@ -106,17 +110,42 @@ static Status parse_spark_struct(Parser *p, Ast *call) {
     return parser_expect(p, ")");
 }
 
+static void accept_null_treatment(Parser *p, Ast *call) {
+    if (call->call.nulls) return;
+    if (parser_accept(p, "IGNORE NULLS"))
+        call->call.nulls = AST_IGNORE_NULLS;
+    else if (parser_accept(p, "RESPECT NULLS"))
+        call->call.nulls = AST_RESPECT_NULLS;
+}
+
+static Status parse_within_group(Parser *p, Ast *call) {
+    if (call->call.order_by.count)
+        return error_at(p->error, STATUS_SYNTAX, p->token[-2].span,
+                        "syntax error: a call cannot have both ORDER BY and WITHIN GROUP");
+    call->call.within_group = true;
+    TRY(parser_expect(p, "("));
+    TRY(parser_expect(p, "ORDER"));
+    TRY(parse_order_by(p, false, &call->call.order_by));
+    return parser_expect(p, ")");
+}
+
 static Status parse_plain_call(Parser *p, Ast *call) {
-    static const Refusal refusals[] = {{"OVER", "window functions"}, {"WITHIN GROUP", "WITHIN GROUP clauses"}, {0}};
     call->call.distinct = parser_accept(p, "DISTINCT");
     if (!call->call.distinct) parser_accept(p, "ALL");
-    TRY(parse_arguments(p, &call->args));
+    TRY(parse_argument_list(p, &call->args));
+    accept_null_treatment(p, call);
+    if (parser_accept(p, "ORDER")) TRY(parse_order_by(p, false, &call->call.order_by));
+    accept_null_treatment(p, call);
+    TRY(parser_expect(p, ")"));
+    if (parser_accept(p, "WITHIN GROUP")) TRY(parse_within_group(p, call));
+    accept_null_treatment(p, call);
     if (parser_accept(p, "FILTER (")) {
         parser_accept(p, "WHERE");
         TRY(parse_expr(p, &call->call.filter));
         TRY(parser_expect(p, ")"));
     }
-    return parser_refuse(p, refusals);
+    accept_null_treatment(p, call);
+    return parser_accept(p, "OVER") ? parse_over(p, &call->call.window) : STATUS_OK;
 }
 
 Status parse_call(Parser *p, Str name, Span first, Ast *receiver, Ast **out) {

@@ -1,4 +1,5 @@
 /* sql/parse_expr.c: operators, by precedence climbing. The precedences are PostgreSQL's. */
+#include "sql/keyword.h"
 #include "sql/parser.h"
 
 typedef enum Precedence {
@@ -12,6 +13,7 @@ typedef enum Precedence {
     PRECEDENCE_ADD,
     PRECEDENCE_MULTIPLY,
     PRECEDENCE_POWER,
+    PRECEDENCE_ZONE,
     PRECEDENCE_SIGN,
     PRECEDENCE_POSTFIX,
 } Precedence;
@@ -28,6 +30,7 @@ struct Infix {
     const char *function;
     CompareOp compare_op;
     bool negated;
+    bool may_be_alias; /* it is an operator only if an operand follows */
 };
 
 static Status parse_from(Parser *p, Precedence lowest, Ast **out);
@@ -55,9 +58,30 @@ static Status parse_binary(Parser *p, const Infix *infix, Span first, Ast **left
     return parser_node_of(p, &node, args, 2, left);
 }
 
+static Status compare_with_any(Parser *p, CompareOp op, Ast *values, Span first, Ast **left) {
+    bool is_query = values->kind == AST_SCALAR_QUERY;
+    Ast node = {.kind = is_query ? AST_ANY : AST_ANY_ELEMENT, .span = first, .compare_op = op};
+    if (is_query) node.query = values->query;
+    return parser_node_of(p, &node, (Ast *[]){*left, values}, is_query ? 1 : 2, left);
+}
+
+static NO_INLINE Status parse_quantified(Parser *p, CompareOp op, bool is_all, Span first, Ast **left) {
+    static const CompareOp opposites[] = {
+        [COMPARE_EQUAL] = COMPARE_NOT_EQUAL,       [COMPARE_NOT_EQUAL] = COMPARE_EQUAL,
+        [COMPARE_LESS] = COMPARE_GREATER_EQUAL,    [COMPARE_LESS_EQUAL] = COMPARE_GREATER,
+        [COMPARE_GREATER] = COMPARE_LESS_EQUAL,    [COMPARE_GREATER_EQUAL] = COMPARE_LESS,
+        [COMPARE_DISTINCT] = COMPARE_NOT_DISTINCT, [COMPARE_NOT_DISTINCT] = COMPARE_DISTINCT};
+    Ast *values;
+    TRY(parse_expr_or_query(p, &values));
+    TRY(parser_expect(p, ")"));
+    TRY(compare_with_any(p, is_all ? opposites[op] : op, values, first, left));
+    return negate_if(p, is_all, first, left);
+}
+
 static Status parse_comparison(Parser *p, const Infix *infix, Span first, Ast **left) {
-    if (parser_at(p, "ANY (") || parser_at(p, "SOME (") || parser_at(p, "ALL ("))
-        return parser_unsupported(p, "comparisons with ANY and ALL");
+    bool is_all = parser_accept(p, "ALL (");
+    if (is_all || parser_accept(p, "ANY (") || parser_accept(p, "SOME ("))
+        return parse_quantified(p, infix->compare_op, is_all, first, left);
     Ast *args[2] = {*left};
     TRY(parse_from(p, infix->precedence + 1, &args[1]));
     Ast node = {.kind = AST_COMPARE, .span = first, .compare_op = infix->compare_op};
@@ -79,12 +103,21 @@ static Status parse_is(Parser *p, const Infix *infix, Span first, Ast **left) {
     return parser_node_of(p, &(Ast){.kind = AST_COMPARE, .span = first, .compare_op = op}, args, 2, left);
 }
 
+static Status parse_in_parentheses(Parser *p, Span first, Ast **left) {
+    Ast node = {.kind = AST_IN, .span = first}, *item;
+    TRY(LIST_PUSH(p->arena, &node.args, *left));
+    if (parser_accept(p, ")")) return parser_node(p, &node, left);
+    TRY(parse_expr_or_query(p, &item));
+    if (item->kind == AST_SCALAR_QUERY && parser_accept(p, ")"))
+        return compare_with_any(p, COMPARE_EQUAL, item, first, left);
+    TRY(LIST_PUSH(p->arena, &node.args, item));
+    TRY(parser_accept(p, ",") ? parse_expr_list(p, ")", &node.args) : parser_expect(p, ")"));
+    return parser_node(p, &node, left);
+}
+
 static Status parse_in(Parser *p, const Infix *infix, Span first, Ast **left) {
     if (parser_accept(p, "(")) {
-        Ast node = {.kind = AST_IN, .span = first};
-        TRY(LIST_PUSH(p->arena, &node.args, *left));
-        TRY(parse_expr_list(p, ")", &node.args));
-        TRY(parser_node(p, &node, left));
+        TRY(parse_in_parentheses(p, first, left));
     } else {
         Ast *args[2] = {NULL, *left};
         TRY(parse_operand(p, &args[0]));
@@ -114,6 +147,21 @@ static Status parse_like(Parser *p, const Infix *infix, Span first, Ast **left) 
     Ast node = {.kind = AST_OPERATOR, .span = first, .negated = infix->negated, .function = infix->function};
     node.text = str_from_c(symbols[strcmp(infix->function, "ilike") == 0][infix->negated]);
     return parser_node_of(p, &node, args, 2, left);
+}
+
+static Status parse_regular_match(Parser *p, const Infix *infix, Span first, Ast **left) {
+    Ast *args[3] = {*left};
+    TRY(parse_operand(p, &args[1]));
+    bool ignores_case = strchr(infix->pattern, '*');
+    if (ignores_case) TRY(parser_node(p, &(Ast){.kind = AST_STRING, .span = first, .text = STR("i")}, &args[2]));
+    TRY(parser_call(p, infix->function, first, args, 2 + ignores_case, left));
+    return negate_if(p, infix->negated, first, left);
+}
+
+static Status parse_time_zone(Parser *p, const Infix *infix, Span first, Ast **left) {
+    Ast *args[2] = {NULL, *left};
+    TRY(parse_from(p, infix->precedence + 1, &args[0]));
+    return parser_call(p, "timezone", first, args, 2, left);
 }
 
 static Status parse_postfix_cast(Parser *p, const Infix *infix, Span first, Ast **left) {
@@ -181,6 +229,16 @@ static const Infix infixes[] = {
     {"!~~", PRECEDENCE_MATCH, parse_binary, .function = "like", .negated = true},
     {"~~*", PRECEDENCE_MATCH, parse_binary, .function = "ilike"},
     {"!~~*", PRECEDENCE_MATCH, parse_binary, .function = "ilike", .negated = true},
+    {"~", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches"},
+    {"!~", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches", .negated = true},
+    {"~*", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches"},
+    {"!~*", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches", .negated = true},
+    {"RLIKE", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches", .may_be_alias = true},
+    {"NOT RLIKE", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches", .negated = true},
+    {"REGEXP", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches", .may_be_alias = true},
+    {"NOT REGEXP", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_matches", .negated = true},
+    {"SIMILAR TO", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_full_match"},
+    {"NOT SIMILAR TO", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_full_match", .negated = true},
     {"||", PRECEDENCE_OTHER, parse_binary, .function = "||"},
     {"&", PRECEDENCE_OTHER, parse_binary, .function = "&"},
     {"|", PRECEDENCE_OTHER, parse_binary, .function = "|"},
@@ -194,24 +252,30 @@ static const Infix infixes[] = {
     {"%", PRECEDENCE_MULTIPLY, parse_binary, .function = "%"},
     {"**", PRECEDENCE_POWER, parse_binary, .function = "**"},
     {"^", PRECEDENCE_POWER, parse_binary, .function = "**"},
+    {"AT TIME ZONE", PRECEDENCE_ZONE, .parse = parse_time_zone},
     {"::", PRECEDENCE_POSTFIX, .parse = parse_postfix_cast},
     {"[", PRECEDENCE_POSTFIX, .parse = parse_subscript},
     {".", PRECEDENCE_POSTFIX, .parse = parse_dot},
 };
 
 static const Refusal refused_infixes[] = {
-    {"AT TIME ZONE", "conversions with AT TIME ZONE"},
     {"COLLATE", "collations"},
-    {"SIMILAR TO", "SIMILAR TO patterns"},
-    {"NOT SIMILAR TO", "SIMILAR TO patterns"},
     {"GLOB", "GLOB patterns"},
     {"->", "lambdas and JSON operators"},
     {0},
 };
 
+static bool operand_follows(const Parser *p) {
+    const Token *token = parser_peek(p, 1);
+    if (token->kind == TOKEN_SYMBOL) return parser_at_ahead(p, 1, "(");
+    if (token->kind != TOKEN_WORD) return token->kind != TOKEN_END;
+    return keyword_reservation(parser_token_text(p, token)) != RESERVED_ALWAYS || parser_at_ahead(p, 1, "CASE") ||
+           parser_at_ahead(p, 1, "CAST") || parser_at_ahead(p, 1, "NULL");
+}
+
 static const Infix *find_infix(const Parser *p) {
     for (size_t i = 0; i < COUNT_OF(infixes); i++)
-        if (parser_at(p, infixes[i].pattern)) return &infixes[i];
+        if (parser_at(p, infixes[i].pattern) && (!infixes[i].may_be_alias || operand_follows(p))) return &infixes[i];
     return NULL;
 }
 

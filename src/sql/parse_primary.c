@@ -103,8 +103,29 @@ static Status parse_cast(Parser *p, CastMode mode, Span first, Ast **out) {
     return parser_node_of(p, &node, out, 1, out);
 }
 
+Status parse_expr_or_query(Parser *p, Ast **out) {
+    Span first = p->token->span;
+    AstQuery *query;
+    if (parser_at_subquery(p, 0)) {
+        TRY(parse_query(p, &query));
+    } else {
+        TRY(parse_expr(p, out));
+        if ((*out)->kind != AST_SCALAR_QUERY) return STATUS_OK;
+        query = (*out)->query;
+        TRY(parse_query_rest(p, first, &query));
+    }
+    return parser_node(p, &(Ast){.kind = AST_SCALAR_QUERY, .span = first, .query = query}, out);
+}
+
+static NO_INLINE Status parse_subquery(Parser *p, AstKind kind, Span first, Ast **out) {
+    Ast node = {.kind = kind, .span = first};
+    TRY(parse_query(p, &node.query));
+    TRY(parser_expect(p, ")"));
+    return parser_node(p, &node, out);
+}
+
 static Status parse_parenthesized(Parser *p, Span first, Ast **out) {
-    TRY(parse_expr(p, out));
+    TRY(parse_expr_or_query(p, out));
     if (!parser_accept(p, ",")) return parser_expect(p, ")");
     AstList fields = {0};
     TRY(LIST_PUSH(p->arena, &fields, *out));
@@ -164,16 +185,10 @@ static Status parse_typed_literal(Parser *p, Span first, Ast **out) {
 
 /* Fails if what comes next is an expression that Tally lacks; else leaves a hint for the syntax error. */
 static Status explain_missing_expression(Parser *p) {
-    static const Refusal refusals[] = {
-        {"SELECT", "subqueries in expressions"},
-        {"WITH", "subqueries in expressions"},
-        {"?", "parameters"},
-        {"$", "parameters"},
-        {0},
-    };
-    if (parser_at(p, "?") || parser_at(p, "$") || parser_token_text(p, p->token - 1).ptr[0] == '(')
-        TRY(parser_refuse(p, refusals));
-    if (p->token->kind == TOKEN_WORD)
+    if (parser_at(p, "?") || parser_at(p, "$")) return parser_unsupported(p, "parameters");
+    if (parser_at(p, "SELECT"))
+        error_hint(p->error, "A subquery needs parentheses of its own.");
+    else if (p->token->kind == TOKEN_WORD)
         error_hint(p->error, "%.*s is a reserved word: as a name, it needs double quotes.",
                    STR_ARG(parser_token_text(p, p->token)));
     return STATUS_OK;
@@ -184,8 +199,8 @@ Status parse_primary(Parser *p, Ast **out) {
     if (p->token->kind == TOKEN_NUMBER) return parse_leaf(p, AST_NUMBER, out);
     if (p->token->kind == TOKEN_STRING) return parse_leaf(p, AST_STRING, out);
     if (p->token->kind == TOKEN_BLOB) return parse_leaf(p, AST_BLOB, out);
-    if (parser_at(p, "( FROM") || parser_at(p, "( VALUES (") || parser_at(p, "EXISTS ( SELECT"))
-        return parser_unsupported(p, "subqueries in expressions");
+    if (parser_accept(p, "EXISTS (")) return parse_subquery(p, AST_EXISTS, first, out);
+    if (parser_at_subquery(p, 2) && parser_accept(p, "ARRAY (")) return parse_subquery(p, AST_ARRAY_QUERY, first, out);
     if (parser_accept(p, "(")) return parse_parenthesized(p, first, out);
     if (parser_accept(p, "[") || parser_accept(p, "ARRAY [")) return parse_list(p, first, out);
     if (parser_accept(p, "{")) return parse_struct(p, first, out);

@@ -1,97 +1,30 @@
-/* sql/parse_query.c: SELECT, VALUES and DESCRIBE, and what stands in FROM. */
-#include "sql/keyword.h"
+/* sql/parse_query.c: whole queries: WITH, set operations, VALUES, DESCRIBE and SHOW, and their ORDER BY and LIMIT. */
 #include "sql/parser.h"
 
-static const Refusal refused_after_table[] = {
-    {"JOIN", "joins"},
-    {"INNER", "joins"},
-    {"LEFT", "joins"},
-    {"RIGHT", "joins"},
-    {"FULL", "joins"},
-    {"CROSS", "joins"},
-    {"NATURAL", "joins"},
-    {"SEMI", "joins"},
-    {"ANTI", "joins"},
-    {"ASOF", "joins"},
-    {"POSITIONAL", "joins"},
-    {"LATERAL", "lateral views"},
-    {"TABLESAMPLE", "samples"},
-    {"USING SAMPLE", "samples"},
-    {"PIVOT", "pivots"},
-    {"UNPIVOT", "pivots"},
-    {0},
-};
+static const char *const modifiers[] = {"ORDER", "LIMIT", "OFFSET", "FETCH"};
 
-static const Refusal refused_after_query[] = {
-    {"UNION", "set operations (UNION)"},
-    {"INTERSECT", "set operations (INTERSECT)"},
-    {"EXCEPT", "set operations (EXCEPT)"},
-    {"WINDOW", "window functions"},
-    {"QUALIFY", "QUALIFY clauses"},
-    {"USING SAMPLE", "samples"},
-    {0},
-};
+bool parser_at_query(const Parser *p) {
+    static const char *const starts[] = {"SELECT", "FROM", "VALUES", "DESCRIBE", "DESC", "WITH", "SHOW TABLES", "("};
+    return parser_at_any(p, starts, COUNT_OF(starts));
+}
 
-static const Refusal refused_after_star[] = {
-    {"EXCLUDE", "stars with EXCLUDE"},
-    {"EXCEPT (", "stars with EXCEPT"},
-    {"REPLACE", "stars with REPLACE"},
-    {"RENAME", "stars with RENAME"},
-    {0},
-};
-
-static const Refusal refused_in_group_by[] = {
-    {"GROUPING SETS", "grouping sets"},    {"ROLLUP (", "grouping sets (ROLLUP)"},
-    {"CUBE (", "grouping sets (CUBE)"},    {"WITH ROLLUP", "grouping sets (ROLLUP)"},
-    {"WITH CUBE", "grouping sets (CUBE)"}, {0},
-};
-
-static bool at_any(const Parser *p, const char *const *patterns, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (parser_at(p, patterns[i])) return true;
+bool parser_at_subquery(const Parser *p, uint32_t ahead) {
+    static const char *const starts[] = {"SELECT", "FROM", "VALUES (", "DESCRIBE", "DESC", "WITH", "SHOW TABLES"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (parser_at_ahead(p, ahead, starts[i])) return true;
     return false;
 }
 
-bool parser_at_query(const Parser *p) {
-    static const char *const starts[] = {"SELECT", "FROM", "VALUES", "DESCRIBE", "DESC", "WITH", "("};
-    return at_any(p, starts, COUNT_OF(starts));
-}
-
-/* Whether a clause's list goes on: a comma may also trail it. */
-static bool accept_list_comma(Parser *p) {
-    static const char *const followers[] = {")",      "FROM",      "SELECT", "WHERE",  "GROUP BY",
-                                            "HAVING", "ORDER BY",  "LIMIT",  "OFFSET", "FETCH",
-                                            "UNION",  "INTERSECT", "EXCEPT", "WINDOW", "QUALIFY"};
-    return parser_accept(p, ",") && p->token->kind != TOKEN_END && !at_any(p, followers, COUNT_OF(followers));
-}
-
-/* Leaves `*out` as it is when there is no alias. */
-static Status parse_alias(Parser *p, Str *out) {
-    TokenKind kind = p->token->kind;
-    bool bare = kind == TOKEN_QUOTED_NAME || (kind == TOKEN_STRING && p->token[-1].kind != TOKEN_STRING) ||
-                (kind == TOKEN_WORD && keyword_reservation(parser_token_text(p, p->token)) == RESERVED_NOWHERE);
-    return bare || parser_accept(p, "AS") ? parser_take_label(p, out) : STATUS_OK;
-}
-
-static Status new_query(Parser *p, AstQueryKind kind, Span first, AstQuery **out) {
-    return ARENA_COPY(p->arena, (&(AstQuery){.kind = kind, .span = first}), 1, out);
-}
-
-static Status add_star(Parser *p, Span span, AstSelect *select) {
-    Ast *star;
-    TRY(ARENA_COPY(p->arena, (&(Ast){.kind = AST_STAR, .span = span}), 1, &star));
-    return LIST_PUSH(p->arena, &select->items, star);
-}
-
-static Status select_all_from(Parser *p, const AstTable *table, AstQuery **out) {
-    TRY(new_query(p, AST_QUERY_SELECT, table->span, out));
-    TRY(ARENA_COPY(p->arena, table, 1, &(*out)->select.from));
-    return add_star(p, table->span, &(*out)->select);
+Status parser_new_query(Parser *p, AstQueryKind kind, Span first, AstQuery **out) {
+    TRY(ARENA_NEW(p->arena, out));
+    (*out)->kind = kind;
+    (*out)->span = parser_span_from(p, first);
+    return STATUS_OK;
 }
 
 /* Spark lets a row of one value go without parentheses. */
-static Status parse_values(Parser *p, Span first, AstQuery **out) {
-    TRY(new_query(p, AST_QUERY_VALUES, first, out));
+Status parse_values(Parser *p, Span first, AstQuery **out) {
+    TRY(parser_new_query(p, AST_QUERY_VALUES, first, out));
     AstList *cells = &(*out)->values.cells;
     do {
         Span row = p->token->span;
@@ -105,205 +38,185 @@ static Status parse_values(Parser *p, Span first, AstQuery **out) {
             return error_at(p->error, STATUS_SYNTAX, parser_span_from(p, row),
                             "the rows of VALUES differ in length: the first has %u and this one %u",
                             (*out)->values.column_count, width);
-    } while (accept_list_comma(p));
+    } while (parser_accept_list_comma(p));
     return STATUS_OK;
-}
-
-/* A file's name may go without quotes, as in FROM events.parquet. */
-static Status parse_table_name(Parser *p, Str *out) {
-    Text name = {.arena = p->arena};
-    do {
-        Str part;
-        TRY(parser_take_label(p, &part));
-        if (name.len) text_add_char(&name, '.');
-        text_add(&name, part);
-    } while (parser_accept(p, "."));
-    return text_finish(&name, out);
-}
-
-static Status parse_table_body(Parser *p, AstTable *table) {
-    Span first = p->token->span;
-    if (parser_accept(p, "(")) {
-        table->kind = AST_TABLE_QUERY;
-        TRY(parse_query(p, &table->query));
-        return parser_expect(p, ")");
-    }
-    if (parser_accept(p, "VALUES")) {
-        table->kind = AST_TABLE_QUERY;
-        return parse_values(p, first, &table->query);
-    }
-    bool is_spark_path = parser_peek(p, 2)->kind == TOKEN_QUOTED_NAME && parser_accept(p, "PARQUET .");
-    if (is_spark_path || p->token->kind == TOKEN_STRING) {
-        table->kind = AST_TABLE_PATH;
-        return parser_take(p, &table->name);
-    }
-    if (!parser_at_name(p)) return parser_unexpected(p, "a file in single quotes, a table function or a subquery");
-    TRY(parse_table_name(p, &table->name));
-    if (parser_at(p, "/")) {
-        error_hint(p->error, "Put a path in single quotes.");
-        return parser_unexpected(p, "the end of the table's name");
-    }
-    table->kind = parser_accept(p, "(") ? AST_TABLE_FUNCTION : AST_TABLE_NAME;
-    return table->kind == AST_TABLE_FUNCTION ? parse_arguments(p, &table->args) : STATUS_OK;
-}
-
-static Status parse_table(Parser *p, AstTable *table) {
-    Span first = p->token->span;
-    TRY(parse_table_body(p, table));
-    table->span = parser_span_from(p, first);
-    TRY(parse_alias(p, &table->alias));
-    if (!table->alias.len || !parser_accept(p, "(")) return STATUS_OK;
-    do {
-        Str name;
-        TRY(parser_take_label(p, &name));
-        TRY(LIST_PUSH(p->arena, &table->column_aliases, name));
-    } while (accept_list_comma(p));
-    return parser_expect(p, ")");
-}
-
-static Status parse_from_clause(Parser *p, AstSelect *select) {
-    TRY(ARENA_NEW(p->arena, &select->from));
-    TRY(parse_table(p, select->from));
-    if (accept_list_comma(p)) return parser_unsupported(p, "joins");
-    return parser_refuse(p, refused_after_table);
-}
-
-static Status parse_select_list(Parser *p, AstSelect *select) {
-    if (parser_at(p, "DISTINCT ON")) return parser_unsupported(p, "DISTINCT ON clauses");
-    select->distinct = parser_accept(p, "DISTINCT");
-    if (!select->distinct) parser_accept(p, "ALL");
-    do {
-        Ast *item;
-        TRY(parse_expr(p, &item));
-        TRY(item->kind == AST_STAR ? parser_refuse(p, refused_after_star) : parse_alias(p, &item->label));
-        TRY(LIST_PUSH(p->arena, &select->items, item));
-    } while (accept_list_comma(p));
-    return STATUS_OK;
-}
-
-static Status parse_group_by(Parser *p, AstSelect *select) {
-    select->has_group_by = true;
-    select->group_by_all = parser_accept(p, "ALL") || parser_accept(p, "*");
-    if (select->group_by_all) return STATUS_OK;
-    do {
-        if (parser_accept(p, "( )")) continue;
-        TRY(parser_refuse(p, refused_in_group_by));
-        bool parenthesized = parser_at(p, "(");
-        Ast *key;
-        TRY(parse_expr(p, &key));
-        /* GROUP BY (a, b) has two keys. */
-        bool is_tuple = parenthesized && key->kind == AST_CALL && str_equal(key->text, STR("row"));
-        for (uint32_t i = 0; i < (is_tuple ? key->args.count : 1); i++)
-            TRY(LIST_PUSH(p->arena, &select->group_by, is_tuple ? key->args.items[i] : key));
-    } while (accept_list_comma(p));
-    return parser_refuse(p, refused_in_group_by);
-}
-
-static Status parse_select(Parser *p, Span first, AstQuery **out) {
-    TRY(new_query(p, AST_QUERY_SELECT, first, out));
-    AstSelect *select = &(*out)->select;
-    if (parser_accept(p, "FROM")) {
-        TRY(parse_from_clause(p, select));
-        TRY(parser_accept(p, "SELECT") ? parse_select_list(p, select) : add_star(p, first, select));
-    } else {
-        TRY(parser_expect(p, "SELECT"));
-        TRY(parse_select_list(p, select));
-        if (parser_accept(p, "FROM")) TRY(parse_from_clause(p, select));
-    }
-    if (parser_accept(p, "WHERE")) TRY(parse_expr(p, &select->where));
-    if (parser_accept(p, "GROUP")) {
-        TRY(parser_expect(p, "BY"));
-        TRY(parse_group_by(p, select));
-    }
-    return parser_accept(p, "HAVING") ? parse_expr(p, &select->having) : STATUS_OK;
-}
-
-static Status parse_order_by(Parser *p, AstSelect *select) {
-    TRY(parser_expect(p, "BY"));
-    AstOrder order;
-    do {
-        order = (AstOrder){0};
-        bool all = !select->order_by.count && (parser_accept(p, "ALL") || parser_accept(p, "*"));
-        if (!all) TRY(parse_expr(p, &order.expr));
-        order.descending = parser_accept(p, "DESC");
-        if (!order.descending) parser_accept(p, "ASC");
-        if (parser_accept(p, "NULLS")) {
-            order.nulls_first = parser_accept(p, "FIRST");
-            if (!order.nulls_first && !parser_accept(p, "LAST")) return parser_unexpected(p, "FIRST or LAST");
-        }
-        TRY(LIST_PUSH(p->arena, &select->order_by, order));
-    } while (order.expr && accept_list_comma(p));
-    return STATUS_OK;
-}
-
-static bool accept_rows(Parser *p) { return parser_accept(p, "ROWS") || parser_accept(p, "ROW"); }
-
-static Status parse_offset(Parser *p, AstSelect *select) {
-    if (select->offset || !parser_accept(p, "OFFSET")) return STATUS_OK;
-    TRY(parse_expr(p, &select->offset));
-    accept_rows(p);
-    return STATUS_OK;
-}
-
-static Status parse_fetch(Parser *p, Span first, AstSelect *select) {
-    if (!parser_accept(p, "FIRST") && !parser_accept(p, "NEXT")) return parser_unexpected(p, "FIRST or NEXT");
-    if (accept_rows(p)) {
-        TRY(parser_node(p, &(Ast){.kind = AST_NUMBER, .span = first, .text = STR("1")}, &select->limit));
-    } else {
-        TRY(parse_expr(p, &select->limit));
-        if (!accept_rows(p)) return parser_unexpected(p, "ROWS");
-    }
-    if (parser_at(p, "WITH TIES")) return parser_unsupported(p, "limits WITH TIES");
-    return parser_expect(p, "ONLY");
-}
-
-static Status parse_limit(Parser *p, AstSelect *select) {
-    TRY(parse_offset(p, select));
-    Span first = p->token->span;
-    if (parser_accept(p, "FETCH")) {
-        TRY(parse_fetch(p, first, select));
-    } else if (parser_accept(p, "LIMIT") && !parser_accept(p, "ALL")) {
-        TRY(parse_expr(p, &select->limit));
-        if (!select->offset && parser_accept(p, ",")) {
-            select->offset = select->limit;
-            TRY(parse_expr(p, &select->limit));
-        }
-    }
-    return parse_offset(p, select);
 }
 
 static Status parse_describe(Parser *p, Span first, AstQuery **out) {
-    TRY(new_query(p, AST_QUERY_DESCRIBE, first, out));
+    TRY(parser_new_query(p, AST_QUERY_DESCRIBE, first, out));
     if (parser_at_query(p)) return parse_query(p, &(*out)->described);
-    AstTable table = {0};
+    AstTable *table;
     parser_accept(p, "TABLE");
     TRY(parse_table(p, &table));
-    return select_all_from(p, &table, &(*out)->described);
+    return parser_select_all_from(p, table, &(*out)->described);
 }
 
-static Status parse_query_body(Parser *p, AstQuery **out) {
-    Span first = p->token->span;
-    if (parser_at(p, "WITH")) return parser_unsupported(p, "common table expressions (WITH)");
+static Status parse_term_body(Parser *p, Span first, AstQuery **out) {
     if (parser_accept(p, "VALUES")) return parse_values(p, first, out);
     if (parser_accept(p, "DESCRIBE") || parser_accept(p, "DESC")) return parse_describe(p, first, out);
+    if (parser_accept(p, "SHOW TABLES")) return parser_new_query(p, AST_QUERY_SHOW_TABLES, first, out);
     if (!parser_accept(p, "(")) return parse_select(p, first, out);
     TRY(parse_query(p, out));
     return parser_expect(p, ")");
 }
 
+/* What the parser gathers about one query, set aside while it reads another within. */
+typedef struct Gathered {
+    uint32_t deepest;
+    bool calls_windows;
+} Gathered;
+
+static Gathered begin_gathering(Parser *p) {
+    Gathered outer = {p->deepest, p->calls_windows};
+    p->deepest = 0;
+    p->calls_windows = false;
+    return outer;
+}
+
+static void end_gathering(Parser *p, Gathered outer, AstQuery *query) {
+    query->depth = MAX(query->depth, p->deepest);
+    if (query->kind == AST_QUERY_SELECT) query->select.calls_windows |= p->calls_windows;
+    p->deepest = MAX(outer.deepest, query->depth);
+    p->calls_windows = outer.calls_windows;
+}
+
+/* An operand of a set operation. */
+static Status parse_term(Parser *p, AstQuery **out) {
+    Span first = p->token->span;
+    Gathered outer = begin_gathering(p);
+    TRY(parse_term_body(p, first, out));
+    (*out)->span = parser_span_from(p, first);
+    end_gathering(p, outer, *out);
+    return STATUS_OK;
+}
+
+/* Make `right` the next input of `*left`, or of a new operation that takes its place. */
+static Status add_set_input(Parser *p, AstSetOperation shape, AstQuery *right, Span first, AstQuery **left) {
+    AstQuery *query = *left;
+    bool continues = query->kind == AST_QUERY_SET && shape.kind == AST_UNION && query->set.kind == AST_UNION &&
+                     query->set.all == shape.all && query->set.by_name == shape.by_name;
+    if (!continues) {
+        TRY(parser_new_query(p, AST_QUERY_SET, first, &query));
+        query->set = shape;
+        query->depth = (*left)->depth + 1;
+        TRY(LIST_PUSH(p->arena, &query->set.inputs, *left));
+    }
+    TRY(LIST_PUSH(p->arena, &query->set.inputs, right));
+    query->depth = MAX(query->depth, right->depth + 1);
+    query->span = parser_span_from(p, first);
+    *left = query;
+    return parser_record_depth(p, query->depth, right->span);
+}
+
+static AstSetOperation accept_set_options(Parser *p, AstSetKind kind) {
+    AstSetOperation shape = {.kind = kind, .all = parser_accept(p, "ALL")};
+    if (!shape.all) parser_accept(p, "DISTINCT");
+    shape.by_name = kind == AST_UNION && parser_accept(p, "BY NAME");
+    return shape;
+}
+
+static Status parse_intersections(Parser *p, Span first, AstQuery **query) {
+    while (parser_accept(p, "INTERSECT")) {
+        AstSetOperation shape = accept_set_options(p, AST_INTERSECT);
+        AstQuery *right;
+        TRY(parse_term(p, &right));
+        TRY(add_set_input(p, shape, right, first, query));
+    }
+    return STATUS_OK;
+}
+
+/* INTERSECT binds more tightly than UNION and EXCEPT. */
+static Status parse_set_operations(Parser *p, Span first, AstQuery **query) {
+    TRY(parse_intersections(p, first, query));
+    for (bool is_union; (is_union = parser_accept(p, "UNION")) || parser_accept(p, "EXCEPT");) {
+        AstSetOperation shape = accept_set_options(p, is_union ? AST_UNION : AST_EXCEPT);
+        Span right_first = p->token->span;
+        AstQuery *right;
+        TRY(parse_term(p, &right));
+        TRY(parse_intersections(p, right_first, &right));
+        TRY(add_set_input(p, shape, right, first, query));
+    }
+    return STATUS_OK;
+}
+
+static Status parse_modifiers(Parser *p, bool is_bare_select, AstQuery **query) {
+    if (!parser_at_any(p, modifiers, COUNT_OF(modifiers))) return STATUS_OK;
+    if (!is_bare_select) {
+        AstTable *table;
+        TRY(ARENA_NEW(p->arena, &table));
+        *table = (AstTable){.kind = AST_TABLE_QUERY, .depth = (*query)->depth, .span = (*query)->span, .query = *query};
+        TRY(parser_select_all_from(p, table, query));
+        (*query)->select.is_implied = true;
+    }
+    Gathered outer = begin_gathering(p);
+    if (parser_accept(p, "ORDER")) TRY(parse_order_by(p, true, &(*query)->select.order_by));
+    TRY(parse_limit(p, &(*query)->select));
+    end_gathering(p, outer, *query);
+    return STATUS_OK;
+}
+
+Status parse_query_rest(Parser *p, Span first, AstQuery **query) {
+    TRY(parse_set_operations(p, first, query));
+    return parse_modifiers(p, false, query);
+}
+
+static Status parse_query_body(Parser *p, AstQuery **out) {
+    Span first = p->token->span;
+    bool starts_with_select = parser_at(p, "SELECT") || parser_at(p, "FROM");
+    TRY(parse_term(p, out));
+    TRY(parse_set_operations(p, first, out));
+    TRY(parse_modifiers(p, starts_with_select && (*out)->kind == AST_QUERY_SELECT, out));
+    return parser_at(p, "USING SAMPLE") ? parser_unsupported(p, "samples") : STATUS_OK;
+}
+
+static Status parse_cte(Parser *p, bool may_recurse, CteNames *names, AstCte *cte) {
+    Span first = p->token->span;
+    if (!parser_at_name(p)) return parser_unexpected(p, "a name for the query");
+    TRY(parser_take(p, &cte->name));
+    if (name_index_find(&names->positions, cte->name) != INDEX_NONE)
+        return error_at(p->error, STATUS_SYNTAX, first, "WITH defines \"%.*s\" twice", STR_ARG(cte->name));
+    TRY(parser_take_column_names(p, &cte->column_aliases));
+    if (parser_at(p, "USING KEY")) return parser_unsupported(p, "recursive queries with USING KEY");
+    TRY(parser_expect(p, "AS"));
+    if (parser_accept(p, "MATERIALIZED"))
+        cte->storage = AST_CTE_MATERIALIZED;
+    else if (parser_accept(p, "NOT MATERIALIZED"))
+        cte->storage = AST_CTE_NOT_MATERIALIZED;
+    TRY(parser_expect(p, "("));
+    if (may_recurse) TRY(name_index_set(p->arena, &names->positions, cte->name, cte->position));
+    AstQuery *query;
+    TRY(parse_query(p, &query));
+    cte->query = query; /* not earlier: a use while it is unset is a recursive one */
+    TRY(name_index_set(p->arena, &names->positions, cte->name, cte->position));
+    return parser_expect(p, ")");
+}
+
+static NO_INLINE Status parse_with(Parser *p, Span first, AstQuery **out) {
+    TRY(parser_new_query(p, AST_QUERY_WITH, first, out));
+    AstQuery *with = *out;
+    bool may_recurse = !parser_at_ahead(p, 1, "AS") && !parser_at_ahead(p, 1, "(") && parser_accept(p, "RECURSIVE");
+    CteNames *names;
+    TRY(ARENA_COPY(p->arena, (&(CteNames){.with = with, .outer = p->ctes}), 1, &names));
+    p->ctes = names;
+    Gathered outer = begin_gathering(p);
+    do {
+        AstCte *cte;
+        TRY(ARENA_NEW(p->arena, &cte));
+        cte->position = with->with.ctes.count;
+        TRY(LIST_PUSH(p->arena, &with->with.ctes, cte));
+        TRY(parse_cte(p, may_recurse, names, cte));
+    } while (parser_accept_list_comma(p));
+    TRY(parse_query_body(p, &with->with.body));
+    end_gathering(p, outer, with);
+    with->span = parser_span_from(p, first);
+    p->ctes = names->outer;
+    return STATUS_OK;
+}
+
 Status parse_query(Parser *p, AstQuery **out) {
-    static const char *const modifiers[] = {"ORDER", "LIMIT", "OFFSET", "FETCH"};
     TRY(parser_descend(p));
     Span first = p->token->span;
-    bool is_select = parser_at(p, "SELECT") || parser_at(p, "FROM");
-    TRY(parse_query_body(p, out));
-    (*out)->span = parser_span_from(p, first);
-    if (at_any(p, modifiers, COUNT_OF(modifiers))) {
-        if (!is_select)
-            TRY(select_all_from(p, &(AstTable){.kind = AST_TABLE_QUERY, .span = (*out)->span, .query = *out}, out));
-        if (parser_accept(p, "ORDER")) TRY(parse_order_by(p, &(*out)->select));
-        TRY(parse_limit(p, &(*out)->select));
-    }
+    TRY(parser_accept(p, "WITH") ? parse_with(p, first, out) : parse_query_body(p, out));
     parser_ascend(p);
-    return parser_refuse(p, refused_after_query);
+    return STATUS_OK;
 }

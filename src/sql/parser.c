@@ -32,10 +32,23 @@ bool parser_at_ahead(const Parser *p, uint32_t ahead, const char *pattern) {
     return match(p, parser_peek(p, ahead), pattern) != NULL;
 }
 
+bool parser_at_any(const Parser *p, const char *const *patterns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (parser_at(p, patterns[i])) return true;
+    return false;
+}
+
 bool parser_accept(Parser *p, const char *pattern) {
     const Token *after = match(p, p->token, pattern);
     if (after) p->token += after - p->token;
     return after != NULL;
+}
+
+bool parser_accept_list_comma(Parser *p) {
+    static const char *const followers[] = {")",      "FROM",      "SELECT", "WHERE",  "GROUP BY",
+                                            "HAVING", "ORDER BY",  "LIMIT",  "OFFSET", "FETCH",
+                                            "UNION",  "INTERSECT", "EXCEPT", "WINDOW", "QUALIFY"};
+    return parser_accept(p, ",") && p->token->kind != TOKEN_END && !parser_at_any(p, followers, COUNT_OF(followers));
 }
 
 static void write_syntax_error(Parser *p, const char *quote, const char *expected) {
@@ -80,7 +93,25 @@ Status parser_take_label(Parser *p, Str *out) {
     return out->len ? STATUS_OK : error_at(p->error, STATUS_SYNTAX, token.span, "syntax error: a name cannot be empty");
 }
 
+Status parser_take_alias(Parser *p, Str *out) {
+    TokenKind kind = p->token->kind;
+    bool bare = kind == TOKEN_QUOTED_NAME || (kind == TOKEN_STRING && p->token[-1].kind != TOKEN_STRING) ||
+                (kind == TOKEN_WORD && keyword_reservation(parser_token_text(p, p->token)) == RESERVED_NOWHERE);
+    return bare || parser_accept(p, "AS") ? parser_take_label(p, out) : STATUS_OK;
+}
+
+Status parser_take_column_names(Parser *p, NameList *out) {
+    if (!parser_accept(p, "(")) return STATUS_OK;
+    do {
+        Str name;
+        TRY(parser_take_label(p, &name));
+        TRY(LIST_PUSH(p->arena, out, name));
+    } while (parser_accept_list_comma(p));
+    return parser_expect(p, ")");
+}
+
 Span parser_span_from(const Parser *p, Span first) {
+    if (p->place.length) return p->place;
     Span last = p->token[-1].span;
     uint32_t end = MAX(last.offset + last.length, first.offset);
     return (Span){first.offset, end - first.offset};
@@ -97,6 +128,11 @@ Status parser_check_depth(Parser *p, uint32_t depth, Span span) {
     return error_at(p->error, STATUS_LIMIT, span, "the SQL exceeds the nesting limit of %u levels", LIMIT_NESTING);
 }
 
+Status parser_record_depth(Parser *p, uint32_t depth, Span span) {
+    p->deepest = MAX(p->deepest, depth);
+    return parser_check_depth(p, depth, span);
+}
+
 Status parser_descend(Parser *p) {
     /* The outermost query, and an expression directly in it, are not nested in anything. */
     enum { FREE_LEVELS = 2 };
@@ -104,14 +140,24 @@ Status parser_descend(Parser *p) {
     return parser_check_depth(p, p->depth - MIN(p->depth, FREE_LEVELS), p->token->span);
 }
 
+/* Of the deepest part beside its arguments, plus one; or 0. */
+static uint32_t depth_beside_args(const Ast *node) {
+    if (node->kind >= AST_SCALAR_QUERY && node->kind <= AST_ANY) return node->query->depth + 1;
+    if (node->kind != AST_CALL) return 0;
+    uint32_t depth = node->call.filter ? node->call.filter->depth + 1 : 0;
+    for (uint32_t i = 0; i < node->call.order_by.count; i++)
+        depth = MAX(depth, node->call.order_by.items[i].expr->depth + 1);
+    return node->call.window ? MAX(depth, ast_window_depth(node->call.window) + 1) : depth;
+}
+
 Status parser_node(Parser *p, const Ast *shape, Ast **out) {
     Ast *node;
     TRY(ARENA_COPY(p->arena, shape, 1, &node));
     node->span = parser_span_from(p, shape->span);
+    node->depth = depth_beside_args(node);
     for (uint32_t i = 0; i < node->args.count; i++) node->depth = MAX(node->depth, node->args.items[i]->depth + 1);
-    if (node->kind == AST_CALL && node->call.filter) node->depth = MAX(node->depth, node->call.filter->depth + 1);
     *out = node;
-    return parser_check_depth(p, node->depth, node->span);
+    return parser_record_depth(p, node->depth, node->span);
 }
 
 Status parser_node_of(Parser *p, const Ast *shape, Ast *const *args, uint32_t count, Ast **out) {

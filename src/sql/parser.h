@@ -4,8 +4,16 @@
  * is linear. A `pattern` is one or more keywords or symbols separated by spaces, as in "GROUP BY". */
 #pragma once
 
+#include "base/index.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
+
+/* The CTEs that one WITH clause has defined so far. */
+typedef struct CteNames {
+    const AstQuery *with;
+    NameIndex positions;
+    const struct CteNames *outer; /* or NULL */
+} CteNames;
 
 typedef struct Parser {
     Arena *arena;
@@ -13,6 +21,10 @@ typedef struct Parser {
     Str sql;
     Token *token; /* the next one; the array closes with a TOKEN_END, which is never consumed */
     uint32_t depth;
+    uint32_t deepest;   /* of the trees made so far in the current query */
+    bool calls_windows; /* the current SELECT has had an OVER */
+    const CteNames *ctes;
+    Span place; /* if it has a length, every node is said to stand there: the text is a view's */
 } Parser;
 
 /* The token that is `ahead` after the next, or the end. */
@@ -21,8 +33,12 @@ Str parser_token_text(const Parser *p, const Token *token);
 
 bool parser_at_ahead(const Parser *p, uint32_t ahead, const char *pattern);
 static inline bool parser_at(const Parser *p, const char *pattern) { return parser_at_ahead(p, 0, pattern); }
+bool parser_at_any(const Parser *p, const char *const *patterns, size_t count);
 bool parser_accept(Parser *p, const char *pattern);
 MUST_USE Status parser_expect(Parser *p, const char *pattern);
+
+/* Whether a clause's list goes on: a comma may also trail it. */
+bool parser_accept_list_comma(Parser *p);
 
 /* Whether the next token can name a column, table or function. */
 bool parser_at_name(const Parser *p);
@@ -32,6 +48,12 @@ MUST_USE Status parser_take(Parser *p, Str *out);
 
 /* Any word, reserved or not, or a quoted name or string: for places where nothing else can stand. */
 MUST_USE Status parser_take_label(Parser *p, Str *out);
+
+/* Leaves `*out` as it is when there is no alias. */
+MUST_USE Status parser_take_alias(Parser *p, Str *out);
+
+/* Names in parentheses, if there are any. */
+MUST_USE Status parser_take_column_names(Parser *p, NameList *out);
 
 /* From the start of `first` to the end of the last token consumed. */
 Span parser_span_from(const Parser *p, Span first);
@@ -62,6 +84,9 @@ MUST_USE Status parser_descend(Parser *p);
 static inline void parser_ascend(Parser *p) { p->depth--; }
 MUST_USE Status parser_check_depth(Parser *p, uint32_t depth, Span span);
 
+/* Take note of a tree's depth, and refuse one that is too great. */
+MUST_USE Status parser_record_depth(Parser *p, uint32_t depth, Span span);
+
 /* Copy `shape`, whose span is that of its first token, and end it at the last token consumed. */
 MUST_USE Status parser_node(Parser *p, const Ast *shape, Ast **out);
 
@@ -85,6 +110,10 @@ MUST_USE Status parse_expr_list(Parser *p, const char *closer, AstList *list);
 /* parse_primary.c */
 MUST_USE Status parse_primary(Parser *p, Ast **out);
 
+/* What follows an opening parenthesis, up to a comma or the closing one: an expression, or a query, which is given as
+ * an AST_SCALAR_QUERY. */
+MUST_USE Status parse_expr_or_query(Parser *p, Ast **out);
+
 /* parse_call.c: what follows `name(`. */
 MUST_USE Status parse_arguments(Parser *p, AstList *args);
 
@@ -97,6 +126,39 @@ MUST_USE Status parse_type(Parser *p, const Type **out);
 /* Whether a type's name and then a string come next, as in DATE '2026-01-01'. */
 bool parser_at_typed_literal(const Parser *p);
 
+/* parse_window.c: what follows OVER, and what follows WINDOW. */
+MUST_USE Status parse_over(Parser *p, AstWindow **out);
+MUST_USE Status parse_window_clause(Parser *p, AstWindowList *windows);
+uint32_t ast_window_depth(const AstWindow *window);
+
+/* parse_hint.c: those that stand just before the next token. */
+MUST_USE Status parse_hints(Parser *p, AstHintList *hints);
+
+/* parse_from.c: what follows FROM. */
+MUST_USE Status parse_from_clause(Parser *p, AstTable **out);
+
+/* One table, with its alias. */
+MUST_USE Status parse_table(Parser *p, AstTable **out);
+MUST_USE Status parse_table_name(Parser *p, Str *out);
+
+/* parse_select.c: up to ORDER BY. */
+MUST_USE Status parse_select(Parser *p, Span first, AstQuery **out);
+MUST_USE Status parser_select_all_from(Parser *p, AstTable *table, AstQuery **out);
+
+/* What follows ORDER. */
+MUST_USE Status parse_order_by(Parser *p, bool allows_all, AstOrderList *order);
+MUST_USE Status parse_limit(Parser *p, AstSelect *select);
+
 /* parse_query.c */
 MUST_USE Status parse_query(Parser *p, AstQuery **out);
+MUST_USE Status parser_new_query(Parser *p, AstQueryKind kind, Span first, AstQuery **out);
+
+/* What follows VALUES. */
+MUST_USE Status parse_values(Parser *p, Span first, AstQuery **out);
+
+/* Whether a query starts here, where nothing else may; and where an expression or a table may too. */
 bool parser_at_query(const Parser *p);
+bool parser_at_subquery(const Parser *p, uint32_t ahead);
+
+/* A query in parentheses may turn out to be the start of a longer one: take the rest of that, if there is any. */
+MUST_USE Status parse_query_rest(Parser *p, Span first, AstQuery **query);

@@ -1,0 +1,84 @@
+/* bind/bind_any.c: `x op ANY (list)`, which is what it would be over a subquery of the list's elements: true if one
+ * compares so, else NULL if any comparison is, else false. A NULL list has no elements. */
+#include "bind/binder.h"
+
+static Ast node_of(AstKind kind, const Ast *place, Ast **args, uint32_t count) {
+    return (Ast){.kind = kind, .span = place->span, .args = {.items = args, .count = count}};
+}
+
+static Ast call_of(const char *name, const Ast *place, Ast **args, uint32_t count) {
+    Ast call = node_of(AST_CALL, place, args, count);
+    call.text = str_from_c(name);
+    return call;
+}
+
+/* A list that is written out is an IN, or an OR of comparisons. */
+static Status bind_written_out(const Clause *clause, const Ast *ast, const AstList *elements, const Expr **out) {
+    Binder *b = clause->binder;
+    Ast **args;
+    TRY(ARENA_ARRAY(b->arena, elements->count + 1, &args));
+    args[0] = ast->args.items[0];
+    for (uint32_t i = 0; i < elements->count; i++) args[i + 1] = elements->items[i];
+    Ast in = node_of(AST_IN, ast, args, elements->count + 1);
+    if (ast->compare_op == COMPARE_EQUAL) return bind_expr(clause, &in, out);
+    Operands operands;
+    const Expr **terms;
+    TRY(operands_bind(clause, args, elements->count + 1, 1, &operands));
+    TRY(ARENA_ARRAY(b->arena, elements->count, &terms));
+    for (uint32_t i = 0; i < elements->count; i++) {
+        if (i) TRY(binder_repeat(b, operands.exprs[0], 1, ast->span));
+        TRY(operands_compare(b, &operands, 0, ast->compare_op, i + 1, ast->span, &terms[i]));
+    }
+    return expr_new_junction(b->arena, EXPR_OR, terms, elements->count, out);
+}
+
+/* The operands are bound once, as the aliases `x` and `list` of a select list that has nothing else:
+ *     CASE WHEN list_contains(list, x) THEN true
+ *          WHEN len(list) > 0 AND (x IS NULL OR list_position(list, NULL) IS NOT NULL) THEN NULL ELSE false END */
+static Status bind_membership(const Clause *clause, const Ast *ast, const Operands *operands, const Expr **out) {
+    Binder *b = clause->binder;
+    Ast x = {.kind = AST_NAME, .span = ast->span, .text = STR("x")}, list = x;
+    list.text = STR("list");
+    SelectList select = {0};
+    for (uint32_t i = 0; i < 2; i++) {
+        TRY(name_index_set(b->arena, &select.aliases, i ? list.text : x.text, i));
+        TRY(LIST_PUSH(b->arena, &select.items, (SelectItem){.expr = operands->exprs[i]}));
+    }
+    Clause inner = *clause;
+    inner.scope = &scope_empty;
+    inner.select = &select;
+
+    Ast null = node_of(AST_NULL, ast, NULL, 0), no = node_of(AST_BOOLEAN, ast, NULL, 0), yes = no;
+    yes.truth = true;
+    Ast contains = call_of("list_contains", ast, (Ast *[]){&list, &x}, 2);
+    Ast length = call_of("len", ast, (Ast *[]){&list}, 1); /* as a condition, it is true unless 0 */
+    Ast position = call_of("list_position", ast, (Ast *[]){&list, &null}, 2);
+    Ast is_null = node_of(AST_IS_NULL, ast, (Ast *[]){&x}, 1);
+    Ast has_null = node_of(AST_IS_NULL, ast, (Ast *[]){&position}, 1);
+    has_null.negated = true;
+    Ast either = node_of(AST_OR, ast, (Ast *[]){&is_null, &has_null}, 2);
+    Ast is_unknown = node_of(AST_AND, ast, (Ast *[]){&length, &either}, 2);
+    Ast choice = node_of(AST_CASE, ast, (Ast *[]){&contains, &yes, &is_unknown, &null, &no}, 5);
+    return bind_expr(&inner, &choice, out);
+}
+
+static NO_INLINE Status bind_computed(const Clause *clause, const Ast *ast, const Operands *operands,
+                                      const Expr **out) {
+    Binder *b = clause->binder;
+    const Type *type = operands->exprs[1]->type;
+    if (type->id != TYPE_LIST && type->id != TYPE_NULL)
+        return error_at(b->error, STATUS_BIND, ast->args.items[1]->span,
+                        "ANY and ALL take a subquery or a list, not %s", type_name(b->arena, type));
+    if (ast->compare_op == COMPARE_EQUAL) return bind_membership(clause, ast, operands, out);
+    return error_at(b->error, STATUS_UNSUPPORTED, ast->span,
+                    "comparisons other than = ANY and <> ALL are not supported on a list that is not written out");
+}
+
+Status bind_any_element(const Clause *clause, const Ast *ast, const Expr **out) {
+    const Ast *list = ast->args.items[1];
+    if (list->kind == AST_CALL && str_equal(list->text, STR("list_value")))
+        return bind_written_out(clause, ast, &list->args, out);
+    Operands operands;
+    TRY(operands_bind(clause, ast->args.items, 2, 1, &operands));
+    return bind_computed(clause, ast, &operands, out);
+}

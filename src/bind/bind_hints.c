@@ -1,0 +1,61 @@
+/* bind/bind_hints.c: Pinot's aggOptions and joinOptions. What is unknown warns, and a bad value is an error. */
+#include "bind/binder.h"
+#include "function/name.h"
+
+/* Names are given without case or underscores mattering, as those of functions are. */
+static bool is_named(Str name, const char *wanted) { return function_name_matches(name, wanted, NULL); }
+
+static Status warn(Binder *b, const char *what, Str name, Span span) {
+    Text text = {.arena = b->arena};
+    Str message;
+    if (name.len)
+        text_printf(&text, "unknown %s \"%.*s\" is ignored", what, STR_ARG(name));
+    else
+        text_add_c(&text, "a hint that cannot be read is ignored");
+    TRY(text_finish(&text, &message));
+    return plan_warn(b->builder, span, message);
+}
+
+static Status fail_value(Binder *b, const AstHintOption *option, const char *choices) {
+    return error_at(b->error, STATUS_BIND, option->span, "%.*s must be %s, not '%.*s'", STR_ARG(option->name), choices,
+                    STR_ARG(option->value));
+}
+
+static Status bind_aggregate_option(Binder *b, const AstHintOption *option, Hints *out) {
+    AggregateHints *hints = &out->aggregate;
+    bool *flag = is_named(option->name, "is_partitioned_by_group_by_keys") ? &hints->is_partitioned
+                 : is_named(option->name, "is_skip_leaf_stage_group_by")   ? &hints->skips_partial
+                 : is_named(option->name, "is_leaf_return_final_result")   ? &hints->finishes_at_leaves
+                                                                           : NULL;
+    if (!flag) return warn(b, "aggOptions option", option->name, option->span);
+    *flag = str_equal_nocase(option->value, STR("true"));
+    return *flag || str_equal_nocase(option->value, STR("false")) ? STATUS_OK
+                                                                  : fail_value(b, option, "'true' or 'false'");
+}
+
+static Status bind_join_option(Binder *b, const AstHintOption *option, Hints *out) {
+    static const char *const strategies[] = {
+        [JOIN_HINT_HASH] = "hash", [JOIN_HINT_LOOKUP] = "lookup", [JOIN_HINT_DYNAMIC_BROADCAST] = "dynamic_broadcast"};
+    if (!is_named(option->name, "join_strategy")) return warn(b, "joinOptions option", option->name, option->span);
+    for (out->join = JOIN_HINT_HASH; out->join < COUNT_OF(strategies); out->join++)
+        if (str_equal_nocase(option->value, str_from_c(strategies[out->join]))) return STATUS_OK;
+    return fail_value(b, option, "'hash', 'lookup' or 'dynamic_broadcast'");
+}
+
+Status bind_hints(Binder *b, const AstHintList *hints, Hints *out) {
+    for (uint32_t i = 0; i < hints->count; i++) {
+        const AstHint *hint = &hints->items[i];
+        bool is_of_aggregate = is_named(hint->name, "agg_options");
+        if (!is_of_aggregate && !is_named(hint->name, "join_options")) {
+            TRY(warn(b, "hint", hint->name, hint->span));
+            continue;
+        }
+        if (!hint->has_options)
+            return error_at(b->error, STATUS_BIND, hint->span, "%.*s takes a list of name = 'value' in parentheses",
+                            STR_ARG(hint->name));
+        if (is_of_aggregate) out->aggregate.span = hint->span;
+        for (uint32_t j = 0; j < hint->options.count; j++)
+            TRY((is_of_aggregate ? bind_aggregate_option : bind_join_option)(b, &hint->options.items[j], out));
+    }
+    return STATUS_OK;
+}

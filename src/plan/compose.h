@@ -1,0 +1,63 @@
+/* plan/compose.h: the small expressions and stacks of nodes from which the binder and decorrelation build the SQL
+ * forms that have no node of their own. Those that take `Plan **` put their nodes on top of it. */
+#pragma once
+
+#include "plan/plan.h"
+
+static inline bool plan_has_column(const Plan *node, ColumnId id) {
+    return column_position(node->columns, node->column_count, id) < node->column_count;
+}
+
+/* Whether this one node has a volatile expression. */
+bool plan_is_volatile(Plan *node);
+
+/* As plan_visit_exprs, for the node and all below it. */
+MUST_USE Status plan_visit_tree(Plan *node, ExprVisitor *visit, void *context);
+
+/* An expression for each column. */
+MUST_USE Status compose_reads(Arena *arena, const Column *columns, uint32_t count, const Expr ***out);
+
+/* EXPR_NOT or EXPR_IS_NULL. */
+MUST_USE Status compose_predicate(Arena *arena, ExprKind kind, const Expr *operand, const Expr **out);
+
+/* Make `*condition`, which may be NULL, hold only where `term` does too. */
+MUST_USE Status compose_and(Arena *arena, const Expr *term, const Expr **condition);
+
+/* Add to `*condition` that each left column IS NOT DISTINCT FROM its right one. */
+MUST_USE Status compose_all_same(Arena *arena, const Column *left, const Column *right, uint32_t count,
+                                 const Expr **condition);
+
+/* COALESCE(*expr, fallback) */
+MUST_USE Status compose_or_else(Arena *arena, Value fallback, const Expr **expr);
+
+/* Replace each of these columns by its value. */
+MUST_USE Status compose_substitute(Arena *arena, const Column *columns, const Expr *const *values, uint32_t count,
+                                   const Expr **expr);
+
+/* A projection whose columns are given. It keeps neither array. */
+MUST_USE Status compose_project(PlanBuilder *builder, const Column *columns, const Expr *const *exprs, uint32_t count,
+                                Plan **plan);
+
+/* Add a column at the end of a node that passes its input's columns on, or of a projection, which then does so. */
+MUST_USE Status compose_pass_column(PlanBuilder *builder, Column column, Plan *node);
+
+MUST_USE Status compose_distinct(PlanBuilder *builder, Plan **plan);
+
+/* Rows are numbered from 1 among those with the same keys. */
+typedef struct Numbering {
+    const Expr **keys;
+    uint32_t key_count;
+    SortKey *order;
+    uint32_t order_count;
+} Numbering;
+
+/* The numbers are the last column. */
+MUST_USE Status compose_row_numbers(PlanBuilder *builder, const Numbering *numbering, Plan **plan);
+
+/* LIMIT and OFFSET, for each value of the keys. */
+MUST_USE Status compose_limit_each(PlanBuilder *builder, const Numbering *numbering, uint64_t count, uint64_t offset,
+                                   Plan **plan);
+
+/* If the plan's rows are in the order of a sort, as the binder made it, give its keys, which the plan then has among
+ * its columns. The sort is dropped unless a limit depends on it. */
+MUST_USE Status compose_expose_order(PlanBuilder *builder, Plan **plan, SortKey **keys, uint32_t *key_count);

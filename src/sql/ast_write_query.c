@@ -1,0 +1,121 @@
+/* sql/ast_write_query.c: subqueries as text. The binder compares them by it, so nothing that decides a result may be
+ * left out. */
+#include "sql/ast_write.h"
+
+static void write_clause(const char *opening, const Ast *ast, Text *text) {
+    if (!ast) return;
+    text_add_c(text, opening);
+    ast_write(ast, text);
+}
+
+static void write_column_names(const NameList *names, Text *text) {
+    for (uint32_t i = 0; i < names->count; i++) {
+        text_add_c(text, i ? ", " : "(");
+        ast_write_name(names->items[i], text);
+    }
+    if (names->count) text_add_char(text, ')');
+}
+
+static void write_parenthesized(const AstQuery *query, Text *text) {
+    text_add_char(text, '(');
+    ast_write_query(query, text);
+    text_add_char(text, ')');
+}
+
+static void write_table(const AstTable *table, Text *text);
+
+static void write_join(const AstJoin *join, Text *text) {
+    static const char *const kinds[] = {"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"};
+    bool is_cross = !join->on && !join->using.count && !join->is_natural;
+    text_add_char(text, '(');
+    write_table(join->left, text);
+    text_printf(text, "%s%s %s JOIN ", join->is_natural ? " NATURAL" : "", join->is_asof ? " ASOF" : "",
+                is_cross ? "CROSS" : kinds[join->kind]);
+    write_table(join->right, text);
+    write_clause(" ON ", join->on, text);
+    ast_write_list(" USING (", &join->using, text);
+    text_add_c(text, join->using.count ? "))" : ")");
+}
+
+static void write_table(const AstTable *table, Text *text) {
+    switch (table->kind) {
+    case AST_TABLE_NAME:
+    case AST_TABLE_CTE: ast_write_name(table->name, text); break;
+    case AST_TABLE_PATH: ast_write_quoted(table->name, '"', text); break;
+    case AST_TABLE_FUNCTION: ast_write(&(Ast){.kind = AST_CALL, .text = table->name, .args = table->args}, text); break;
+    case AST_TABLE_QUERY: write_parenthesized(table->query, text); break;
+    case AST_TABLE_JOIN: write_join(table->join, text); break;
+    }
+    if (!table->alias.len) return;
+    text_add_c(text, " AS ");
+    ast_write_name(table->alias, text);
+    write_column_names(&table->column_aliases, text);
+}
+
+static void write_select(const AstSelect *select, Text *text) {
+    text_add_c(text, select->distinct ? "SELECT DISTINCT" : "SELECT");
+    ast_write_list(" ON (", &select->distinct_on, text);
+    ast_write_list(select->distinct_on.count ? ") " : " ", &select->items, text);
+    if (select->from) {
+        text_add_c(text, " FROM ");
+        write_table(select->from, text);
+    }
+    write_clause(" WHERE ", select->where, text);
+    if (select->has_group_by && !select->group_by.count)
+        text_add_c(text, select->group_by_all ? " GROUP BY ALL" : " GROUP BY ()");
+    ast_write_list(" GROUP BY ", &select->group_by, text);
+    write_clause(" HAVING ", select->having, text);
+    for (uint32_t i = 0; i < select->windows.count; i++) {
+        text_add_c(text, i ? ", " : " WINDOW ");
+        ast_write_name(select->windows.items[i].name, text);
+        text_add_c(text, " AS ");
+        ast_write_window(&select->windows.items[i], text);
+    }
+    write_clause(" QUALIFY ", select->qualify, text);
+    ast_write_order(" ORDER BY ", &select->order_by, text);
+    write_clause(" LIMIT ", select->limit, text);
+    write_clause(" OFFSET ", select->offset, text);
+}
+
+static void write_values(const AstQuery *query, Text *text) {
+    const AstList *cells = &query->values.cells;
+    for (uint32_t i = 0; i < cells->count; i++)
+        write_clause(!i ? "VALUES (" : i % query->values.column_count ? ", " : "), (", cells->items[i], text);
+    text_add_char(text, ')');
+}
+
+static void write_set_operation(const AstSetOperation *set, Text *text) {
+    static const char *const kinds[] = {"UNION", "INTERSECT", "EXCEPT"};
+    for (uint32_t i = 0; i < set->inputs.count; i++) {
+        if (i) text_printf(text, " %s%s%s ", kinds[set->kind], set->all ? " ALL" : "", set->by_name ? " BY NAME" : "");
+        write_parenthesized(set->inputs.items[i], text);
+    }
+}
+
+static void write_with(const AstQuery *query, Text *text) {
+    bool is_recursive = false;
+    for (uint32_t i = 0; i < query->with.ctes.count; i++) is_recursive |= query->with.ctes.items[i]->is_recursive;
+    for (uint32_t i = 0; i < query->with.ctes.count; i++) {
+        const AstCte *cte = query->with.ctes.items[i];
+        text_add_c(text, i ? ", " : is_recursive ? "WITH RECURSIVE " : "WITH ");
+        ast_write_name(cte->name, text);
+        write_column_names(&cte->column_aliases, text);
+        text_add_c(text, " AS ");
+        write_parenthesized(cte->query, text);
+    }
+    ast_write_query(query->with.body, text);
+}
+
+void ast_write_query(const AstQuery *query, Text *text) {
+    switch (query->kind) {
+    case AST_QUERY_SELECT: write_select(&query->select, text); break;
+    case AST_QUERY_VALUES: write_values(query, text); break;
+    case AST_QUERY_SET: write_set_operation(&query->set, text); break;
+    case AST_QUERY_WITH: write_with(query, text); break;
+    case AST_QUERY_DESCRIBE:
+        text_add_c(text, "DESCRIBE ");
+        write_parenthesized(query->described, text);
+        break;
+    case AST_QUERY_SHOW_TABLES: text_add_c(text, "SHOW TABLES"); break;
+    }
+}
