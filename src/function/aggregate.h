@@ -4,6 +4,7 @@
  * may be moved with memcpy and needs no destructor: what does not fit in it goes in the arena. */
 #pragma once
 
+#include "function/row_order.h"
 #include "function/scalar.h"
 
 /* The state of group g is at `base + g * stride`. */
@@ -48,11 +49,24 @@ typedef struct AggregateFinish {
     States states;
 } AggregateFinish;
 
+/* The values of one group, which someone else keeps in order. */
+typedef struct RankedValues RankedValues;
+struct RankedValues {
+    const Vector *values;                                          /* argument 0, flat */
+    uint32_t count;                                                /* of those that are not NULL: at least 1 */
+    uint32_t (*row_at)(const RankedValues *ranked, uint32_t rank); /* ascending, from 0 */
+};
+
 typedef struct AggregateOps {
     Status (*update)(const AggregateUpdate *update);
+    /* Takes the pairs in order, so a source may be an earlier pair's target. A source's rows count as coming after
+     * its target's, and it is left unchanged. */
     Status (*combine)(const AggregateCombine *combine);
-    /* Fill or replace `out`, from vector_new, with the results of groups 0 to out->count. */
+    /* Fill or replace `out`, from vector_new, with the results of groups 0 to out->count. A zeroed state gives
+     * the result for no rows. The states stay as they are, and may take more rows. */
     Status (*finish)(const AggregateFinish *finish, Vector *out);
+    /* Optional: the result from the values themselves, with no state. */
+    Status (*finish_ranked)(const AggregateFinish *finish, const RankedValues *ranked, Value *out);
 } AggregateOps;
 
 struct AggregateKernel {
@@ -64,15 +78,14 @@ struct AggregateKernel {
     bool ignores_duplicates; /* DISTINCT changes nothing */
     bool reads_only_nulls;   /* of its arguments, it needs only to know which are NULL */
     bool depends_on_order;   /* in which rows arrive, as list(x) without an ORDER BY does */
+    bool grows_with_rows;    /* the state keeps its rows, or its distinct values */
+    bool takes_order;        /* the keys of an ORDER BY are passed to it; otherwise they cannot matter */
     Str detail; /* what binding fixed beside the arguments, such as a fraction or a direction: it tells calls apart */
 };
 
 typedef struct AggregateFunction AggregateFunction;
 
-typedef struct AggregateOrder {
-    bool descending;
-    bool nulls_first;
-} AggregateOrder;
+typedef SortOrder AggregateOrder;
 
 typedef struct AggregateBinding {
     Arena *arena;
@@ -93,7 +106,9 @@ struct AggregateFunction {
     const char *usage;
     const char *summary;
     uint32_t min_args, max_args;
+    /* Sees an `arg_count` without the keys of the ORDER BY, which follow in `args`. Need not set `detail`. */
     Status (*bind)(AggregateBinding *binding);
+    int option; /* lets one bind function serve several table rows */
 };
 
 /* For aggregates that the planner adds: bind a function that is known to take one argument of this type. */

@@ -34,7 +34,7 @@ static Status count_finish(const AggregateFinish *finish, Vector *out) {
 }
 
 static Status bind_count(AggregateBinding *binding) {
-    static const AggregateOps ops = {count_update, count_combine, count_finish};
+    static const AggregateOps ops = {.update = count_update, .combine = count_combine, .finish = count_finish};
     binding->kernel = (AggregateKernel){
         .ops = &ops, .result = type_of(TYPE_BIGINT), .state_bytes = sizeof(int64_t), .reads_only_nulls = true};
     return STATUS_OK;
@@ -42,6 +42,6 @@ static Status bind_count(AggregateBinding *binding) {
 
 const AggregateFunction count_functions[] = {
     {"count", "count_star", "count(*), count(x)", "The number of rows, or of those where x is not NULL.", 0, 1,
-     bind_count},
+     .bind = bind_count},
     {0},
 };

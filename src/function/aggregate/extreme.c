@@ -190,7 +190,7 @@ static Status extreme_finish(const AggregateFinish *finish, Vector *out) {
 }
 
 static Status bind_keeping(AggregateBinding *binding, Keep keep) {
-    static const AggregateOps ops = {extreme_update, extreme_combine, extreme_finish};
+    static const AggregateOps ops = {.update = extreme_update, .combine = extreme_combine, .finish = extreme_finish};
     static const Keep keeps[] = {KEEP_LEAST, KEEP_GREATEST, KEEP_ANY};
     const Type *type = binding->args->type;
     bool is_fixed = type->physical != PHYSICAL_STRING && !type_is_nested(type);
@@ -210,17 +210,26 @@ static Status bind_boolean(AggregateBinding *binding, Keep keep) {
     return bind_keeping(binding, keep);
 }
 
-static Status bind_min(AggregateBinding *binding) { return bind_keeping(binding, KEEP_LEAST); }
-static Status bind_max(AggregateBinding *binding) { return bind_keeping(binding, KEEP_GREATEST); }
-static Status bind_any_value(AggregateBinding *binding) { return bind_keeping(binding, KEEP_ANY); }
+static Status bind_min(AggregateBinding *binding) {
+    return binding->arg_count > 1 ? aggregate_bind_top(binding, false) : bind_keeping(binding, KEEP_LEAST);
+}
+static Status bind_max(AggregateBinding *binding) {
+    return binding->arg_count > 1 ? aggregate_bind_top(binding, true) : bind_keeping(binding, KEEP_GREATEST);
+}
+static Status bind_any_value(AggregateBinding *binding) {
+    return binding->order_count ? aggregate_bind_first_value(binding) : bind_keeping(binding, KEEP_ANY);
+}
 static Status bind_bool_and(AggregateBinding *binding) { return bind_boolean(binding, KEEP_LEAST); }
 static Status bind_bool_or(AggregateBinding *binding) { return bind_boolean(binding, KEEP_GREATEST); }
 
 const AggregateFunction extreme_functions[] = {
-    {"min", NULL, "min(x)", "The least value, of any type.", 1, 1, bind_min},
-    {"max", NULL, "max(x)", "The greatest value, of any type.", 1, 1, bind_max},
-    {"any_value", NULL, "any_value(x)", "Some value that is not NULL, if there is one.", 1, 1, bind_any_value},
-    {"bool_and", "every", "bool_and(condition)", "Whether every value that is not NULL is true.", 1, 1, bind_bool_and},
-    {"bool_or", NULL, "bool_or(condition)", "Whether some value is true.", 1, 1, bind_bool_or},
+    {"min", NULL, "min(x[, n])", "The least value, of any type, or a list of the n least.", 1, 2, .bind = bind_min},
+    {"max", NULL, "max(x[, n])", "The greatest value, of any type, or a list of the n greatest.", 1, 2,
+     .bind = bind_max},
+    {"any_value", NULL, "any_value(x [ORDER BY ...])", "Some value that is not NULL, or with an order the first.", 1, 1,
+     .bind = bind_any_value},
+    {"bool_and", "every", "bool_and(condition)", "Whether every value that is not NULL is true.", 1, 1,
+     .bind = bind_bool_and},
+    {"bool_or", NULL, "bool_or(condition)", "Whether some value is true.", 1, 1, .bind = bind_bool_or},
     {0},
 };

@@ -4,12 +4,38 @@
 #include "function/aggregate.h"
 
 /* Each table ends with a zeroed row. */
-extern const AggregateFunction count_functions[];
-extern const AggregateFunction sum_functions[];
-extern const AggregateFunction extreme_functions[];
+extern const AggregateFunction count_functions[], sum_functions[], fold_functions[], extreme_functions[],
+    pick_functions[], moment_functions[], quantile_functions[], frequency_functions[], collect_functions[];
 
 /* The error for an argument of the wrong type; `wanted` completes "takes ...". */
 MUST_USE Status aggregate_refuse_argument(AggregateBinding *binding, const char *wanted);
+
+MUST_USE Status aggregate_fail_usage(AggregateBinding *binding);
+MUST_USE Status aggregate_fail_too_large(Error *error);
+
+/* All the arguments are numbers, and are cast to DOUBLE. */
+MUST_USE Status aggregate_take_doubles(AggregateBinding *binding);
+
+/* The argument must be a constant, and is not passed at run time. `role` names it in an error. */
+MUST_USE Status aggregate_take_constant(AggregateBinding *binding, uint32_t arg, const char *role, const Type *type,
+                                        Value *out);
+
+/* The same for a positive integer. */
+MUST_USE Status aggregate_take_count(AggregateBinding *binding, uint32_t arg, uint32_t *out);
+
+void aggregate_drop_order(AggregateBinding *binding);
+
+/* Of the arguments and keys that have not been dropped. */
+MUST_USE Status aggregate_passed_types(const AggregateBinding *binding, const Type ***out, uint32_t *count);
+
+/* Bind f(x, n) or f(x, key, n): a list of x for the first n rows by the argument before n. */
+MUST_USE Status aggregate_bind_top(AggregateBinding *binding, bool descending);
+
+/* Bind f(x ORDER BY ...): the first x that is not NULL. */
+MUST_USE Status aggregate_bind_first_value(AggregateBinding *binding);
+
+/* Leave out the pairs whose argument `arg` is NULL. */
+MUST_USE Status update_skip_nulls(AggregateUpdate *update, uint32_t arg);
 
 /* The same update without the pairs whose first argument is NULL. */
 MUST_USE Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out);

@@ -18,13 +18,17 @@ Status aggregate_update_narrow(AggregateUpdate *update, const uint8_t *mask) {
     return STATUS_OK;
 }
 
-Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out) {
-    *out = *update;
-    uint8_t *valid = update->args[0].valid;
+Status update_skip_nulls(AggregateUpdate *update, uint32_t arg) {
+    uint8_t *valid = update->args[arg].valid;
     if (!valid) return STATUS_OK;
     if (update->rows) {
         TRY(ARENA_ARRAY(update->scratch, update->pair_count, &valid));
-        selection_gather(update->args[0].valid, 1, update->rows, update->pair_count, valid);
+        selection_gather(update->args[arg].valid, 1, update->rows, update->pair_count, valid);
     }
-    return aggregate_update_narrow(out, valid);
+    return aggregate_update_narrow(update, valid);
+}
+
+Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out) {
+    *out = *update;
+    return update_skip_nulls(out, 0);
 }

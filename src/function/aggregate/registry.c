@@ -1,8 +1,12 @@
 /* function/aggregate/registry.c: finding and binding aggregate functions. */
+#include "base/limits.h"
 #include "function/aggregate/family.h"
 #include "function/name.h"
+#include "types/value_text.h"
 
-static const AggregateFunction *const families[] = {count_functions, sum_functions, extreme_functions};
+static const AggregateFunction *const families[] = {count_functions,    sum_functions,       fold_functions,
+                                                    extreme_functions,  pick_functions,      moment_functions,
+                                                    quantile_functions, frequency_functions, collect_functions};
 
 const AggregateFunction *aggregate_function_at(size_t index) {
     for (size_t i = 0; i < COUNT_OF(families); i++)
@@ -12,10 +16,10 @@ const AggregateFunction *aggregate_function_at(size_t index) {
 }
 
 const AggregateFunction *aggregate_function_find(Str name) {
-    for (size_t i = 0;; i++) {
-        const AggregateFunction *function = aggregate_function_at(i);
-        if (!function || function_name_matches(name, function->name, function->aliases)) return function;
-    }
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        for (const AggregateFunction *function = families[i]; function->name; function++)
+            if (function_name_matches(name, function->name, function->aliases)) return function;
+    return NULL;
 }
 
 void aggregate_function_suggest(Suggestion *suggestion) {
@@ -23,16 +27,33 @@ void aggregate_function_suggest(Suggestion *suggestion) {
         suggestion_offer(suggestion, str_from_c(aggregate_function_at(i)->name));
 }
 
+/* The constants that are not passed, and the directions of the keys that are. */
+static Status describe(AggregateBinding *call) {
+    Text text = {.arena = call->arena};
+    for (uint32_t i = 0; i < call->arg_count; i++) {
+        if (call->args[i].type || !call->args[i].constant) continue;
+        if (text.len) text_add_c(&text, ", ");
+        value_write_sql(call->args[i].constant, &text);
+    }
+    for (uint32_t i = 0; i < call->order_count; i++)
+        text_printf(&text, "%s%s%s", text.len ? ", " : "", call->order[i].descending ? "DESC" : "ASC",
+                    call->order[i].nulls_first ? " NULLS FIRST" : "");
+    return text.len || text.failed ? text_finish(&text, &call->kernel.detail) : STATUS_OK;
+}
+
 Status aggregate_function_bind(AggregateBinding *binding) {
     const AggregateFunction *function = binding->function;
-    if (binding->arg_count < function->min_args || binding->arg_count > function->max_args) {
-        error_hint(binding->error, "Call it as %s.", function->usage);
-        return error_set(binding->error, STATUS_BIND, "%s does not take %u argument%s", function->name,
-                         binding->arg_count, binding->arg_count == 1 ? "" : "s");
-    }
-    binding->kernel = (AggregateKernel){0};
-    TRY(function->bind(binding));
-    binding->kernel.argument = binding->arg_count ? binding->args[0].type : NULL;
+    AggregateBinding call = *binding;
+    call.arg_count -= call.order_count;
+    call.kernel = (AggregateKernel){0};
+    if (call.arg_count < function->min_args || call.arg_count > function->max_args) return aggregate_fail_usage(&call);
+    TRY(function->bind(&call));
+    if (call.kernel.result->depth > LIMIT_NESTING)
+        return error_set(call.error, STATUS_LIMIT, "the type exceeds the nesting limit of %u levels", LIMIT_NESTING);
+    if (!call.kernel.takes_order) aggregate_drop_order(&call);
+    TRY(describe(&call));
+    for (uint32_t i = 0; i < binding->arg_count && !call.kernel.argument; i++) call.kernel.argument = call.args[i].type;
+    binding->kernel = call.kernel;
     return STATUS_OK;
 }
 
@@ -40,10 +61,4 @@ Status aggregate_bind_builtin(Arena *arena, const char *name, const Type *type, 
     *out = (AggregateBinding){.arena = arena, .function = aggregate_function_find(str_from_c(name)), .arg_count = 1};
     TRY(ARENA_COPY(arena, &(Argument){.type = type}, 1, &out->args));
     return aggregate_function_bind(out);
-}
-
-Status aggregate_refuse_argument(AggregateBinding *binding, const char *wanted) {
-    error_hint(binding->error, "Convert the argument with CAST.");
-    return error_set(binding->error, STATUS_BIND, "%s takes %s, not %s", binding->function->name, wanted,
-                     type_name(binding->arena, binding->args[0].type));
 }

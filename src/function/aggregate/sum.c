@@ -245,7 +245,7 @@ static uint32_t state_bytes_for(const Type *type) {
 }
 
 static Status bind_sum(AggregateBinding *binding) {
-    static const AggregateOps ops = {sum_update, sum_combine, sum_finish};
+    static const AggregateOps ops = {.update = sum_update, .combine = sum_combine, .finish = sum_finish};
     const Type *type = binding->args->type;
     if (!type_is_numeric(type) && type->id != TYPE_BOOLEAN && type->id != TYPE_NULL)
         return aggregate_refuse_argument(binding, "a number");
@@ -262,8 +262,8 @@ static Status bind_count_if(AggregateBinding *binding) {
 }
 
 static Status bind_avg(AggregateBinding *binding) {
-    static const AggregateOps ops = {sum_update, sum_combine, avg_finish};
-    static const AggregateOps time_ops = {time_update, time_combine, avg_finish};
+    static const AggregateOps ops = {.update = sum_update, .combine = sum_combine, .finish = avg_finish};
+    static const AggregateOps time_ops = {.update = time_update, .combine = time_combine, .finish = avg_finish};
     const Type *type = binding->args->type;
     if (type->id == TYPE_NULL) type = type_of(TYPE_INTEGER);
     if (type->id == TYPE_DATE) type = type_of(TYPE_TIMESTAMP);
@@ -282,9 +282,9 @@ static Status bind_avg(AggregateBinding *binding) {
 
 const AggregateFunction sum_functions[] = {
     {"sum", NULL, "sum(x)", "The total: HUGEINT for integers, DECIMAL(38, s) for decimals, else DOUBLE.", 1, 1,
-     bind_sum},
-    {"avg", "mean", "avg(x)", "The mean of numbers, as DOUBLE, or of times or intervals.", 1, 1, bind_avg},
+     .bind = bind_sum},
+    {"avg", "mean", "avg(x)", "The mean of numbers, as DOUBLE, or of times or intervals.", 1, 1, .bind = bind_avg},
     {"count_if", NULL, "count_if(condition)",
-     "The number of rows where the condition is true; NULL if it has no value.", 1, 1, bind_count_if},
+     "The number of rows where the condition is true; NULL if it has no value.", 1, 1, .bind = bind_count_if},
     {0},
 };
