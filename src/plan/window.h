@@ -25,6 +25,14 @@ typedef struct Frame {
     FrameExclusion exclusion;
 } Frame;
 
+static inline bool frame_starts_with_partition(const Frame *frame) {
+    return frame->start.kind == EDGE_UNBOUNDED && frame->exclusion == EXCLUDE_NOTHING;
+}
+
+static inline bool frame_is_whole_partition(const Frame *frame) {
+    return frame_starts_with_partition(frame) && frame->end.kind == EDGE_UNBOUNDED;
+}
+
 typedef struct WindowCall {
     const WindowFunction *function; /* or NULL for an aggregate */
     AggregateCall call;             /* beside a `function`, only its arguments, span and result type are set */

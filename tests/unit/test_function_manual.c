@@ -8,6 +8,7 @@
 #include <cmocka.h>
 
 #include "function/aggregate.h"
+#include "function/window.h"
 #include "source/source.h"
 
 #define MANUAL_PATH "docs/functions.md"
@@ -71,6 +72,10 @@ static Status write_manual(Arena *arena, Str *out) {
     const AggregateFunction *aggregate;
     for (size_t i = 0; (aggregate = aggregate_function_at(i)); i++)
         add_row(&page, aggregate->name, aggregate->aliases, aggregate->usage, aggregate->summary);
+    add_heading(&page, "[Window](windows.md) functions");
+    const WindowFunction *window;
+    for (size_t i = 0; (window = window_function_at(i)); i++)
+        add_row(&page, window->name, window->aliases, window->usage, window->summary);
     add_heading(&page, "Table functions");
     const TableFunction *table;
     for (size_t i = 0; (table = table_function_at(i)); i++)

@@ -1,0 +1,15 @@
+/* exec/window/aggregate.h: any aggregate over any frame, by the cheapest method that serves the two. */
+#pragma once
+
+#include "exec/window/call.h"
+
+/* Whether it needs lanes by which to sort its arguments. */
+bool aggregate_sorts_values(const WindowCall *call);
+
+/* As call.h describes them. */
+MUST_USE Status aggregate_index_open(const Piece *piece, const WindowCall *call, const CallLanes *lanes,
+                                     const Workbench *bench, AggregateIndex **out);
+MUST_USE Status aggregate_index_fill(const AggregateIndex *index, const Workbench *bench, uint32_t first,
+                                     uint32_t count);
+MUST_USE Status aggregate_index_seal(const AggregateIndex *index, const Workbench *bench);
+MUST_USE Status aggregate_run(const CallRunner *runner, const Stretch *stretch, Vector *out);
