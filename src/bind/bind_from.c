@@ -1,8 +1,9 @@
 /* bind/bind_from.c: what stands in FROM: opening a source, planning a subquery or a view, and naming its columns. */
 #include "bind/binder.h"
+#include "expr/evaluate.h"
 #include "sql/parse.h"
 
-static Status bind_table_argument(Binder *b, const Ast *ast, TableArgument *out) {
+static Status bind_table_argument(Binder *b, const Context *context, const Ast *ast, TableArgument *out) {
     *out = (TableArgument){.name = ast->label, .span = ast->span};
     bool is_assignment = ast->kind == AST_COMPARE && ast->compare_op == COMPARE_EQUAL;
     if (!out->name.len && is_assignment && ast->args.items[0]->kind == AST_NAME) {
@@ -10,10 +11,18 @@ static Status bind_table_argument(Binder *b, const Ast *ast, TableArgument *out)
         ast = ast->args.items[1];
     }
     bool names_are_text = out->name.len || (ast->kind == AST_NAME && ast->double_quoted);
-    return bind_constant(b, "the arguments of a table function", names_are_text, ast, &out->value);
+    Clause clause = {.binder = b, .name = "the arguments of a table function", .scope = &scope_empty};
+    clause.names_are_text = names_are_text;
+    clause.context = names_are_text ? NULL : context;
+    const Expr *expr;
+    TRY(bind_expr(&clause, ast, &expr));
+    if (expr->has_columns)
+        return error_at(b->error, STATUS_UNSUPPORTED, ast->span, "columns are not supported in %s", clause.name);
+    return binder_locate(b, expr_evaluate_constant(b->arena, b->error, expr, &out->value), ast->span);
 }
 
-static Status open_function(Binder *b, const SourceContext *context, const AstTable *table, Source **out) {
+static Status open_function(Binder *b, const Context *around, const SourceContext *context, const AstTable *table,
+                            Source **out) {
     const TableFunction *function = table_function_find(table->name);
     if (!function) {
         Suggestion suggestion = {.wanted = table->name};
@@ -23,12 +32,14 @@ static Status open_function(Binder *b, const SourceContext *context, const AstTa
     }
     TableArgument *args;
     TRY(ARENA_ARRAY(b->arena, table->args.count, &args));
-    for (uint32_t i = 0; i < table->args.count; i++) TRY(bind_table_argument(b, table->args.items[i], &args[i]));
+    for (uint32_t i = 0; i < table->args.count; i++)
+        TRY(bind_table_argument(b, around, table->args.items[i], &args[i]));
     return function->open(context, args, table->args.count, out);
 }
 
-static Status open_source(Binder *b, const SourceContext *context, const AstTable *table, Source **out) {
-    if (table->kind == AST_TABLE_FUNCTION) return open_function(b, context, table, out);
+static Status open_source(Binder *b, const Context *around, const SourceContext *context, const AstTable *table,
+                          Source **out) {
+    if (table->kind == AST_TABLE_FUNCTION) return open_function(b, around, context, table, out);
     if (table->kind == AST_TABLE_PATH || strpbrk(table->name.ptr, "./*"))
         return source_open_path(context, table->name, out);
     error_hint(b->error, "To read a file or a directory, put its path in single quotes.");
@@ -38,15 +49,17 @@ static Status open_source(Binder *b, const SourceContext *context, const AstTabl
     return error_set(b->error, STATUS_BIND, "no table named \"%.*s\"", STR_ARG(table->name));
 }
 
-static NO_INLINE Status bind_source(Binder *b, const Reader *reader, Relation *relation, Plan **out) {
+static NO_INLINE Status bind_source(Binder *b, const Context *around, Relation *relation, Plan **out) {
+    const Reader *reader = around->reader;
     const AstTable *table = reader->table;
     SourceContext context = {.arena = b->arena, .error = b->error, .thread_count = b->options->settings->threads};
     Source *source;
-    TRY(open_source(b, &context, table, &source));
+    TRY(open_source(b, around, &context, table, &source));
     if (!relation->name.len) relation->name = source->alias;
     if (source->ops->resolve) {
         PartitionFilter filter;
         TRY(bind_partition_filter(b, source, relation->name, reader, &filter));
+        relation->is_narrowed = filter.conditions.count > 0;
         TRY(source->ops->resolve(source, &context, &filter));
     }
     TRY(binder_check_width(b, source->visible_count, table->span));
@@ -116,7 +129,7 @@ static Status bind_rows(const From *from, const Context *context, const AstTable
     else if (table->kind == AST_TABLE_CTE)
         TRY(bind_cte(b, &inner, table, out));
     else
-        return binder_locate(b, bind_source(b, &reader, relation, out), table->span);
+        return binder_locate(b, bind_source(b, &inner, relation, out), table->span);
     relation->visible_count = (*out)->column_count;
     if (!relation->name.len) relation->name = table->name.len ? table->name : STR("unnamed_subquery");
     return STATUS_OK;
@@ -143,7 +156,9 @@ static NO_INLINE Status bind_relation(const From *from, const Context *context, 
                                       Plan **out) {
     Binder *b = from->binder;
     Relation relation = {.name = table->alias};
+    uint32_t narrowed_stars = b->narrowed_stars;
     TRY((table->kind == AST_TABLE_JOIN ? bind_named_join : bind_rows)(from, context, table, &relation, out));
+    relation.is_narrowed |= b->narrowed_stars != narrowed_stars;
     relation.columns = (*out)->columns;
     relation.column_count = (*out)->column_count;
     if (table->column_aliases.count > relation.visible_count)

@@ -58,6 +58,7 @@ static Status bind_using(Joining *j) {
 }
 
 static Status bind_natural(Joining *j) {
+    if (scope_is_narrowed(j->left_scope) || scope_is_narrowed(&j->right_scope)) TRY(binder_need_all_columns(j->binder));
     for (uint32_t i = 0; i < j->left_scope->relations.count; i++) {
         const Relation *relation = &j->left_scope->relations.items[i];
         for (uint32_t position = 0; position < relation->visible_count; position++) {

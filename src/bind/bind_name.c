@@ -104,7 +104,7 @@ Status bind_name(const Clause *clause, const Ast *ast, const Expr **out) {
     Binder *b = clause->binder;
     Found found = scope_find_column(clause->scope, (Str){0}, ast->text);
     const Expr *aliased = find_alias(clause, ast->text);
-    if (found.relation && !(found.rival && aliased && clause->allows_aggregates)) {
+    if (found.relation) {
         TRY(bind_found_column(b, &found, ast->span, out));
         if (!aliased || !clause->prefers_aliases || expr_set_find(&clause->grouping->keys, *out) != INDEX_NONE)
             return STATUS_OK;
@@ -114,6 +114,8 @@ Status bind_name(const Clause *clause, const Ast *ast, const Expr **out) {
     TRY(find_only_relation(clause, ast, &relation));
     if (relation && !relation->partial) return bind_whole_row(b, relation, ast->span, out);
     Outer *outer = find_outer(clause, ast->text, (Str){0});
+    for (const Clause *inner = clause; outer && inner != &outer->clause; inner = &inner->context->outer->clause)
+        if (scope_is_narrowed(inner->scope)) TRY(binder_need_all_columns(b));
     if (outer) return bind_in_outer(outer, ast, out);
     if (str_equal_nocase(ast->text, STR("current_date")))
         return bind_function(b, ast->text, &(Operands){0}, ast->span, out);

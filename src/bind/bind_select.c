@@ -300,34 +300,12 @@ static Status plan_distinct_on(Select *s, Plan **plan) {
     return compose_limit_each(b->builder, &numbering, 1, 0, plan);
 }
 
-static Status plan_sort(Select *s, Plan **plan) {
+static Status plan_sort_and_limit(Select *s, Plan **plan) {
+    Binder *b = s->binder;
+    Clause clause = {.binder = b, .scope = &scope_empty, .context = &s->context, .subqueries = &s->subqueries};
     SortKey *keys;
     TRY(make_sort_keys(s, *plan, &keys));
-    return plan_new_sort(s->binder->builder, *plan, keys, s->orderings.count, plan);
-}
-
-/* Leaves `*out` as it is for an absent or NULL count. */
-static Status bind_row_count(Binder *b, const char *clause_name, const Ast *ast, uint64_t *out) {
-    if (!ast) return STATUS_OK;
-    Value value;
-    TRY(bind_constant(b, clause_name, false, ast, &value));
-    if (!cast_exists(value.type, type_of(TYPE_BIGINT)))
-        return error_at(b->error, STATUS_BIND, ast->span, "%s must be a number, not %s", clause_name,
-                        type_name(b->arena, value.type));
-    Value count;
-    TRY(binder_locate(b, cast_value(b->arena, b->error, &value, type_of(TYPE_BIGINT), CAST_OR_FAIL, &count),
-                      ast->span));
-    if (count.is_null) return STATUS_OK;
-    if (count.integer < 0) return error_at(b->error, STATUS_BIND, ast->span, "%s cannot be negative", clause_name);
-    *out = (uint64_t)count.integer;
-    return STATUS_OK;
-}
-
-static Status plan_limit(Select *s, Plan **plan) {
-    uint64_t count = NO_LIMIT, offset = 0;
-    TRY(bind_row_count(s->binder, "LIMIT", s->ast->limit, &count));
-    TRY(bind_row_count(s->binder, "OFFSET", s->ast->offset, &offset));
-    return count == NO_LIMIT && !offset ? STATUS_OK : plan_new_limit(s->binder->builder, *plan, count, offset, plan);
+    return bind_sort_and_limit(&clause, s->ast, keys, s->orderings.count, plan);
 }
 
 static Status drop_sort_columns(Select *s, Plan **plan) {
@@ -346,8 +324,7 @@ static NO_INLINE Status bind_above_from(Select *s, Plan **plan) {
     TRY(bind_clauses(s));
     TRY(plan_outputs(s, plan));
     if (ast->distinct) TRY(ast->distinct_on.count ? plan_distinct_on(s, plan) : plan_distinct(s, plan));
-    if (s->orderings.count) TRY(plan_sort(s, plan));
-    TRY(plan_limit(s, plan));
+    TRY(plan_sort_and_limit(s, plan));
     return (*plan)->column_count > s->list.items.count ? drop_sort_columns(s, plan) : STATUS_OK;
 }
 

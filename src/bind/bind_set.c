@@ -79,12 +79,13 @@ static Status match_by_name(Binder *b, const AstSetOperation *set, Plan **inputs
         for (const Column *column = inputs[i]->columns; column < inputs[i]->columns + inputs[i]->column_count;
              column++) {
             uint32_t position = name_index_find(&positions, column->name);
-            if (position != INDEX_NONE) {
-                TRY(widen(b, set, set->inputs.items[i]->span, column->type, &model.items[position]));
-                continue;
+            if (position == INDEX_NONE) {
+                position = model.count;
+                TRY(name_index_set(b->arena, &positions, column->name, position));
+                TRY(LIST_PUSH(b->arena, &model, *column));
             }
-            TRY(name_index_set(b->arena, &positions, column->name, model.count));
-            TRY(LIST_PUSH(b->arena, &model, *column));
+            assert(position < model.count);
+            TRY(widen(b, set, set->inputs.items[i]->span, column->type, &model.items[position]));
         }
         TRY(binder_check_width(b, model.count, set->inputs.items[i]->span));
     }
@@ -129,12 +130,23 @@ static NO_INLINE Status combine(Binder *b, const AstQuery *query, Plan **inputs,
     return set->all ? STATUS_OK : compose_distinct(b->builder, out);
 }
 
+static bool names_agree(Plan *const *inputs, uint32_t count) {
+    for (uint32_t i = 1; i < count; i++)
+        for (uint32_t j = 0; j < MIN(inputs[0]->column_count, inputs[i]->column_count); j++)
+            if (!str_equal(inputs[0]->columns[j].name, inputs[i]->columns[j].name)) return false;
+    return true;
+}
+
 Status bind_set_operation(Binder *b, const Context *context, const AstQuery *query, Plan **out) {
     Context inner = *context;
     inner.reader = NULL;
+    uint32_t narrowed_stars = b->narrowed_stars;
     Plan **inputs;
     TRY(ARENA_ARRAY(b->arena, query->set.inputs.count, &inputs));
     for (uint32_t i = 0; i < query->set.inputs.count; i++)
         TRY(bind_nested(b, &inner, query->set.inputs.items[i], &inputs[i]));
+    /* Stars over different partitions of one table must give the same columns in the same places. */
+    if (b->narrowed_stars != narrowed_stars && !query->set.by_name && !names_agree(inputs, query->set.inputs.count))
+        TRY(binder_need_all_columns(b));
     return combine(b, query, inputs, out);
 }

@@ -73,6 +73,7 @@ static Status add_item(Star *star, Str table, Str name, const Expr *expr) {
 
 static Status expand_relation(Star *star, Relation *relation, bool is_qualified) {
     Binder *b = star->clause->binder;
+    b->narrowed_stars += relation->is_narrowed;
     for (uint32_t i = 0; i < relation->visible_count; i++) {
         const Expr *expr = NULL;
         if (is_qualified)

@@ -47,6 +47,7 @@ typedef struct Binder {
     uint32_t subquery_count; /* to name them by */
     uint64_t repeated_nodes; /* added by using a subtree, a CTE or a view more than once */
     uint32_t pruned_count;   /* sources that were given a partition filter */
+    uint32_t narrowed_stars; /* over tables that may lack columns for that reason */
     bool wants_all_columns;  /* those of pruned files too */
     Str new_view;            /* that is being defined, and so may not be read */
     bool failed_in_view;     /* the error names the view already */
@@ -110,8 +111,8 @@ typedef struct Clause {
     Grouping *grouping;       /* set whenever `select` is */
     bool allows_aggregates;
     Windows *windows;       /* NULL where window calls are not allowed */
-    const Context *context; /* NULL where neither subqueries nor enclosing queries' names are */
-    Subqueries *subqueries;
+    const Context *context; /* NULL where the names of enclosing queries are not */
+    Subqueries *subqueries; /* NULL where subqueries are not */
     bool reuses_subqueries; /* one that is spelt like an earlier one is the same */
     bool names_are_text;    /* a bare word that names nothing is a string */
 } Clause;
@@ -269,6 +270,10 @@ MUST_USE Status grouping_plan(Binder *b, Grouping *grouping, Plan **plan);
 MUST_USE Status bind_partition_filter(Binder *b, const Source *source, Str name, const Reader *reader,
                                       PartitionFilter *out);
 
+/* For where a pruned file's columns could change the query's meaning without a name going missing. It fails unless the
+ * binder has them, and binding then starts again with them. */
+static inline Status binder_need_all_columns(const Binder *b) { return b->wants_all_columns ? STATUS_OK : STATUS_BIND; }
+
 /* bind_hints.c */
 typedef struct Hints {
     AggregateHints aggregate;
@@ -304,6 +309,10 @@ MUST_USE Status bind_set_operation(Binder *b, const Context *context, const AstQ
 
 /* Cast the plan's columns to the types of these, which are as many. */
 MUST_USE Status binder_conform(Binder *b, const Column *model, uint32_t count, Span span, Plan **plan);
+
+/* bind_limit.c: `clause` is for the counts. */
+MUST_USE Status bind_sort_and_limit(Clause *clause, const AstSelect *ast, SortKey *keys, uint32_t key_count,
+                                    Plan **plan);
 
 /* bind_select.c */
 MUST_USE Status bind_select(Binder *b, const Context *context, const AstSelect *ast, Plan **out);

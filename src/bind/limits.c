@@ -7,9 +7,9 @@
 /* Subqueries in FROM may nest to the limit, around an expression that does too. */
 #define MAX_DEPTH (2 * (LIMIT_NESTING + 2))
 
-/* A SELECT stacks up to this many plain nodes. Any other node costs the later stages as much, and so counts as much. */
-#define HEIGHT_PER_LEVEL 7
-#define MAX_HEIGHT (HEIGHT_PER_LEVEL * (LIMIT_NESTING + 2))
+/* A SELECT stacks up to 7 plain nodes. Joins, unions and windows take more of the later stages' stack. */
+#define MAX_HEIGHT (7 * (LIMIT_NESTING + 2))
+#define HEAVY_NODE_HEIGHT 5
 
 /* Views and CTEs that each use the last one twice would double a plan at each step. */
 #define NODES_PER_EXPANSION 50
@@ -39,7 +39,7 @@ Status binder_expand(Binder *b, Span span) {
 
 /* More than `allowed` if it is. */
 static uint32_t height_of(const Binder *b, const Plan *node, uint32_t allowed) {
-    uint32_t own = node->input_count > 1 || node->kind == PLAN_WINDOW ? HEIGHT_PER_LEVEL : 1, below = 0;
+    uint32_t own = node->input_count > 1 || node->kind == PLAN_WINDOW ? HEAVY_NODE_HEIGHT : 1, below = 0;
     if (own > allowed) return own;
     for (uint32_t i = 0; node->kind == PLAN_READ && i < b->shared_heights.count; i++)
         if (b->shared_heights.items[i].with == node->read.with) below = b->shared_heights.items[i].height;

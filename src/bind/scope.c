@@ -65,6 +65,12 @@ Status relation_set_merge(Arena *arena, Relation *relation, uint32_t position, M
     return STATUS_OK;
 }
 
+bool scope_is_narrowed(const Scope *scope) {
+    for (uint32_t i = 0; i < scope->relations.count; i++)
+        if (scope->relations.items[i].is_narrowed) return true;
+    return false;
+}
+
 void scope_hint(const Scope *scope, Suggestion *suggestion, Arena *arena, Error *error) {
     Text listing = {.arena = arena};
     uint32_t count = 0;

@@ -16,8 +16,9 @@ typedef struct Relation {
     uint32_t column_count;
     uint32_t visible_count; /* `*` expands to this many leading columns */
     NameIndex positions;
-    Merge *merges; /* one for each column, or NULL */
-    bool partial;  /* it has more columns than these, so its name cannot stand for a whole row */
+    Merge *merges;    /* one for each column, or NULL */
+    bool partial;     /* it has more columns than these, so its name cannot stand for a whole row */
+    bool is_narrowed; /* pruned files may have further columns */
 } Relation;
 
 /* Zeroed, it is the scope of a query without FROM. */
@@ -52,6 +53,8 @@ MUST_USE Status relation_set_merge(Arena *arena, Relation *relation, uint32_t po
 /* Each gives NULL if there is none. */
 const Relation *scope_find_relation(const Scope *scope, Str name);
 const Column *relation_find_column(const Relation *relation, Str name);
+
+bool scope_is_narrowed(const Scope *scope);
 
 /* Hint at the column that may have been meant, or else list some. */
 void scope_hint(const Scope *scope, Suggestion *suggestion, Arena *arena, Error *error);

@@ -10,6 +10,7 @@
  *                             ----                       ----
  *                             <part of the message>      <rows, with tabs between their cells>
  *
+ * `statement warning` succeeds, and is followed by the messages of all its warnings, a line each.
  * Cells are in their text form, with NULL for NULL and (empty) for ''. `skipmode <mode> <reason>` skips the rest of
  * the file in that mode. Each record counts as one test. */
 #include <stdio.h>
@@ -150,22 +151,40 @@ static bool check_rows(const Run *run, const Record *record, Lines rows, size_t 
     return same;
 }
 
+static void keep_warning(void *warnings, const tally_warning *warning) {
+    lines_add(warnings, must(strdup(warning->message)));
+}
+
+static bool check_warnings(const Run *run, const Record *record, Lines warnings) {
+    char *got = lines_join(warnings), *expected = lines_join(record->expected);
+    bool same = strcmp(got, expected) == 0 || fail(run, record, "wrong warnings", got);
+    free(got);
+    free(expected);
+    return same;
+}
+
 static bool run_record(const Run *run, tally_connection *connection, const Record *record) {
     bool is_query = starts_with(record->header, "query "), wants_error = strcmp(record->header, "statement error") == 0;
-    if (!record->sql.count || (!is_query && !wants_error && strcmp(record->header, "statement ok") != 0))
+    bool wants_warnings = strcmp(record->header, "statement warning") == 0;
+    if (!record->sql.count ||
+        (!is_query && !wants_error && !wants_warnings && strcmp(record->header, "statement ok") != 0))
         return fail(run, record, "malformed record", NULL);
     char *sql = lines_join(record->sql);
-    Lines rows = {0};
+    Lines rows = {0}, warnings = {0};
     size_t column_count = 0;
     bool passed;
+    tally_set_warning_handler(connection, keep_warning, &warnings);
     if (!run_sql(connection, sql, &rows, &column_count))
         passed = wants_error ? check_error(run, record, tally_last_error(connection))
                              : fail(run, record, tally_last_error(connection)->message, NULL);
     else if (wants_error)
         passed = fail(run, record, "expected an error", NULL);
+    else if (wants_warnings)
+        passed = check_warnings(run, record, warnings);
     else
         passed = !is_query || check_rows(run, record, rows, column_count);
     lines_destroy(&rows);
+    lines_destroy(&warnings);
     free(sql);
     return passed;
 }

@@ -260,6 +260,72 @@ static void connections_run_concurrently(void **state) {
     assert_int_equal(wrong_count, 0);
 }
 
+static void run_command(tally_connection *connection, const char *sql) {
+    tally_result *result;
+    assert_int_equal(start(connection, sql, &result), TALLY_OK);
+    assert_int_equal(tally_column_count(result), 0);
+    assert_int_equal(tally_next_row(result), TALLY_DONE);
+    tally_result_close(result);
+}
+
+static void reads_a_table_that_is_dropped(void **state) {
+    run_command(*state, "CREATE TABLE t AS SELECT range AS n, [range::VARCHAR] AS l FROM range(300000)");
+    run_command(*state, "CREATE VIEW v(text) AS SELECT l[1] || '' FROM t");
+    tally_result *result = first_row(*state, "FROM v");
+    run_command(*state, "CREATE OR REPLACE TABLE t AS SELECT 1");
+    run_command(*state, "DROP VIEW v");
+    int64_t last = 0;
+    while (tally_next_row(result) == TALLY_OK) assert_int_equal(tally_get_int64(result, 0, &last), TALLY_OK);
+    assert_int_equal(last, 299999);
+    tally_result_close(result);
+}
+
+static void charges_tables_to_the_budget(void **state) {
+    const char *create = "CREATE TABLE u AS FROM range(3000000)";
+    int64_t sum;
+    assert_int_equal(tally_set(*state, "memory_limit", "44MB"), TALLY_OK);
+    assert_int_equal(tally_set(*state, "threads", "1"), TALLY_OK);
+    run_command(*state, "CREATE TABLE t AS FROM range(3000000)");
+    assert_int_equal(total(*state, create, &sum), TALLY_ERROR_MEMORY);
+    run_command(*state, "DROP TABLE t");
+    run_command(*state, create);
+}
+
+static void errors_in_a_view_point_at_its_name(void **state) {
+    run_command(*state, "CREATE VIEW v AS SELECT ('x' || range)::INT FROM range(1)");
+    int64_t sum;
+    assert_int_equal(total(*state, "SELECT * FROM v", &sum), TALLY_ERROR_VALUE);
+    assert_int_equal(tally_last_error(*state)->offset, strlen("SELECT * FROM "));
+    assert_int_equal(tally_last_error(*state)->length, 1);
+}
+
+static void add_up_offsets(void *sum, const tally_warning *warning) {
+    assert_string_equal(warning->message, "unknown hint \"odd\" is ignored");
+    assert_true(warning->has_position);
+    *(size_t *)sum += warning->offset;
+}
+
+static void hands_warnings_to_the_handler(void **state) {
+    size_t offsets = 0;
+    tally_set_warning_handler(*state, add_up_offsets, &offsets);
+    tally_result_close(first_row(*state, "SELECT /*+ odd */ 1"));
+    tally_set_warning_handler(*state, NULL, NULL);
+    tally_result_close(first_row(*state, "SELECT /*+ odd */ 1"));
+    assert_int_equal(offsets, strlen("SELECT /*+ "));
+}
+
+static void stops_an_endless_recursion(void **state) {
+    const char *sql = "WITH RECURSIVE t(n) AS (SELECT 0 UNION ALL SELECT 1 FROM t) FROM t";
+    tally_result_close(first_row(*state, sql));
+    tally_result *result = first_row(*state, sql);
+    tally_interrupt(*state);
+    tally_status status;
+    do status = tally_next_row(result);
+    while (status == TALLY_OK);
+    assert_int_equal(status, TALLY_ERROR_INTERRUPTED);
+    tally_result_close(result);
+}
+
 #define CONNECTED(test) cmocka_unit_test_setup_teardown(test, open_connection, close_connection)
 
 int main(void) {
@@ -275,6 +341,11 @@ int main(void) {
         CONNECTED(closes_in_any_order),
         CONNECTED(interrupts_only_what_is_running),
         CONNECTED(survives_any_memory_limit),
+        CONNECTED(reads_a_table_that_is_dropped),
+        CONNECTED(charges_tables_to_the_budget),
+        CONNECTED(errors_in_a_view_point_at_its_name),
+        CONNECTED(hands_warnings_to_the_handler),
+        CONNECTED(stops_an_endless_recursion),
         cmocka_unit_test(knows_when_text_is_complete),
         cmocka_unit_test(connections_run_concurrently),
     };
