@@ -1,8 +1,12 @@
 #include "exec/build.h"
 
-#include "exec/aggregate/operator.h"
-#include "exec/gather.h"
+#include "exec/aggregate/build.h"
+#include "exec/concat.h"
+#include "exec/exchange/build.h"
+#include "exec/join/operator.h"
+#include "exec/one_row.h"
 #include "exec/recurse.h"
+#include "exec/scan.h"
 #include "exec/sort/operator.h"
 #include "exec/transforms.h"
 #include "exec/values.h"
@@ -10,116 +14,138 @@
 
 Status pipelines_add(PipelineBuilder *builder, Producer *producer, PlanProfile *profile, Pipeline **out) {
     TRY(ARENA_NEW(builder->context.arena, out));
-    (*out)->producer = producer;
-    (*out)->producer_profile = profile;
+    (*out)->chain = chain_of(producer, profile, builder->context.timed);
     return LIST_PUSH(builder->context.arena, &builder->pipelines, *out);
 }
 
+Status pipelines_add_stage(PipelineBuilder *builder, Pipeline *pipeline, Transform *transform, PlanProfile *profile) {
+    return LIST_PUSH(builder->context.arena, &pipeline->chain.stages, (Stage){transform, profile});
+}
+
 Status pipelines_order(PipelineBuilder *builder, Pipeline *first, Pipeline *then) {
+    assert(!then->host);
     then->awaited_count++;
     return LIST_PUSH(builder->context.arena, &first->dependents, then);
 }
 
-/* The pipeline that pours the node's input into `sink`. */
-static Status build_input(PipelineBuilder *builder, Plan *node, Sink *sink, Pipeline **out) {
+Status pipelines_concat(PipelineBuilder *builder, Pipeline *const *parts, uint32_t count, bool last_waits,
+                        Pipeline **out) {
+    Producer **chains, *producer;
+    Pipeline *host;
+    TRY(ARENA_ARRAY(builder->context.arena, count, &chains));
+    TRY(concat_producer_new(&builder->context, chains, count, last_waits, &producer));
+    TRY(pipelines_add(builder, producer, NULL, &host));
+    for (uint32_t i = 0; i < count; i++) {
+        chains[i] = &parts[i]->chain.base;
+        parts[i]->host = host;
+        host->awaited_count += parts[i]->awaited_count;
+    }
+    *out = host;
+    return STATUS_OK;
+}
+
+const Offer *pipelines_find_offer(const PipelineBuilder *builder, const void *origin) {
+    const Offer *offer = builder->offers.items + builder->offers.count;
+    while ((--offer)->origin != origin) assert(offer > builder->offers.items);
+    return offer;
+}
+
+Status pipelines_build_input(PipelineBuilder *builder, Plan *node, Sink *sink, Pipeline **out) {
     TRY(pipelines_build(builder, node->inputs[0], out));
     (*out)->sink = sink;
     (*out)->sink_profile = &node->profile;
     return STATUS_OK;
 }
 
-static Status build_scan(PipelineBuilder *builder, Plan *node, Pipeline **out) {
-    const ExecContext *context = &builder->context;
-    Source *source = node->scan.source;
-    SourceContext scan_context = {.error = context->error, .thread_count = context->settings->threads};
-    Producer *producer;
-    TRY(arena_new_child(context->arena, &scan_context.arena)); /* The producer may use it when it starts. */
-    TRY(source->ops->scan(source, &scan_context, &node->scan.request, &node->profile.scan, &producer));
-    return pipelines_add(builder, producer, &node->profile, out);
+Status pipelines_count_rows(PipelineBuilder *builder, Pipeline *pipeline, Plan *node) {
+    return builder->context.timed ? pipelines_add_stage(builder, pipeline, transform_identity(), &node->profile)
+                                  : STATUS_OK;
 }
 
-/* Within one process, a partial step, its exchange and its final step are the two ends of one operator. */
-static Status build_aggregate(PipelineBuilder *builder, Plan *node, Pipeline **out) {
-    bool is_split = node->aggregate.step == AGGREGATE_FINAL;
-    Plan *exchange = is_split ? node->inputs[0] : NULL, *first = is_split ? exchange->inputs[0] : node;
-    AggregateOperator aggregate;
-    Pipeline *input;
-    TRY(aggregate_operator_new(&builder->context, first, exchange, &aggregate));
-    TRY(build_input(builder, first, aggregate.input, &input));
-    TRY(pipelines_add(builder, aggregate.output, &node->profile, out));
-    TRY(pipelines_order(builder, input, *out));
-    for (uint32_t i = 0; i < aggregate.relay_count; i++) {
-        Pipeline *relay;
-        TRY(pipelines_add(builder, aggregate.relays[i].producer, NULL, &relay));
-        relay->sink = aggregate.relays[i].sink;
-        relay->sink_profile = &node->profile;
-        TRY(pipelines_order(builder, input, relay));
-        TRY(pipelines_order(builder, relay, *out));
-        input = relay;
-    }
-    return STATUS_OK;
-}
+typedef Status BreakerNew(const ExecContext *context, const Plan *node, Sink **sink, Producer **producer);
 
-static Status build_sort(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+/* An operator that gives nothing until it has seen all its input. */
+static Status build_breaker(PipelineBuilder *builder, Plan *node, BreakerNew *create, Pipeline **out) {
     Sink *sink;
     Producer *producer;
     Pipeline *input;
-    TRY(sort_operator_new(&builder->context, node, &sink, &producer));
-    TRY(build_input(builder, node, sink, &input));
+    TRY(create(&builder->context, node, &sink, &producer));
+    TRY(pipelines_build_input(builder, node, sink, &input));
     TRY(pipelines_add(builder, producer, &node->profile, out));
     return pipelines_order(builder, input, *out);
 }
 
-static Status build_gather(PipelineBuilder *builder, Plan *node, Pipeline **out) {
-    assert(node->exchange.kind == EXCHANGE_GATHER);
-    Gather *gather;
-    Pipeline *input;
-    TRY(gather_new(&builder->context, &gather));
-    TRY(build_input(builder, node, gather_sink(gather), &input));
-    return pipelines_add(builder, gather_producer(gather), &node->profile, out);
+/* Within one process, the two steps of a top-N and the exchange between them are one operator. */
+static Status build_sort(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    if (node->sort.step != SORT_FINAL) return build_breaker(builder, node, sort_operator_new, out);
+    Plan *exchange = node->inputs[0];
+    TRY(build_breaker(builder, exchange->inputs[0], sort_operator_new, out));
+    TRY(pipelines_count_rows(builder, *out, exchange));
+    return pipelines_count_rows(builder, *out, node);
 }
 
-static void clear_profile(Plan *node) {
-    node->profile = (PlanProfile){0};
-    if (node->kind == PLAN_AGGREGATE && node->aggregate.step == AGGREGATE_FINAL) {
-        clear_profile(node->inputs[0]);
-        clear_profile(node->inputs[0]->inputs[0]);
-    }
+static Status build_union(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    Pipeline **parts;
+    TRY(ARENA_ARRAY(builder->context.arena, node->input_count, &parts));
+    for (uint32_t i = 0; i < node->input_count; i++) TRY(pipelines_build(builder, node->inputs[i], &parts[i]));
+    TRY(pipelines_concat(builder, parts, node->input_count, false, out));
+    return pipelines_count_rows(builder, *out, node);
+}
+
+/* Within one process, a window is its own exchange. */
+static Status build_window(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    Plan *input = node->inputs[0];
+    bool has_exchange = input->kind == PLAN_EXCHANGE && input->exchange.kind == EXCHANGE_HASH;
+    TRY(pipelines_build(builder, has_exchange ? input->inputs[0] : input, out));
+    if (has_exchange) TRY(pipelines_count_rows(builder, *out, input));
+    return window_build(builder, node, *out, out);
+}
+
+static Status build_with(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    Offer offer = {.origin = node};
+    TRY(shared_rows_new(&builder->context, &offer.rows));
+    TRY(pipelines_build(builder, node->inputs[1], &offer.ready));
+    offer.ready->sink = shared_rows_sink(offer.rows);
+    offer.ready->sink_profile = &node->profile;
+    TRY(LIST_PUSH(builder->context.arena, &builder->offers, offer));
+    TRY(pipelines_build(builder, node->inputs[0], out));
+    return pipelines_count_rows(builder, *out, node);
+}
+
+static Status build_read(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    const Offer *offer = pipelines_find_offer(builder, node->read.with);
+    Producer *producer;
+    TRY(shared_rows_reader_new(&builder->context, offer->rows, node, &producer));
+    TRY(pipelines_add(builder, producer, &node->profile, out));
+    return pipelines_order(builder, offer->ready, *out);
 }
 
 Status pipelines_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
-    clear_profile(node);
+    Producer *producer;
+    Transform *transform;
     switch (node->kind) {
-    case PLAN_SCAN: return build_scan(builder, node, out);
-    case PLAN_AGGREGATE: return build_aggregate(builder, node, out);
+    case PLAN_SCAN: return scan_build(builder, node, out);
+    case PLAN_AGGREGATE: return aggregate_build(builder, node, out);
     case PLAN_SORT: return build_sort(builder, node, out);
-    case PLAN_EXCHANGE: return build_gather(builder, node, out);
-    case PLAN_VALUES: {
-        Producer *producer;
+    case PLAN_EXCHANGE: return exchange_build(builder, node, out);
+    case PLAN_JOIN: return join_build(builder, node, out);
+    case PLAN_UNION: return build_union(builder, node, out);
+    case PLAN_WINDOW: return build_window(builder, node, out);
+    case PLAN_ONE_ROW: return build_breaker(builder, node, one_row_operator_new, out);
+    case PLAN_WITH: return build_with(builder, node, out);
+    case PLAN_READ: return build_read(builder, node, out);
+    case PLAN_VALUES:
         TRY(values_producer_new(&builder->context, node, &producer));
         return pipelines_add(builder, producer, &node->profile, out);
-    }
-    case PLAN_RECURSE: {
-        Producer *producer;
+    case PLAN_RECURSE:
         TRY(recurse_producer_new(&builder->context, node, &producer));
         return pipelines_add(builder, producer, &node->profile, out);
-    }
-    case PLAN_WINDOW:
-        TRY(pipelines_build(builder, node->inputs[0], out));
-        return window_build(builder, node, *out, out);
-    case PLAN_JOIN:
-    case PLAN_UNION:
-    case PLAN_ONE_ROW:
-    case PLAN_WITH:
-    case PLAN_READ: return error_set(builder->context.error, STATUS_UNSUPPORTED, "this operator is not supported");
     case PLAN_FILTER:
     case PLAN_PROJECT:
-    case PLAN_LIMIT: {
-        Stage stage = {.profile = &node->profile};
-        TRY(transform_new(&builder->context, node, &stage.transform));
+    case PLAN_LIMIT:
+        TRY(transform_new(&builder->context, node, &transform));
         TRY(pipelines_build(builder, node->inputs[0], out));
-        return LIST_PUSH(builder->context.arena, &(*out)->stages, stage);
-    }
+        return pipelines_add_stage(builder, *out, transform, &node->profile);
     }
     UNREACHABLE();
 }

@@ -12,6 +12,7 @@ typedef struct ExecContext {
     Error *error;
     const Settings *settings;
     const atomic_bool *interrupted; /* for a query that runs within an operator */
+    bool timed;                     /* fill in the plan's profiles */
 } ExecContext;
 
 typedef struct Transform Transform;
@@ -20,7 +21,7 @@ typedef struct TransformLocal TransformLocal;
 typedef enum Flow {
     FLOW_NEEDS_INPUT,
     FLOW_HAS_MORE, /* call again with the same input */
-    FLOW_FINISHED, /* the pipeline needs no more rows */
+    FLOW_FINISHED, /* the morsel needs no more rows */
 } Flow;
 
 typedef struct TransformOps {
@@ -28,11 +29,12 @@ typedef struct TransformOps {
     Status (*attach)(Transform *transform, Worker *worker, TransformLocal **out);
     /* `in` has rows; `out` need not. `*flow` comes as FLOW_NEEDS_INPUT. */
     Status (*apply)(TransformLocal *local, const Batch *in, Batch *out, Flow *flow);
+    /* Optional. After each morsel's last batch: the rows that were held back, until STATUS_DONE. */
+    Status (*drain)(TransformLocal *local, Batch *out);
 } TransformOps;
 
 struct Transform {
     const TransformOps *ops;
-    bool is_serial; /* its pipeline runs on one worker, and so takes the morsels in order */
 };
 
 typedef struct Sink Sink;
@@ -52,6 +54,8 @@ typedef struct SinkOps {
     Status (*finish)(SinkLocal *local);
     /* Once, when every worker has finished. */
     void (*close)(Sink *sink);
+    /* A partial aggregate's: whether this worker's table is making fewer groups than it gets rows. */
+    bool (*is_reducing)(const SinkLocal *local);
 } SinkOps;
 
 struct Sink {

@@ -1,29 +1,23 @@
 /* exec/pipeline.h: a producer, any transforms and a sink, and the loop that pushes batches through them. */
 #pragma once
 
-#include "exec/operator.h"
-
-typedef struct Stage {
-    Transform *transform;
-    PlanProfile *profile;
-} Stage;
+#include "exec/chain.h"
 
 typedef struct Pipeline Pipeline;
 typedef LIST_OF(Pipeline *) PipelineList;
 
-/* A profile may be NULL. A sink's gets the time only: its rows are counted where they come out. */
 struct Pipeline {
-    Producer *producer;
-    PlanProfile *producer_profile;
-    LIST_OF(Stage) stages;
+    Chain chain;
     Sink *sink;
-    PlanProfile *sink_profile;
-    PipelineList dependents; /* those that start only after this one has ended */
-    uint32_t awaited_count;  /* of pipelines that have it as a dependent and have not ended */
+    PlanProfile *sink_profile; /* or NULL. It gets the time only: a sink's rows are counted where they come out. */
+    uint32_t worker_count;     /* if not 0, in place of the `threads` setting */
+    Pipeline *host;            /* if set, this one has no sink, and its chain runs as a part of that one's producer */
+    PipelineList dependents;   /* those that start only after this one has ended */
+    uint32_t awaited_count;    /* of pipelines that have it as a dependent and have not ended */
 
     uint64_t morsel_count;
     _Atomic uint64_t next_morsel;
-    atomic_bool satisfied; /* an operator wants no more rows */
+    atomic_bool satisfied; /* the sink wants no more rows */
 };
 
 /* Once, before any worker: sets `morsel_count`. */
@@ -33,7 +27,7 @@ MUST_USE Status pipeline_start(Pipeline *pipeline, Error *error);
 typedef struct PipelineRun PipelineRun;
 
 /* The run lives in the worker's arena. */
-MUST_USE Status pipeline_attach(Pipeline *pipeline, Worker *worker, uint32_t slot, bool timed, PipelineRun **out);
+MUST_USE Status pipeline_attach(Pipeline *pipeline, Worker *worker, uint32_t slot, PipelineRun **out);
 
 /* Make one call to one operator. STATUS_DONE when this worker has finished; STATUS_BLOCKED as from an operator. */
 MUST_USE Status pipeline_advance(PipelineRun *run);

@@ -14,11 +14,18 @@ struct Query {
     ProducerLocal *reader;
 };
 
+static void clear_profiles(Plan *node) {
+    node->profile = (PlanProfile){0};
+    for (uint32_t i = 0; i < node->input_count; i++) clear_profiles(node->inputs[i]);
+}
+
 static Status prepare(Query *query, Plan *plan, Error *error) {
     Arena *arena = &query->arena;
-    PipelineBuilder builder = {.context = {arena, error, &query->options.settings, query->options.interrupted}};
+    PipelineBuilder builder = {
+        .context = {arena, error, &query->options.settings, query->options.interrupted, query->options.timed}};
     Pipeline *last;
     Gather *gather;
+    clear_profiles(plan);
     TRY(gather_new(&builder.context, &gather));
     TRY(pipelines_build(&builder, plan, &last));
     last->sink = gather_sink(gather);

@@ -144,8 +144,7 @@ static Status begin_task(Task *task) {
         }
         pthread_mutex_unlock(&scheduler->lock);
     }
-    return pipeline_attach(pipeline, &task->worker, (uint32_t)(task - crew->tasks), scheduler->options.timed,
-                           &task->run);
+    return pipeline_attach(pipeline, &task->worker, (uint32_t)(task - crew->tasks), &task->run);
 }
 
 /* STATUS_OK when the slice has run out. */
@@ -171,6 +170,7 @@ static void fail(Scheduler *scheduler, Status status, const Error *error) {
 static void release_dependents(Scheduler *scheduler, const Pipeline *ended) {
     for (uint32_t i = 0; i < ended->dependents.count; i++) {
         Pipeline *dependent = ended->dependents.items[i];
+        while (dependent->host) dependent = dependent->host;
         if (--dependent->awaited_count) continue;
         Crew *crew = scheduler->crews;
         while (crew->pipeline != dependent) crew++;
@@ -276,8 +276,8 @@ static void destroy_scheduler(void *resource) {
 
 static Status make_crew(Arena *arena, Scheduler *scheduler, Pipeline *pipeline, Crew *out) {
     *out = (Crew){.scheduler = scheduler, .pipeline = pipeline, .task_capacity = scheduler->options.settings.threads};
-    for (uint32_t i = 0; i < pipeline->stages.count; i++)
-        if (pipeline->stages.items[i].transform->is_serial) out->task_capacity = 1;
+    if (pipeline->worker_count) out->task_capacity = pipeline->worker_count;
+    if (pipeline->host) out->task_capacity = 0;
     TRY(ARENA_ARRAY(arena, out->task_capacity, &out->tasks));
     for (uint32_t slot = 0; slot < out->task_capacity; slot++) out->tasks[slot].state = TASK_UNUSED;
     return STATUS_OK;
@@ -298,7 +298,7 @@ Status scheduler_start(Arena *arena, const QueryOptions *options, const Pipeline
     scheduler->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     TRY(arena_defer(arena, destroy_scheduler, scheduler));
     for (uint32_t i = 0; i < pipelines->count; i++)
-        if (!pipelines->items[i]->awaited_count) add_task(&scheduler->crews[i], 0);
+        if (!pipelines->items[i]->awaited_count && !pipelines->items[i]->host) add_task(&scheduler->crews[i], 0);
     *out = scheduler;
     return STATUS_OK;
 }

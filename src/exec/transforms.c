@@ -75,22 +75,37 @@ static Status apply_limit(TransformLocal *state, const Batch *in, Batch *out, Fl
     local->limit.to_skip -= first;
     local->limit.to_pass -= count;
     if (!local->limit.to_pass) *flow = FLOW_FINISHED;
-    *out = (Batch){.column_count = in->column_count, .row_count = count};
-    TRY(ARENA_ARRAY(local->scratch, in->column_count, &out->columns));
-    for (uint32_t i = 0; i < in->column_count; i++)
-        TRY(vector_slice(local->scratch, &in->columns[i], first, count, &out->columns[i]));
+    return batch_slice(local->scratch, in, first, count, out);
+}
+
+static Status attach_identity(Transform *transform, Worker *worker, TransformLocal **out) {
+    (void)transform, (void)worker;
+    *out = NULL;
     return STATUS_OK;
+}
+
+static Status apply_identity(TransformLocal *state, const Batch *in, Batch *out, Flow *flow) {
+    (void)state;
+    *out = *in;
+    *flow = FLOW_NEEDS_INPUT;
+    return STATUS_OK;
+}
+
+Transform *transform_identity(void) {
+    static const TransformOps ops = {.attach = attach_identity, .apply = apply_identity};
+    static Transform identity = {&ops};
+    return &identity;
 }
 
 Status transform_new(const ExecContext *context, const Plan *node, Transform **out) {
     static const TransformOps ops[] = {
-        [PLAN_FILTER] = {attach, apply_filter},
-        [PLAN_PROJECT] = {attach, apply_project},
-        [PLAN_LIMIT] = {attach, apply_limit},
+        [PLAN_FILTER] = {.attach = attach, .apply = apply_filter},
+        [PLAN_PROJECT] = {.attach = attach, .apply = apply_project},
+        [PLAN_LIMIT] = {.attach = attach, .apply = apply_limit},
     };
     PlanTransform *transform;
     TRY(ARENA_NEW(context->arena, &transform));
-    *transform = (PlanTransform){{&ops[node->kind], .is_serial = node->kind == PLAN_LIMIT}, node};
+    *transform = (PlanTransform){{&ops[node->kind]}, node};
     *out = &transform->transform;
     return STATUS_OK;
 }

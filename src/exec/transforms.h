@@ -3,4 +3,8 @@
 
 #include "exec/operator.h"
 
+/* A limit's input has one morsel. */
 MUST_USE Status transform_new(const ExecContext *context, const Plan *node, Transform **out);
+
+/* Passes batches on, for a profile to count them. */
+Transform *transform_identity(void);

@@ -18,6 +18,24 @@ typedef struct ScanCounters {
     _Atomic uint64_t pages_pruned;
 } ScanCounters;
 
+typedef struct SplitOrder {
+    uint32_t source_index;
+    bool descending;
+    bool nulls_first;
+} SplitOrder;
+
+/* The smallest part of a source that has statistics of its own: a row group. */
+typedef struct Split {
+    Str path;
+    uint32_t file, part; /* the source's own numbers */
+    uint32_t partition;  /* as the user sees them: the same for the splits of a Hive partition, or else of a file */
+    uint64_t row_count;
+    const SplitOrder *order; /* that its rows are declared to have */
+    uint32_t order_count;
+} Split;
+
+typedef LIST_OF(Split) SplitList;
+
 typedef struct ScanRequest {
     ScanColumn *columns;
     uint32_t column_count;
@@ -27,4 +45,5 @@ typedef struct ScanRequest {
     ExprList filters;
     uint64_t row_limit; /* a hint: only this many leading rows are needed. UINT64_MAX for all. */
     TopBound *top;      /* if a top-N reads the rows; its key is within the output columns */
+    SplitList splits;   /* if there are any, each is one morsel; they are all of the source's, in some order */
 } ScanRequest;

@@ -14,6 +14,7 @@ typedef struct DataFile {
     FileInfo info;
     const Type *row_type; /* a STRUCT. At every level, names differ by more than case. */
     uint64_t row_count;
+    uint32_t part_count; /* of parts that have statistics of their own */
     uint64_t bytes_read; /* in opening it */
 } DataFile;
 
@@ -43,12 +44,18 @@ typedef struct ScanFile {
     const Value *constants;
 } ScanFile;
 
+typedef struct FilePart {
+    const ScanFile *file; /* NULL if it has been pruned */
+    uint32_t part;
+} FilePart;
+
 typedef struct FileScan {
     const ScanRequest *request;
     ScanCounters *counters;
     const ScanFile *files; /* in the order of their rows */
     uint32_t file_count;
     uint32_t thread_count;
+    const FilePart *parts; /* for each of the request's splits */
 } FileScan;
 
 typedef struct OpenContext {
@@ -68,8 +75,14 @@ struct FileFormat {
     Status (*open)(const FileFormat *format, const OpenContext *context, Str path, const DataFile *like,
                    const DataFile **out);
 
-    /* Of one field of the row, cast to `type`, over a file that has rows. */
-    Status (*bounds)(const DataFile *file, Arena *arena, uint32_t field, const Type *type, Bounds *out);
+    /* Set the split's `row_count` and its order, in which a `source_index` is a field of the file's row. */
+    Status (*describe_part)(const DataFile *file, Arena *arena, uint32_t part, Split *out);
+
+    /* Of one field of the row, cast to `type`, over a part. One without rows has only NULLs, and none of those. */
+    Status (*bounds)(const DataFile *file, Arena *arena, uint32_t part, uint32_t field, const Type *type, Bounds *out);
+
+    /* A guess at the number of different values in a field, if they repeat much within a part; else 0. */
+    double (*guess_distinct)(const DataFile *file, uint32_t field);
 
     /* The producer applies the request's filters. It copies `*scan`, and borrows what that points to. */
     Status (*scan)(Arena *arena, const FileScan *scan, Producer **out);

@@ -2,20 +2,79 @@
  *     Aggregate direct by k          Aggregate direct by k
  *       Scan                   =>      Exchange hash by k
  *                                        Scan
- * An aggregate needs each group in one partition, and a limit needs all rows in one. A sort needs nothing: it divides
- * its input by range itself. */
+ * An aggregate needs each group in one partition, which an earlier exchange on some of its keys has seen to. A window
+ * needs the same of its partitions, a partitioned join of both its sides, and a limit needs all rows in one. A sort
+ * needs nothing: it divides its input by range itself.
+ *
+ * list(x) and its like take rows in the order of their input where that has one, or is too small to gain from threads.
+ */
 #include "optimize/rule.h"
 #include "plan/properties.h"
 
+#define SMALL_INPUT_ROWS 65536
+#define EXCHANGE_PARTITIONS 64 /* about as many as an exchange makes of a large input */
+
+static Status exchange(Planner *planner, ExchangeKind kind, const Expr **keys, uint32_t key_count, Plan **input) {
+    return plan_new_exchange(planner->builder, *input, kind, keys, key_count, input);
+}
+
+static Status gather(Planner *planner, Plan **input) {
+    return plan_is_serial(*input) ? STATUS_OK : exchange(planner, EXCHANGE_GATHER, NULL, 0, input);
+}
+
+static Status needs_order(Arena *arena, const Plan *node, bool *out) {
+    Plan *input = node->inputs[0];
+    PartitionOrigin origin;
+    TRY(plan_find_origin(arena, input, NULL, 0, &origin));
+    *out = false;
+    for (uint32_t i = 0; i < node->aggregate.call_count; i++) *out |= node->aggregate.calls[i].kernel.depends_on_order;
+    *out &= origin.node->kind == PLAN_SORT || plan_is_serial(input) || plan_row_estimate(input) <= SMALL_INPUT_ROWS;
+    return STATUS_OK;
+}
+
+/* One that is left direct without `morsel_rows` is for add_local_exchange to finish. */
+static Status exchange_for_aggregate(Planner *planner, Plan *node) {
+    Plan **input = &node->inputs[0];
+    const Expr **keys = node->aggregate.keys;
+    uint32_t key_count = node->aggregate.key_count;
+    if (node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.morsel_rows) return STATUS_OK;
+    bool is_together = false, is_ordered;
+    TRY(needs_order(planner->arena, node, &is_ordered));
+    node->aggregate.takes_rows = is_ordered || node->aggregate.hints.skips_partial;
+    if (is_ordered) return gather(planner, input);
+    if (!key_count) return exchange(planner, EXCHANGE_GATHER, NULL, 0, input);
+    TRY(plan_require_together(planner->arena, *input, keys, key_count, &is_together));
+    if (!is_together && node->aggregate.hints.is_partitioned) return STATUS_OK;
+    if (is_together || node->aggregate.takes_rows)
+        node->aggregate.morsel_rows = plan_row_estimate(*input) / EXCHANGE_PARTITIONS + 1;
+    return is_together ? STATUS_OK : exchange(planner, EXCHANGE_HASH, keys, key_count, input);
+}
+
+static Status exchange_for_join(Planner *planner, Plan *node) {
+    const Join *join = &node->join;
+    if (join->method != JOIN_PARTITIONED) return exchange(planner, EXCHANGE_BROADCAST, NULL, 0, &node->inputs[1]);
+    for (size_t side = 0; side < 2; side++) {
+        const Expr **keys;
+        TRY(ARENA_ARRAY(planner->arena, join->keys.count, &keys));
+        for (uint32_t i = 0; i < join->keys.count; i++)
+            keys[i] = side ? join->keys.items[i].right : join->keys.items[i].left;
+        TRY(exchange(planner, EXCHANGE_HASH, keys, join->keys.count, &node->inputs[side]));
+    }
+    return STATUS_OK;
+}
+
 static Status add_exchange(Planner *planner, Plan **place) {
     Plan *node = *place;
-    if (node->kind != PLAN_AGGREGATE && node->kind != PLAN_LIMIT) return STATUS_OK;
-    Plan **input = &node->inputs[0];
-    if (plan_distribution(*input) == DISTRIBUTION_SINGLE) return STATUS_OK;
-    if (node->kind == PLAN_LIMIT || !node->aggregate.key_count)
-        return plan_new_exchange(planner->builder, *input, EXCHANGE_GATHER, NULL, 0, input);
-    return plan_new_exchange(planner->builder, *input, EXCHANGE_HASH, node->aggregate.keys, node->aggregate.key_count,
-                             input);
+    switch (node->kind) {
+    case PLAN_AGGREGATE: return exchange_for_aggregate(planner, node);
+    case PLAN_JOIN: return exchange_for_join(planner, node);
+    case PLAN_LIMIT: return gather(planner, node->inputs);
+    case PLAN_WINDOW:
+        if (!node->window.partition_key_count) return STATUS_OK;
+        return exchange(planner, EXCHANGE_HASH, node->window.partition_keys, node->window.partition_key_count,
+                        node->inputs);
+    default: return STATUS_OK;
+    }
 }
 
 const Rule rule_add_exchange = {

@@ -1,10 +1,33 @@
 /* optimize/optimize.c: the driver, which runs each rule once over the whole plan. */
 #include "optimize/rule.h"
 
+/* What a node needs depends on the exchanges below it, so these all run at each node in turn, from the bottom up. */
+static const Rule *const distribution_rules[] = {
+    &rule_finish_at_leaves, &rule_aggregate_sorted, &rule_aggregate_direct,   &rule_add_exchange,
+    &rule_split_aggregate,  &rule_split_top_n,      &rule_add_local_exchange,
+};
+
+static bool is_enabled(const Planner *planner, const Rule *rule) {
+    return rule->required || planner->settings->enable_optimizer;
+}
+
+Status planner_distribute(Planner *planner, Plan **node) {
+    for (size_t i = 0; i < COUNT_OF(distribution_rules); i++)
+        if (is_enabled(planner, distribution_rules[i])) TRY(distribution_rules[i]->apply(planner, node));
+    return STATUS_OK;
+}
+
+static const Rule rule_distribute = {
+    .name = "distribute", .order = RULE_BOTTOM_UP, .required = true, .apply = planner_distribute};
+
+/* Constants are folded again where a condition has met those of a projection. */
 static const Rule *const rules[] = {
-    &rule_decorrelate,       &rule_fold_constants, &rule_push_filter,  &rule_limit_window,
-    &rule_drop_empty,        &rule_push_limit,     &rule_bound_scan,   &rule_simplify_calls,
-    &rule_keep_key_spelling, &rule_prune_columns,  &rule_add_exchange, &rule_split_aggregate,
+    &rule_decorrelate,           &rule_fold_constants,        &rule_filter_marks,      &rule_factor_or,
+    &rule_push_filter,           &rule_fold_constants,        &rule_limit_window,      &rule_drop_empty,
+    &rule_order_joins,           &rule_find_join_keys,        &rule_push_limit,        &rule_bound_scan,
+    &rule_simplify_calls,        &rule_keep_key_spelling,     &rule_prune_columns,     &rule_drop_unit_join,
+    &rule_aggregate_each_branch, &rule_aggregate_before_join, &rule_choose_join_sides, &rule_partition_join,
+    &rule_send_join_filters,     &rule_share_subexpressions,  &rule_distribute,
 };
 
 static Status walk(Planner *planner, const Rule *rule, Plan **node) {
@@ -33,14 +56,16 @@ static bool is_sound(Plan *node) {
     for (uint32_t i = 0; i < node->input_count; i++)
         if (!is_sound(node->inputs[i])) return false;
     bool reads_states = node->kind == PLAN_AGGREGATE && node->aggregate.step == AGGREGATE_FINAL;
-    return !node->input_count || reads_states || plan_visit_exprs(node, check_references, node) == STATUS_OK;
+    bool only_names_keys = node->kind == PLAN_SORT && node->sort.step == SORT_FINAL;
+    return !node->input_count || reads_states || only_names_keys ||
+           plan_visit_exprs(node, check_references, node) == STATUS_OK;
 }
 #endif
 
 Status optimize_plan(PlanBuilder *builder, const Settings *settings, Error *error, Plan **root) {
-    Planner planner = {builder, builder->arena, error};
+    Planner planner = {builder, builder->arena, error, settings};
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        if (!rules[i]->required && !settings->enable_optimizer) continue;
+        if (!is_enabled(&planner, rules[i])) continue;
         TRY(walk(&planner, rules[i], root));
         assert(is_sound(*root));
     }

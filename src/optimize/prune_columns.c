@@ -71,14 +71,16 @@ static void prune_values(const Pruning *pruning, Plan *node) {
     drop_unneeded_columns(pruning, 0, node);
 }
 
+/* A column may be passed on under its own id, so what is dropped is settled before anything is marked as read. */
 static Status prune_project(Pruning *pruning, Plan *node) {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < node->column_count; i++) {
-        if (!is_needed(pruning, &node->columns[i])) continue;
-        TRY(need(pruning, node->project.exprs[i], &pruning->needs[node->columns[i].id]));
-        node->project.exprs[kept++] = node->project.exprs[i];
-    }
+    for (uint32_t i = 0, kept = 0; i < node->column_count; i++)
+        if (is_needed(pruning, &node->columns[i])) node->project.exprs[kept++] = node->project.exprs[i];
     drop_unneeded_columns(pruning, 0, node);
+    for (uint32_t i = 0; i < node->column_count; i++) {
+        const Expr *expr = node->project.exprs[i];
+        bool is_passed_on = expr->kind == EXPR_COLUMN && expr->column.id == node->columns[i].id;
+        if (!is_passed_on) TRY(need(pruning, expr, &pruning->needs[node->columns[i].id]));
+    }
     return STATUS_OK;
 }
 

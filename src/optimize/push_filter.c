@@ -3,55 +3,43 @@
  *       Aggregate by k: count(*) AS n    =>     Aggregate by k: count(*) AS n
  *         Scan                                    Scan; filter: k > 3
  * A condition stays where it is if it is volatile or would read a volatile column, if it can fail and one before it
- * stays (that one may be its guard), or if the node below is a limit. Only conditions on keys pass an aggregate, and
- * not on keys whose equal values can be told apart, as -0.0 from 0.0. */
-#include "base/limits.h"
-#include "optimize/rule.h"
+ * stays (that one may be its guard), or if the node below is a limit. Only conditions on keys pass an aggregate or a
+ * window, and not on keys whose equal values can be told apart, as -0.0 from 0.0. Joins have a file of their own. */
+#include "optimize/conditions.h"
+#include "optimize/push_filter_join.h"
+#include "plan/lineage.h"
 
-/* Substituting into stacked projections can double an expression at every level. */
-#define MAX_ADDED_NODES 200
-
-typedef struct Substitution {
-    const Plan *node;
-    bool possible;
-} Substitution;
-
-static Status substitute_column(void *context, const Expr **expr) {
-    Substitution *substitution = context;
-    const Plan *node = substitution->node;
-    if ((*expr)->kind != EXPR_COLUMN) return STATUS_OK;
-    uint32_t position = column_position(node->columns, node->column_count, (*expr)->column.id);
-    const Type *type = (*expr)->type;
-    if (node->kind == PLAN_PROJECT)
-        *expr = node->project.exprs[position];
-    else if (position < node->aggregate.key_count && !type_contains(type, TYPE_FLOAT) &&
-             !type_contains(type, TYPE_DOUBLE) && !type_contains(type, TYPE_INTERVAL))
-        *expr = node->aggregate.keys[position];
-    else
-        substitution->possible = false;
-    return STATUS_OK;
-}
-
-/* The condition in terms of the node's input; NULL if it cannot pass the node. */
-static Status pass_through(Planner *planner, const Plan *node, const Expr *condition, const Expr **out) {
-    *out = NULL;
-    if (node->kind == PLAN_SORT || (node->kind == PLAN_SCAN && node->scan.source->accepts_filters)) *out = condition;
-    if (node->kind == PLAN_PROJECT || (node->kind == PLAN_AGGREGATE && node->aggregate.key_count)) {
-        Substitution substitution = {node, .possible = true};
+/* Append the condition to the list of each input, or of none. */
+static Status pass_through(Arena *arena, const Plan *node, const Expr *condition, ExprList *passing, bool *passes) {
+    uint32_t way_count = condition_ways(node, condition), passed = 0;
+    for (; passed < way_count; passed++) {
         const Expr *below;
-        TRY(expr_rewrite(planner->arena, condition, substitute_column, &substitution, &below));
-        bool is_modest = below->node_count - condition->node_count <= MAX_ADDED_NODES && below->depth <= LIMIT_NESTING;
-        if (substitution.possible && is_modest) *out = below;
+        TRY(plan_translate(arena, node, passed, condition, &below));
+        if (!below) break;
+        TRY(LIST_PUSH(arena, &passing[passed], below));
     }
-    if (*out && (*out)->is_volatile) *out = NULL;
+    *passes = passed && passed == way_count;
+    while (!*passes && passed) passing[--passed].count--;
     return STATUS_OK;
 }
 
-static Status add_filter(Planner *planner, const ExprList *conditions, Plan **node) {
-    if (!conditions->count) return STATUS_OK;
-    const Expr *condition;
-    TRY(expr_new_junction(planner->arena, EXPR_AND, conditions->items, conditions->count, &condition));
-    return plan_new_filter(planner->builder, *node, condition, node);
+static Status push_into(Planner *planner, Plan *node, const ExprList *conditions, ExprList *staying) {
+    Arena *arena = planner->arena;
+    ExprList *passing;
+    TRY(ARENA_ZEROS(arena, node->input_count, &passing));
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        const Expr *condition = conditions->items[i];
+        bool moves =
+            condition->kind != EXPR_CONSTANT && !condition->is_volatile && !(condition->can_fail && staying->count);
+        if (moves && node->kind == PLAN_SCAN && node->scan.source->accepts_filters)
+            TRY(LIST_PUSH(arena, &node->scan.request.filters, condition));
+        else if (moves)
+            TRY(pass_through(arena, node, condition, passing, &moves));
+        if (!moves) TRY(LIST_PUSH(arena, staying, condition));
+    }
+    for (uint32_t i = 0; i < node->input_count; i++)
+        TRY(plan_add_conditions(planner->builder, &passing[i], &node->inputs[i]));
+    return STATUS_OK;
 }
 
 static Status collect_conditions(Arena *arena, Plan **node, ExprList *conditions) {
@@ -64,19 +52,14 @@ static Status collect_conditions(Arena *arena, Plan **node, ExprList *conditions
 }
 
 static Status push_filter(Planner *planner, Plan **node) {
-    Arena *arena = planner->arena;
-    ExprList conditions = {0}, staying = {0}, passing = {0};
-    TRY(collect_conditions(arena, node, &conditions));
+    const Plan *top = *node;
+    ExprList conditions = {0}, staying = {0};
+    TRY(collect_conditions(planner->arena, node, &conditions));
     Plan *below = *node;
-    ExprList *passed = below->kind == PLAN_SCAN ? &below->scan.request.filters : &passing;
-    for (uint32_t i = 0; i < conditions.count; i++) {
-        const Expr *condition = conditions.items[i], *moved = NULL;
-        bool may_be_guarded = condition->can_fail && staying.count;
-        if (condition->kind != EXPR_CONSTANT && !may_be_guarded) TRY(pass_through(planner, below, condition, &moved));
-        TRY(moved ? LIST_PUSH(arena, passed, moved) : LIST_PUSH(arena, &staying, condition));
-    }
-    if (passing.count) TRY(add_filter(planner, &passing, &below->inputs[0]));
-    return add_filter(planner, &staying, node);
+    TRY((below->kind == PLAN_JOIN ? push_into_join : push_into)(planner, below, &conditions, &staying));
+    TRY(plan_add_conditions(planner->builder, &staying, node));
+    TRY(plan_keep_columns(planner->builder, top->columns, top->column_count, node));
+    return *node == below && below->kind == PLAN_JOIN ? push_join_condition(planner, below) : STATUS_OK;
 }
 
 const Rule rule_push_filter = {.name = "push_filter", .order = RULE_TOP_DOWN, .apply = push_filter};

@@ -7,6 +7,7 @@ typedef struct Planner {
     PlanBuilder *builder;
     Arena *arena;
     Error *error;
+    const Settings *settings;
 } Planner;
 
 typedef enum RuleOrder {
@@ -23,15 +24,34 @@ typedef struct Rule {
     Status (*apply)(Planner *planner, Plan **node);
 } Rule;
 
+/* Apply the rules about exchanges to one node, whose inputs have had them. */
+MUST_USE Status planner_distribute(Planner *planner, Plan **node);
+
 extern const Rule rule_decorrelate;
-extern const Rule rule_limit_window;
 extern const Rule rule_fold_constants;
+extern const Rule rule_filter_marks;
+extern const Rule rule_factor_or;
 extern const Rule rule_push_filter;
+extern const Rule rule_limit_window;
 extern const Rule rule_drop_empty;
+extern const Rule rule_order_joins;
+extern const Rule rule_find_join_keys;
 extern const Rule rule_push_limit;
 extern const Rule rule_bound_scan;
 extern const Rule rule_simplify_calls;
 extern const Rule rule_keep_key_spelling;
 extern const Rule rule_prune_columns;
+extern const Rule rule_drop_unit_join;
+extern const Rule rule_aggregate_before_join;
+extern const Rule rule_aggregate_each_branch;
+extern const Rule rule_choose_join_sides;
+extern const Rule rule_partition_join;
+extern const Rule rule_send_join_filters;
+extern const Rule rule_share_subexpressions;
+extern const Rule rule_finish_at_leaves;
+extern const Rule rule_aggregate_sorted;
+extern const Rule rule_aggregate_direct;
 extern const Rule rule_add_exchange;
 extern const Rule rule_split_aggregate;
+extern const Rule rule_split_top_n;
+extern const Rule rule_add_local_exchange;

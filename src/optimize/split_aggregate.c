@@ -4,13 +4,16 @@
  *         Scan                           Aggregate partial by k
  *                                          Scan
  * The exchange then carries states rather than rows. The three nodes list the same columns, since each passes on
- * the same groups. */
+ * the same groups. Does not fire where the aggregate must see the rows themselves: under is_skip_leaf_stage_group_by,
+ * or when their order matters. */
 #include "optimize/rule.h"
 
 static Status split_aggregate(Planner *planner, Plan **node) {
     Plan *final = *node;
     if (final->kind != PLAN_AGGREGATE || final->inputs[0]->kind != PLAN_EXCHANGE) return STATUS_OK;
     const Plan *exchange = final->inputs[0];
+    bool moves_rows = exchange->exchange.kind == EXCHANGE_HASH || exchange->exchange.kind == EXCHANGE_GATHER;
+    if (!moves_rows || final->aggregate.step != AGGREGATE_DIRECT || final->aggregate.takes_rows) return STATUS_OK;
     uint32_t key_count = final->aggregate.key_count;
     Plan *partial;
     TRY(plan_new_aggregate(planner->builder, exchange->inputs[0], final->aggregate.keys, key_count,

@@ -14,6 +14,18 @@ Status aggregate_call_visit_exprs(AggregateCall *call, ExprVisitor *visit, void 
     return call->filter ? visit(context, &call->filter) : STATUS_OK;
 }
 
+Status aggregate_call_guard_arguments(Arena *arena, const AggregateCall *call, const Expr ***out) {
+    TRY(ARENA_COPY(arena, call->args, call->arg_count, out));
+    for (uint32_t i = 0; call->filter && i < call->arg_count; i++) {
+        const Expr *arg = call->args[i], *branches[] = {call->filter, arg, NULL};
+        if (!arg->can_fail) continue;
+        TRY(expr_new_constant(arena, value_null(arg->type), &branches[2]));
+        TRY(expr_new(arena, &(Expr){.kind = EXPR_CASE, .type = arg->type, .args = branches, .arg_count = 3},
+                     &(*out)[i]));
+    }
+    return STATUS_OK;
+}
+
 void aggregate_call_write(const AggregateCall *call, Text *text) {
     text_printf(text, "%s(%s", call->function->name, call->distinct ? "DISTINCT " : "");
     for (uint32_t i = 0; i < call->arg_count; i++) {

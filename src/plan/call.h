@@ -25,6 +25,9 @@ bool aggregate_call_equal(const AggregateCall *a, const AggregateCall *b);
 /* Call `visit` on the place of each of its expressions. */
 MUST_USE Status aggregate_call_visit_exprs(AggregateCall *call, ExprVisitor *visit, void *context);
 
+/* Its arguments, made so that none can fail on a row that its FILTER turns away. */
+MUST_USE Status aggregate_call_guard_arguments(Arena *arena, const AggregateCall *call, const Expr ***out);
+
 /* For EXPLAIN. The keys are written after " by ". */
 void aggregate_call_write(const AggregateCall *call, Text *text);
 void sort_keys_write(const SortKey *keys, uint32_t count, Text *text);

@@ -4,10 +4,6 @@
 
 #include "plan/plan.h"
 
-static inline bool plan_has_column(const Plan *node, ColumnId id) {
-    return column_position(node->columns, node->column_count, id) < node->column_count;
-}
-
 /* Whether this one node has a volatile expression. */
 bool plan_is_volatile(Plan *node);
 

@@ -41,13 +41,16 @@ static void write_scan(const Plan *node, Text *text) {
     }
     text->failed |= name.failed;
     write_exprs("; filter: ", request->filters.items, request->filters.count, " AND ", text);
+    for (uint32_t i = 0; i < node->scan.join_filters.count; i++)
+        write_exprs(i ? ", " : "; join filters: ", &node->scan.join_filters.items[i].left, 1, "", text);
+    if (node->scan.partitions) text_printf(text, "; partitions: %u", node->scan.partitions->count);
     if (request->top) write_exprs("; top: ", &request->top->key, 1, "", text);
     if (request->top && request->top->descending) text_add_c(text, " DESC");
     if (request->row_limit != NO_LIMIT) text_printf(text, "; limit: %" PRIu64, request->row_limit);
 }
 
 static void write_aggregate(const Plan *node, Text *text) {
-    static const char *const steps[] = {"direct", "partial", "final"};
+    static const char *const steps[] = {"direct", "partial", "final", "sorted"};
     text_printf(text, "Aggregate %s", steps[node->aggregate.step]);
     write_exprs(" by ", node->aggregate.keys, node->aggregate.key_count, ", ", text);
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
@@ -57,10 +60,11 @@ static void write_aggregate(const Plan *node, Text *text) {
 }
 
 static void write_sort(const Plan *node, Text *text) {
+    static const char *const steps[] = {[SORT_WHOLE] = "", [SORT_PARTIAL] = " partial", [SORT_FINAL] = " final"};
     if (node->sort.keep_rows == NO_LIMIT)
         text_add_c(text, "Sort");
     else
-        text_printf(text, "TopN %" PRIu64, node->sort.keep_rows);
+        text_printf(text, "TopN %" PRIu64 "%s", node->sort.keep_rows, steps[node->sort.step]);
     sort_keys_write(node->sort.keys, node->sort.key_count, text);
 }
 
@@ -138,6 +142,8 @@ static void write_profile(const Plan *node, Text *text) {
     text_add_char(text, ' ');
     write_counter("rows", profile->rows, text);
     text_printf(text, " time=%" PRIu64 ".%03" PRIu64 "ms", micros / 1000, micros % 1000);
+    if (node->kind == PLAN_EXCHANGE && node->exchange.kind == EXCHANGE_LOCAL_HASH)
+        write_counter("rows_passed_through", profile->rows_passed, text);
     if (node->kind != PLAN_SCAN) return;
     write_counter("bytes_read", profile->scan.bytes_read, text);
     write_counter("files_read", profile->scan.files_read, text);

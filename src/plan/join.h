@@ -39,7 +39,12 @@ typedef struct JoinKey {
     bool nulls_match; /* IS NOT DISTINCT FROM */
 } JoinKey;
 
-typedef struct JoinFilter JoinFilter;
+/* A run-time filter: a left row has a match only if some expression of it is `op` one of these values. */
+typedef struct JoinFilter {
+    const Expr *right;
+    CompareOp op;
+    bool tests_members; /* a bitmap or a Bloom filter is worth making */
+} JoinFilter;
 
 /* Two rows match if their keys are equal and the condition is true. */
 typedef struct Join {
@@ -57,7 +62,8 @@ typedef struct Join {
     /* The optimizer's: */
     JoinMethod method;
     LIST_OF(JoinKey) keys;
-    LIST_OF(JoinFilter *) filters; /* to fill in from the right side's keys */
+    bool key_is_test; /* the one key was the test, so a NULL on either side makes the mark NULL */
+    LIST_OF(const JoinFilter *) filters;
 } Join;
 
 static inline bool join_gives_left(JoinKind kind) { return kind < JOIN_RIGHT_SEMI; }

@@ -33,6 +33,12 @@ Status plan_new_scan(PlanBuilder *builder, Source *source, Plan **out) {
     return new_node(builder, &node, NULL, out);
 }
 
+const ScanColumn *plan_scan_column(const Plan *scan, ColumnId id) {
+    const ScanColumn *column = scan->scan.request.columns + column_position(scan->columns, scan->column_count, id);
+    while (column->column.id != id) column++; /* Those that only the filters read follow the output. */
+    return column;
+}
+
 Status plan_new_values(PlanBuilder *builder, const Field *fields, uint32_t field_count, const Expr **cells,
                        uint32_t row_count, Plan **out) {
     Plan node = {.kind = PLAN_VALUES, .values = {cells, row_count}};
@@ -64,7 +70,7 @@ Status plan_new_aggregate(PlanBuilder *builder, Plan *input, const Expr **keys, 
 }
 
 Status plan_new_sort(PlanBuilder *builder, Plan *input, SortKey *keys, uint32_t key_count, Plan **out) {
-    return new_node(builder, &(Plan){.kind = PLAN_SORT, .sort = {keys, key_count, NO_LIMIT, NULL}}, input, out);
+    return new_node(builder, &(Plan){.kind = PLAN_SORT, .sort = {keys, key_count, .keep_rows = NO_LIMIT}}, input, out);
 }
 
 Status plan_new_limit(PlanBuilder *builder, Plan *input, uint64_t count, uint64_t offset, Plan **out) {
@@ -73,7 +79,8 @@ Status plan_new_limit(PlanBuilder *builder, Plan *input, uint64_t count, uint64_
 
 Status plan_new_exchange(PlanBuilder *builder, Plan *input, ExchangeKind kind, const Expr **keys, uint32_t key_count,
                          Plan **out) {
-    return new_node(builder, &(Plan){.kind = PLAN_EXCHANGE, .exchange = {kind, keys, key_count}}, input, out);
+    return new_node(builder, &(Plan){.kind = PLAN_EXCHANGE, .exchange = {kind, keys, .key_count = key_count}}, input,
+                    out);
 }
 
 static Status append_columns(Arena *arena, const Column *columns, uint32_t count, ColumnList *list) {
@@ -148,6 +155,13 @@ Status plan_new_recurse(PlanBuilder *builder, Plan *seed, Plan *step, Source *la
     Plan node = {.kind = PLAN_RECURSE, .recurse = {last_round, distinct}};
     TRY(new_columns_like(builder, seed, &node));
     return new_binary_node(builder, &node, seed, step, out);
+}
+
+Status plan_add_conditions(PlanBuilder *builder, const ExprList *conditions, Plan **node) {
+    if (!conditions->count) return STATUS_OK;
+    const Expr *condition;
+    TRY(expr_new_junction(builder->arena, EXPR_AND, conditions->items, conditions->count, &condition));
+    return plan_new_filter(builder, *node, condition, node);
 }
 
 Status plan_keep_columns(PlanBuilder *builder, const Column *columns, uint32_t count, Plan **node) {

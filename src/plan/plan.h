@@ -30,7 +30,11 @@ typedef enum AggregateStep {
     AGGREGATE_DIRECT,  /* rows to results: no group spans two partitions of the input */
     AGGREGATE_PARTIAL, /* rows to states, which stand in the result columns until the final step */
     AGGREGATE_FINAL,   /* states to results */
+    AGGREGATE_SORTED,  /* rows to results, each partition being sorted on the keys */
 } AggregateStep;
+
+/* A top-N is split like an aggregate. The final step keeps the keys only to name them. */
+typedef enum SortStep { SORT_WHOLE, SORT_PARTIAL, SORT_FINAL } SortStep;
 
 /* Pinot's aggOptions. */
 typedef struct AggregateHints {
@@ -52,10 +56,25 @@ typedef enum ExchangeKind {
 
 #define NO_LIMIT UINT64_MAX
 
+typedef struct ScanJoinFilter {
+    const JoinFilter *filter;
+    const Expr *left; /* over the scan's output */
+} ScanJoinFilter;
+
+/* A scan's splits, divided among its morsels by the planner. */
+typedef struct ScanPartitions {
+    SplitList splits;
+    const Expr **claims; /* for each split, what the plan takes to be true of every row; or NULL */
+    uint32_t *ends;      /* of each partition's splits, of which it has at least one */
+    uint32_t count;
+    ExprList keys; /* if any: rows that are equal on all of these are in one partition */
+} ScanPartitions;
+
 /* What one execution measured. */
 typedef struct PlanProfile {
     _Atomic uint64_t rows;
-    _Atomic uint64_t nanos; /* summed over threads */
+    _Atomic uint64_t nanos;       /* summed over threads */
+    _Atomic uint64_t rows_passed; /* straight through a local exchange */
     ScanCounters scan;
 } PlanProfile;
 
@@ -74,6 +93,8 @@ struct Plan {
         struct {
             Source *source;
             ScanRequest request;
+            LIST_OF(ScanJoinFilter) join_filters;
+            const ScanPartitions *partitions; /* or NULL */
         } scan;
         struct {
             const Expr **cells; /* row by row; none reads a column */
@@ -92,12 +113,16 @@ struct Plan {
             AggregateCall *calls;
             uint32_t call_count;
             AggregateHints hints;
+            bool takes_rows;      /* the exchange below must carry rows, not states */
+            uint64_t morsel_rows; /* if not 0, a direct step takes each morsel by itself, and expects this many rows */
+            const SortKey *order; /* of a sorted step: all the keys */
         } aggregate;
         struct {
             SortKey *keys;
             uint32_t key_count;
             uint64_t keep_rows; /* a top-N, unless NO_LIMIT */
             TopBound *bound;    /* shared with a scan, or NULL */
+            SortStep step;
         } sort;
         struct {
             uint64_t count; /* or NO_LIMIT */
@@ -107,6 +132,10 @@ struct Plan {
             ExchangeKind kind;
             const Expr **keys;
             uint32_t key_count;
+            const SortKey *order;  /* of a merge: how each key is sorted, */
+            uint32_t stream_count; /* and the number of partitions that come in */
+            bool is_optional;      /* a local hash, which rows skip while the aggregate above is reducing them */
+            bool is_idle;          /* a passthrough above which there is too little work to share out */
         } exchange;
         Join join;
         Window window;
@@ -125,8 +154,16 @@ struct Plan {
             bool distinct;      /* UNION rather than UNION ALL */
         } recurse;
     };
+    double likely_rows; /* the optimizer's estimate, once it has made one; else 0 */
     PlanProfile profile;
 };
+
+static inline bool plan_has_column(const Plan *node, ColumnId id) {
+    return column_position(node->columns, node->column_count, id) < node->column_count;
+}
+
+/* One that the scan reads. */
+const ScanColumn *plan_scan_column(const Plan *scan, ColumnId id);
 
 typedef struct Warning {
     Span span;
@@ -187,6 +224,9 @@ MUST_USE Status plan_set_with_body(PlanBuilder *builder, Plan *with, Plan *body)
 /* The two have the same column types. */
 MUST_USE Status plan_new_recurse(PlanBuilder *builder, Plan *seed, Plan *step, Source *last_round, bool distinct,
                                  Plan **out);
+
+/* Put a filter above `*node`, if there are any conditions. */
+MUST_USE Status plan_add_conditions(PlanBuilder *builder, const ExprList *conditions, Plan **node);
 
 /* Make `*node` give just these of its columns, in this order and under the same ids, by a projection if need be. */
 MUST_USE Status plan_keep_columns(PlanBuilder *builder, const Column *columns, uint32_t count, Plan **node);

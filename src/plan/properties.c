@@ -1,28 +1,124 @@
 #include "plan/properties.h"
 
 #include "expr/prune.h"
+#include "plan/lineage.h"
 
-Distribution plan_distribution(const Plan *node) {
+/* Whether the node is a stage of its first input's pipeline, in which rows stay in their morsels. */
+static bool keeps_partitions(const Plan *node) {
     switch (node->kind) {
-    case PLAN_UNION:
-    case PLAN_READ:
-    case PLAN_WINDOW:
-    case PLAN_SCAN: return DISTRIBUTION_ANY;
-    case PLAN_VALUES:
-    case PLAN_LIMIT: return DISTRIBUTION_SINGLE;
-    case PLAN_SORT: return node->sort.keep_rows == NO_LIMIT ? DISTRIBUTION_ANY : DISTRIBUTION_SINGLE;
-    case PLAN_EXCHANGE: return node->exchange.kind == EXCHANGE_GATHER ? DISTRIBUTION_SINGLE : DISTRIBUTION_ANY;
-    default: return plan_distribution(node->inputs[0]);
+    case PLAN_FILTER:
+    case PLAN_PROJECT:
+    case PLAN_WITH: return true;
+    case PLAN_AGGREGATE: return node->aggregate.step == AGGREGATE_SORTED || node->aggregate.morsel_rows;
+    case PLAN_JOIN: return node->join.method != JOIN_PARTITIONED && !join_tracks_right(node->join.kind);
+    default: return false;
     }
 }
 
+bool plan_is_serial(const Plan *node) {
+    while (keeps_partitions(node)) node = node->inputs[0];
+    switch (node->kind) {
+    case PLAN_VALUES:
+    case PLAN_LIMIT:
+    case PLAN_ONE_ROW:
+    case PLAN_RECURSE: return true;
+    case PLAN_AGGREGATE: return !node->aggregate.key_count && node->aggregate.step != AGGREGATE_PARTIAL;
+    case PLAN_SORT: return node->sort.keep_rows != NO_LIMIT && node->sort.step != SORT_PARTIAL;
+    case PLAN_EXCHANGE: return node->exchange.kind == EXCHANGE_GATHER || node->exchange.kind == EXCHANGE_MERGE;
+    default: return false;
+    }
+}
+
+Status plan_find_origin(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, PartitionOrigin *out) {
+    *out = (PartitionOrigin){.keeps_order = true};
+    TRY(ARENA_COPY(arena, keys, key_count, &out->keys));
+    for (; keeps_partitions(node); node = node->inputs[0]) {
+        out->keeps_order &= node->kind != PLAN_JOIN && node->kind != PLAN_AGGREGATE;
+        for (uint32_t i = 0; i < key_count; i++)
+            if (out->keys[i]) TRY(plan_translate(arena, node, 0, out->keys[i], &out->keys[i]));
+    }
+    out->node = node;
+    return STATUS_OK;
+}
+
+typedef struct KeySet {
+    const Expr **keys; /* some may be NULL */
+    uint32_t count;
+} KeySet;
+
+static bool has_key(KeySet set, const Expr *key) {
+    for (uint32_t i = 0; i < set.count; i++)
+        if (set.keys[i] && !key->is_volatile && expr_equal(set.keys[i], key)) return true;
+    return false;
+}
+
+static bool has_keys(KeySet set, const Expr *const *keys, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (!has_key(set, keys[i])) return false;
+    return true;
+}
+
+/* The padding of an outer join is NULL in any partition. */
+static bool has_join_keys(KeySet set, const Join *join) {
+    for (uint32_t i = 0; i < join->keys.count; i++) {
+        bool has_left = !join_pads_left(join->kind) && has_key(set, join->keys.items[i].left);
+        if (!has_left && (join_pads_right(join->kind) || !has_key(set, join->keys.items[i].right))) return false;
+    }
+    return true;
+}
+
+Status plan_require_together(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, bool *out) {
+    PartitionOrigin origin;
+    TRY(plan_find_origin(arena, node, keys, key_count, &origin));
+    KeySet set = {origin.keys, key_count};
+    node = origin.node;
+    *out = false;
+    if (node->kind == PLAN_SCAN && node->scan.partitions) {
+        const ExprList *dividing = &node->scan.partitions->keys;
+        *out = dividing->count && has_keys(set, dividing->items, dividing->count);
+    } else if (node->kind == PLAN_EXCHANGE) {
+        bool hashes = node->exchange.kind == EXCHANGE_HASH || node->exchange.kind == EXCHANGE_LOCAL_HASH;
+        *out = hashes && has_keys(set, node->exchange.keys, node->exchange.key_count);
+    } else if (node->kind == PLAN_AGGREGATE && node->aggregate.step == AGGREGATE_FINAL) {
+        *out = node->aggregate.key_count && has_keys(set, node->aggregate.keys, node->aggregate.key_count);
+    } else if (node->kind == PLAN_JOIN) {
+        *out = node->join.method == JOIN_PARTITIONED && has_join_keys(set, &node->join);
+    } else if (node->kind == PLAN_WINDOW) {
+        Window *window = &node->window;
+        *out = window->partition_key_count && has_keys(set, window->partition_keys, window->partition_key_count);
+        window->keeps_partitions |= *out;
+    }
+    return STATUS_OK;
+}
+
+static uint64_t join_row_estimate(const Plan *node) {
+    uint64_t left = plan_row_estimate(node->inputs[0]), right = plan_row_estimate(node->inputs[1]), product;
+    if (!join_gives_left(node->join.kind)) return right;
+    if (!join_gives_right(node->join.kind) || node->join.kind == JOIN_SINGLE || node->join.nearest) return left;
+    if (node->join.keys.count || !left || !right) return MAX(left, right);
+    return __builtin_mul_overflow(left, right, &product) ? UINT64_MAX : product;
+}
+
 uint64_t plan_row_estimate(const Plan *node) {
-    if (node->kind == PLAN_SCAN) return node->scan.source->row_estimate;
-    if (node->kind == PLAN_READ) return plan_row_estimate(node->read.with->inputs[1]);
-    if (node->kind == PLAN_VALUES) return node->values.row_count;
-    if (node->kind == PLAN_AGGREGATE && !node->aggregate.key_count) return 1;
-    uint64_t below = plan_row_estimate(node->inputs[0]);
-    return node->kind == PLAN_LIMIT ? MIN(below, node->limit.count) : below;
+    uint64_t rows = 0;
+    switch (node->kind) {
+    case PLAN_SCAN: return node->scan.source->row_estimate;
+    case PLAN_VALUES: return node->values.row_count;
+    case PLAN_ONE_ROW: return 1;
+    case PLAN_READ: return plan_row_estimate(node->read.with->inputs[1]);
+    case PLAN_JOIN: return join_row_estimate(node);
+    case PLAN_AGGREGATE:
+        if (!node->aggregate.key_count && !node->aggregate.morsel_rows) return 1;
+        break;
+    case PLAN_UNION:
+    case PLAN_RECURSE:
+        for (uint32_t i = 0; i < node->input_count; i++)
+            rows = add_saturating(rows, plan_row_estimate(node->inputs[i]));
+        return rows;
+    default: break;
+    }
+    rows = plan_row_estimate(node->inputs[0]);
+    return node->kind == PLAN_LIMIT ? MIN(rows, node->limit.count) : rows;
 }
 
 typedef struct PlanStatistics {
@@ -35,22 +131,25 @@ typedef struct PlanStatistics {
 static Status column_bounds(Statistics *statistics, const Expr *leaf, Bounds *out) {
     const PlanStatistics *self = (const PlanStatistics *)statistics;
     const Plan *node = self->node;
-    if (leaf->kind != EXPR_COLUMN || node->kind == PLAN_VALUES || node->kind > PLAN_EXCHANGE || !*self->steps_left)
-        return STATUS_OK;
+    if (leaf->kind != EXPR_COLUMN || !*self->steps_left) return STATUS_OK;
     --*self->steps_left;
-    uint32_t position = column_position(node->columns, node->column_count, leaf->column.id);
     if (node->kind == PLAN_SCAN) {
         Source *source = node->scan.source;
         if (!source->ops->bounds) return STATUS_OK;
-        return source->ops->bounds(source, self->arena, node->scan.request.columns[position].source_index, out);
+        return source->ops->bounds(source, self->arena, plan_scan_column(node, leaf->column.id)->source_index, out);
     }
-    if (node->kind == PLAN_AGGREGATE && position >= node->aggregate.key_count) return STATUS_OK;
-    const Expr *origin = node->kind == PLAN_PROJECT     ? node->project.exprs[position]
-                         : node->kind == PLAN_AGGREGATE ? node->aggregate.keys[position]
-                                                        : leaf;
-    PlanStatistics below = *self;
-    below.node = node->inputs[0];
-    return prune_bounds(self->arena, origin, &below.statistics, out);
+    for (uint32_t branch = 0; branch < (node->kind == PLAN_UNION ? node->input_count : 1); branch++) {
+        ColumnSource source;
+        PlanStatistics below = *self;
+        Bounds bounds;
+        TRY(plan_column_source(self->arena, node, leaf, branch, &source));
+        if (!source.expr) return STATUS_OK;
+        below.node = source.node;
+        TRY(prune_bounds(self->arena, source.expr, &below.statistics, &bounds));
+        bounds.no_nulls &= !source.may_be_padded;
+        *out = branch ? bounds_union(out, &bounds) : bounds;
+    }
+    return STATUS_OK;
 }
 
 Status plan_bounds(Arena *arena, const Plan *node, const Expr *expr, Bounds *out) {

@@ -1,17 +1,26 @@
-/* plan/properties.h: what is known about a node's output before it runs. */
+/* plan/properties.h: what is known about a node's output before it runs. A partition is a morsel of that output. */
 #pragma once
 
 #include "plan/plan.h"
 
-/* How rows are divided among the partitions that workers take. */
-typedef enum Distribution {
-    DISTRIBUTION_SINGLE, /* there is one partition */
-    DISTRIBUTION_ANY,
-} Distribution;
+/* Whether there is one partition, which one thread works through. */
+bool plan_is_serial(const Plan *node);
 
-Distribution plan_distribution(const Plan *node);
+/* Where the partitions of a node's output were made: below it, each row stays in the partition that it came in. */
+typedef struct PartitionOrigin {
+    Plan *node;
+    const Expr **keys; /* the same values in terms of that node's columns; NULL for one that is computed above it */
+    bool keeps_order;  /* rows are also in the order in which it gave them */
+} PartitionOrigin;
 
-/* An upper estimate. */
+/* `keys` read the node's columns. */
+MUST_USE Status plan_find_origin(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count,
+                                 PartitionOrigin *out);
+
+/* Whether rows that are equal on the keys are sure to be in one partition. If that is up to a window, it is told so. */
+MUST_USE Status plan_require_together(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, bool *out);
+
+/* On the high side, for sizing. */
 uint64_t plan_row_estimate(const Plan *node);
 
 /* Bounds of an expression over the node's columns. They rest on files' statistics, so whoever depends on them for

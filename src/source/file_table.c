@@ -8,33 +8,13 @@
 
 #include "base/index.h"
 #include "expr/evaluate.h"
-#include "source/merged_schema.h"
+#include "source/file_table_parts.h"
 #include "source/open_files.h"
 #include "types/characters.h"
 #include "types/coerce.h"
 #include "types/value_text.h"
 
 #define LABEL_MAX_PATTERNS 3
-
-typedef struct FileTable {
-    Source base;
-    const FileFormat *format;
-    FileTableOptions options;
-    const Str *listed_paths;
-    uint32_t listed_count; /* files, before any was dropped */
-
-    /* For each file that is left: */
-    uint32_t file_count;
-    const Value **constants;
-    const DataFile **files;
-
-    LIST_OF(const DataFile *) schema_files; /* all that were opened */
-    MergedSchema *schema;
-    LIST_OF(Field) columns;
-    LIST_OF(Origin) origins; /* for each column; the place of a stored one differs from file to file */
-} FileTable;
-
-static uint32_t path_constant(const FileTable *table) { return table->base.partition_column_count; }
 
 /* Dropping files */
 
@@ -222,35 +202,6 @@ static Status resolve(Source *source, const SourceContext *context, const Partit
     return lay_out_columns(context, table);
 }
 
-static Status bounds_in_file(const FileTable *table, Arena *arena, uint32_t column, uint32_t index, Bounds *out) {
-    const Field *field = &table->columns.items[column];
-    const DataFile *file = table->files[index];
-    Origin origin = table->origins.items[column];
-    if (origin.kind == ORIGIN_CONSTANT) {
-        *out = bounds_of_value(&table->constants[index][origin.index]);
-    } else if (origin.kind == ORIGIN_ROW_NUMBER) {
-        Value first = value_integer(field->type, 0), last = value_integer(field->type, file->row_count - 1);
-        *out = (Bounds){.no_nulls = true, .has_min = true, .has_max = true, .min = first, .max = last};
-    } else {
-        const Field *stored = type_find_field(file->row_type, field->name, column);
-        *out = (Bounds){.all_null = true};
-        if (stored)
-            return table->format->bounds(file, arena, (uint32_t)(stored - file->row_type->fields), field->type, out);
-    }
-    return STATUS_OK;
-}
-
-static Status bounds_of_column(Source *source, Arena *arena, uint32_t column, Bounds *out) {
-    const FileTable *table = (FileTable *)source;
-    for (uint32_t i = 0, seen = 0; i < table->file_count; i++) {
-        if (!table->files[i]->row_count) continue;
-        Bounds bounds;
-        TRY(bounds_in_file(table, arena, column, i, &bounds));
-        *out = seen++ ? bounds_union(out, &bounds) : bounds;
-    }
-    return STATUS_OK;
-}
-
 /* Scanning */
 
 static Status find_constant_columns(Arena *arena, const FileTable *table, const ScanRequest *request,
@@ -287,6 +238,19 @@ static Status find_origins(Arena *arena, const FileTable *table, const ScanReque
     return STATUS_OK;
 }
 
+static Status find_parts(Arena *arena, const FileTable *table, const FileSet *kept, FileScan *scan) {
+    const SplitList *splits = &scan->request->splits;
+    const ScanFile **by_number;
+    FilePart *parts;
+    TRY(ARENA_ZEROS(arena, table->file_count, &by_number));
+    TRY(ARENA_ARRAY(arena, splits->count, &parts));
+    for (uint32_t i = 0; i < kept->count; i++) by_number[kept->items[i]] = &scan->files[i];
+    for (uint32_t i = 0; i < splits->count; i++)
+        parts[i] = (FilePart){by_number[splits->items[i].file], splits->items[i].part};
+    scan->parts = parts;
+    return STATUS_OK;
+}
+
 static Status scan_table(Source *source, const SourceContext *context, const ScanRequest *request,
                          ScanCounters *counters, Producer **out) {
     const FileTable *table = (FileTable *)source;
@@ -312,7 +276,8 @@ static Status scan_table(Source *source, const SourceContext *context, const Sca
         else
             TRY(find_origins(arena, table, request, positions, files[i].file, &files[i].columns));
     }
-    FileScan scan = {request, counters, files, kept.count, context->thread_count};
+    FileScan scan = {request, counters, files, kept.count, context->thread_count, NULL};
+    if (request->splits.count) TRY(find_parts(arena, table, &kept, &scan));
     return table->format->scan(arena, &scan, out);
 }
 
@@ -349,7 +314,12 @@ static Status path_as_text(Arena *arena, Str path, Value *out) {
 
 Status file_table_open(const SourceContext *context, const FileFormat *format, const Value *patterns,
                        const FileTableOptions *options, Source **out) {
-    static const SourceOps ops = {.resolve = resolve, .bounds = bounds_of_column, .scan = scan_table};
+    static const SourceOps ops = {.resolve = resolve,
+                                  .bounds = file_table_bounds,
+                                  .guess_distinct = file_table_guess_distinct,
+                                  .splits = file_table_splits,
+                                  .split_bounds = file_table_split_bounds,
+                                  .scan = scan_table};
     Arena *arena = context->arena;
     FileTable *table;
     PathList paths = {0};

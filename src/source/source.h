@@ -31,6 +31,13 @@ typedef struct SourceOps {
     /* Optional: of column `index` over all rows. `*out` comes zeroed, and may borrow from `arena`. */
     Status (*bounds)(Source *source, Arena *arena, uint32_t index, Bounds *out);
 
+    /* Optional: a guess at the number of different values in a column; 0 if there is none. */
+    double (*guess_distinct)(Source *source, uint32_t index);
+
+    /* Optional, and only together: the splits that have rows, in order, and the bounds of a column in one. */
+    Status (*splits)(Source *source, Arena *arena, SplitList *out);
+    Status (*split_bounds)(Source *source, Arena *arena, const Split *split, uint32_t index, Bounds *out);
+
     /* Once for each execution. The producer lives in `context->arena`, as long as the request and the counters. */
     Status (*scan)(Source *source, const SourceContext *context, const ScanRequest *request, ScanCounters *counters,
                    Producer **out);

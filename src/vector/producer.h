@@ -29,3 +29,12 @@ typedef struct ProducerOps {
 struct Producer {
     const ProducerOps *ops;
 };
+
+static inline MUST_USE Status producer_start(Producer *producer, Error *error, uint64_t *morsel_count) {
+    *morsel_count = 1;
+    return producer->ops->start ? producer->ops->start(producer, error, morsel_count) : STATUS_OK;
+}
+
+static inline MUST_USE Status producer_seek(Producer *producer, ProducerLocal *local, uint64_t morsel) {
+    return producer->ops->seek ? producer->ops->seek(local, morsel) : STATUS_OK;
+}

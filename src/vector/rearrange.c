@@ -201,3 +201,20 @@ Status batch_take(Arena *arena, const Batch *batch, const uint32_t *rows, uint32
     *out = taken;
     return STATUS_OK;
 }
+
+Status batch_slice(Arena *arena, const Batch *batch, uint32_t first, uint32_t count, Batch *out) {
+    Batch slice = {.column_count = batch->column_count, .row_count = count};
+    TRY(ARENA_ARRAY(arena, slice.column_count, &slice.columns));
+    for (uint32_t i = 0; i < slice.column_count; i++)
+        TRY(vector_slice(arena, &batch->columns[i], first, count, &slice.columns[i]));
+    *out = slice;
+    return STATUS_OK;
+}
+
+Status batch_copy(Arena *arena, const Batch *batch, Batch *out) {
+    Batch copy = *batch;
+    TRY(ARENA_ARRAY(arena, copy.column_count, &copy.columns));
+    for (uint32_t i = 0; i < copy.column_count; i++) TRY(vector_copy(arena, &batch->columns[i], &copy.columns[i]));
+    *out = copy;
+    return STATUS_OK;
+}

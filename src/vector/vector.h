@@ -124,3 +124,5 @@ MUST_USE Status vector_compact_list(Arena *arena, const Vector *list, Vector *ou
 MUST_USE Status vector_copy(Arena *arena, const Vector *vector, Vector *out);
 
 MUST_USE Status batch_take(Arena *arena, const Batch *batch, const uint32_t *rows, uint32_t count, Batch *out);
+MUST_USE Status batch_slice(Arena *arena, const Batch *batch, uint32_t first, uint32_t count, Batch *out);
+MUST_USE Status batch_copy(Arena *arena, const Batch *batch, Batch *out);

@@ -91,7 +91,7 @@ static void close_counter(Sink *sink) { ((Counter *)sink)->caller->wake(((Counte
 
 static Status run(uint32_t threads, bool interrupted, Counter *counter) {
     static const ProducerOps producer_ops = {start, attach_producer, seek, next};
-    static const TransformOps copier_ops = {attach_copier, copy};
+    static const TransformOps copier_ops = {.attach = attach_copier, .apply = copy};
     static const SinkOps counter_ops = {
         .attach = attach_counter, .consume = consume, .end_morsel = end_morsel, .close = close_counter};
     Budget budget;
@@ -100,7 +100,9 @@ static Status run(uint32_t threads, bool interrupted, Counter *counter) {
     arena_init(&arena, &budget);
     Transform copier = {.ops = &copier_ops};
     Stage stages[] = {{.transform = &copier}, {.transform = &copier}};
-    Pipeline pipeline = {.producer = &(Producer){&producer_ops}, .stages = {stages, 2, 2}, .sink = &counter->sink};
+    Pipeline pipeline = {.chain = chain_of(&(Producer){&producer_ops}, NULL, false), .sink = &counter->sink};
+    pipeline.chain.stages.items = stages;
+    pipeline.chain.stages.count = COUNT_OF(stages);
     counter->sink.ops = &counter_ops;
     atomic_bool flag = interrupted;
     QueryOptions options = {.settings = {.threads = threads, .batch_size = 8}, .budget = &budget, .interrupted = &flag};

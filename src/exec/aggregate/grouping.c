@@ -3,25 +3,22 @@
 /* A partition's merge should fit in the second-level cache even if every row is its own group. In batches. */
 #define PARTITION_LENGTH 24
 
-Status grouping_new(const ExecContext *context, const KeyColumn *keys, uint32_t key_count, uint64_t row_estimate,
-                    Grouping **out) {
-    const Settings *settings = context->settings;
-    uint32_t wanted_bits = bit_width(row_estimate / ((uint64_t)settings->batch_size * PARTITION_LENGTH));
-    Grouping grouping = {.key_count = key_count,
-
-                         .partition_bits = key_count ? MIN(wanted_bits, PARTITION_MAX_BITS) : 0,
-                         .batch_rows = settings->batch_size,
-                         .share_count = settings->threads};
-    TRY(key_codec_new(context->arena, keys, key_count, &grouping.codec));
-    TRY(ARENA_ZEROS(context->arena, grouping.share_count, &grouping.shares));
+Status grouping_new(Arena *arena, const Grouping *described, AggregateScale scale, Grouping **out) {
+    uint32_t wanted_bits = bit_width(scale.row_estimate / ((uint64_t)scale.batch_rows * PARTITION_LENGTH));
+    Grouping grouping = *described;
+    grouping.partition_bits = grouping.key_count ? MIN(wanted_bits, PARTITION_MAX_BITS) : 0;
+    grouping.batch_rows = scale.batch_rows;
+    grouping.share_count = scale.slot_count;
+    TRY(key_codec_new(arena, grouping.keys, grouping.key_count, &grouping.codec));
+    TRY(ARENA_ZEROS(arena, grouping.share_count, &grouping.shares));
     for (Share *share = grouping.shares; share < grouping.shares + grouping.share_count; share++) {
-        TRY(arena_new_child(context->arena, &share->arena));
-        TRY(arena_new_child(context->arena, &share->pointed_to));
-        TRY(arena_new_child(context->arena, &share->spare));
+        TRY(arena_new_child(arena, &share->arena));
+        TRY(arena_new_child(arena, &share->pointed_to));
+        TRY(arena_new_child(arena, &share->spare));
         /* In pieces of one size, states and records can take over each other's memory. */
         share->pointed_to->chunk_max_bytes = share->spare->chunk_max_bytes = CHUNK_BYTES;
     }
-    return ARENA_COPY(context->arena, &grouping, 1, out);
+    return ARENA_COPY(arena, &grouping, 1, out);
 }
 
 Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bool no_nulls) {
@@ -34,6 +31,7 @@ Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bo
 
 Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall call) {
     call.state_offset = grouping->state_bytes;
+    grouping->keeps_order |= call.kernel.depends_on_order;
     grouping->state_bytes += call.kernel.state_bytes;
     return LIST_PUSH(arena, &grouping->calls, call);
 }
@@ -53,28 +51,78 @@ static Status prepare_arguments(const GroupingCall *call, const Vector *inputs, 
     return STATUS_OK;
 }
 
-Status grouping_update(const Grouping *grouping, const Workspace *workspace, const GroupedRows *rows) {
-    for (uint32_t i = 0; i < grouping->calls.count; i++) {
-        const GroupingCall *call = &grouping->calls.items[i];
-        if (call->feed != rows->feed) continue;
-        ArenaMark mark = arena_mark(workspace->scratch);
-        AggregateUpdate update = {
-            .kernel = &call->kernel,
-            .arena = workspace->arena,
-            .scratch = workspace->scratch,
-            .error = workspace->error,
-            .groups = rows->groups,
-            .pair_count = rows->count,
-            .states = group_table_states(&workspace->table, rows->groups ? 0 : rows->only_group, call->state_offset)};
-        TRY(prepare_arguments(call, rows->inputs, &update));
-        if (call->filter != NO_FILTER) {
-            const uint8_t *truth;
-            TRY(vector_truth(workspace->scratch, &rows->inputs[call->filter], &truth));
-            TRY(aggregate_update_narrow(&update, truth));
-        }
-        TRY(call->kernel.ops->update(&update));
-        arena_rewind(workspace->scratch, mark);
+static States states_of(const GroupingCall *call, States whole, size_t first_group) {
+    return (States){whole.base + first_group * whole.stride + call->state_offset, whole.stride};
+}
+
+Status grouping_call_update(const GroupingCall *call, const Workspace *workspace, const GroupedRows *rows,
+                            States states) {
+    ArenaMark mark = arena_mark(workspace->scratch);
+    AggregateUpdate update = {.kernel = &call->kernel,
+                              .arena = workspace->arena,
+                              .scratch = workspace->scratch,
+                              .error = workspace->error,
+                              .groups = rows->groups,
+                              .pair_count = rows->count,
+                              .states = states_of(call, states, rows->groups ? 0 : rows->only_group)};
+    TRY(prepare_arguments(call, rows->inputs, &update));
+    if (call->filter != NO_FILTER) {
+        const uint8_t *truth;
+        TRY(vector_truth(workspace->scratch, &rows->inputs[call->filter], &truth));
+        TRY(aggregate_update_narrow(&update, truth));
     }
+    TRY(call->kernel.ops->update(&update));
+    arena_rewind(workspace->scratch, mark);
+    return STATUS_OK;
+}
+
+Status grouping_call_combine(const GroupingCall *call, const Workspace *workspace, const uint8_t *const *sources,
+                             const uint32_t *groups, uint32_t count, States states) {
+    AggregateCombine combine = {.kernel = &call->kernel,
+                                .arena = workspace->arena,
+                                .scratch = workspace->scratch,
+                                .error = workspace->error,
+                                .sources = sources,
+                                .source_offset = call->state_offset,
+                                .groups = groups,
+                                .pair_count = count,
+                                .states = states_of(call, states, 0)};
+    return call->kernel.ops->combine(&combine);
+}
+
+Status grouping_call_finish(const GroupingCall *call, const Workspace *workspace, States states, uint32_t count,
+                            Vector *out) {
+    AggregateFinish finish = {&call->kernel, workspace->scratch, workspace->error, states_of(call, states, 0)};
+    TRY(vector_new(workspace->scratch, call->kernel.result, count, out));
+    Status status = call->kernel.ops->finish(&finish, out);
+    if (status != STATUS_OK) error_locate(workspace->error, call->span);
+    return status;
+}
+
+/* An array equals itself moved by one place only if all its items are alike. */
+static bool all_alike(const void *items, size_t item_bytes, size_t count) {
+    const uint8_t *first = items, *last = first + (count - 1) * item_bytes;
+    return bytes_equal(first, last, item_bytes) && memcmp(first, first + item_bytes, (size_t)(last - first)) == 0;
+}
+
+bool keys_are_alike(const Vector *keys, uint32_t key_count, uint32_t row_count) {
+    for (const Vector *key = keys; key < keys + key_count; key++) {
+        if (key->kind == VECTOR_CONSTANT) continue;
+        if (key->kind == VECTOR_DICTIONARY) {
+            if (!all_alike(key->codes, sizeof *key->codes, row_count)) return false;
+        } else if (type_is_nested(key->type) || !all_alike(key->data, physical_bytes(key->type->physical), row_count) ||
+                   (key->valid && !all_alike(key->valid, 1, row_count))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Status grouping_update(const Grouping *grouping, const Workspace *workspace, const GroupedRows *rows) {
+    States states = group_table_states(&workspace->table, 0, 0);
+    for (uint32_t i = 0; i < grouping->calls.count; i++)
+        if (grouping->calls.items[i].feed == rows->feed)
+            TRY(grouping_call_update(&grouping->calls.items[i], workspace, rows, states));
     return STATUS_OK;
 }
 

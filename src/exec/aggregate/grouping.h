@@ -41,21 +41,31 @@ typedef struct Share {
 } Share;
 
 typedef struct Grouping {
-    KeyCodec *codec;
+    const KeyColumn *keys;
     uint32_t key_count;
     LIST_OF(GroupingCall) calls;
     size_t state_bytes;
     LIST_OF(RowField) row_fields;
     size_t row_bytes;
     bool rows_have_tails;
+    bool keeps_order; /* one worker's rows must reach a group's states in the order in which they came */
+
+    /* Of one run: */
+    KeyCodec *codec;
     uint32_t partition_bits;
     uint32_t batch_rows;
     Share *shares; /* by slot */
     uint32_t share_count;
 } Grouping;
 
-MUST_USE Status grouping_new(const ExecContext *context, const KeyColumn *keys, uint32_t key_count,
-                             uint64_t row_estimate, Grouping **out);
+typedef struct AggregateScale {
+    uint32_t batch_rows;
+    uint32_t slot_count;
+    uint64_t row_estimate;
+} AggregateScale;
+
+/* A grouping is first described, starting from one that has only its keys, and then copied for each run. */
+MUST_USE Status grouping_new(Arena *arena, const Grouping *described, AggregateScale scale, Grouping **out);
 
 /* Describe feed 0's next input. `no_nulls` is only a hope. */
 MUST_USE Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bool no_nulls);
@@ -79,6 +89,18 @@ typedef struct Workspace {
     Arena *scratch;
     Error *error;
 } Workspace;
+
+/* One call's part in updating, combining and finishing. `states` are whole, from group 0; the table is not used. */
+MUST_USE Status grouping_call_update(const GroupingCall *call, const Workspace *workspace, const GroupedRows *rows,
+                                     States states);
+MUST_USE Status grouping_call_combine(const GroupingCall *call, const Workspace *workspace,
+                                      const uint8_t *const *sources, const uint32_t *groups, uint32_t count,
+                                      States states);
+MUST_USE Status grouping_call_finish(const GroupingCall *call, const Workspace *workspace, States states,
+                                     uint32_t count, Vector *out);
+
+/* Whether all rows have one key. May answer false for keys that are equal but stored differently. */
+bool keys_are_alike(const Vector *keys, uint32_t key_count, uint32_t row_count);
 
 MUST_USE Status grouping_update(const Grouping *grouping, const Workspace *workspace, const GroupedRows *rows);
 

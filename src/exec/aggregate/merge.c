@@ -25,19 +25,9 @@ void merger_clear(Merger *merger) {
 static Status combine_states(const Merger *merger, const uint8_t *const *payloads, const uint32_t *groups,
                              uint32_t count) {
     const Workspace *workspace = &merger->workspace;
-    for (uint32_t i = 0; i < merger->grouping->calls.count; i++) {
-        const GroupingCall *call = &merger->grouping->calls.items[i];
-        AggregateCombine combine = {.kernel = &call->kernel,
-                                    .arena = workspace->arena,
-                                    .scratch = workspace->scratch,
-                                    .error = workspace->error,
-                                    .sources = payloads,
-                                    .source_offset = call->state_offset,
-                                    .groups = groups,
-                                    .pair_count = count,
-                                    .states = group_table_states(&workspace->table, 0, call->state_offset)};
-        TRY(call->kernel.ops->combine(&combine));
-    }
+    States states = group_table_states(&workspace->table, 0, 0);
+    for (uint32_t i = 0; i < merger->grouping->calls.count; i++)
+        TRY(grouping_call_combine(&merger->grouping->calls.items[i], workspace, payloads, groups, count, states));
     return STATUS_OK;
 }
 
@@ -122,16 +112,10 @@ static Status finish_groups(const Merger *merger, uint32_t first, Batch *out) {
     const Workspace *workspace = &merger->workspace;
     TRY(ARENA_ARRAY(workspace->scratch, out->column_count, &out->columns));
     TRY(key_decode(grouping->codec, workspace->scratch, &workspace->table, first, out->row_count, out->columns));
-    for (uint32_t i = 0; i < grouping->calls.count; i++) {
-        const GroupingCall *call = &grouping->calls.items[i];
-        Vector *result = &out->columns[grouping->key_count + i];
-        AggregateFinish finish = {&call->kernel, workspace->scratch, workspace->error,
-                                  group_table_states(&workspace->table, first, call->state_offset)};
-        TRY(vector_new(workspace->scratch, call->kernel.result, out->row_count, result));
-        Status status = call->kernel.ops->finish(&finish, result);
-        if (status != STATUS_OK) error_locate(workspace->error, call->span);
-        TRY(status);
-    }
+    States states = group_table_states(&workspace->table, first, 0);
+    for (uint32_t i = 0; i < grouping->calls.count; i++)
+        TRY(grouping_call_finish(&grouping->calls.items[i], workspace, states, out->row_count,
+                                 &out->columns[grouping->key_count + i]));
     return STATUS_OK;
 }
 

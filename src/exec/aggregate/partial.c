@@ -33,6 +33,7 @@ struct Partial {
     DirectIndex direct;
     uint64_t table_rows; /* since it was last emptied */
     uint64_t rows_to_pass;
+    bool has_overflowed; /* the last table filled without reducing its rows */
     size_t compaction_bytes;
     uint32_t sample_count;
     Merger *compactor;
@@ -66,26 +67,6 @@ static Status begin(Partial *partial, const Vector *keys) {
     }
     partial->has_begun = true;
     return STATUS_OK;
-}
-
-/* An array equals itself moved by one place only if all its items are alike. */
-static bool all_alike(const void *items, size_t item_bytes, size_t count) {
-    const uint8_t *first = items, *last = first + (count - 1) * item_bytes;
-    return bytes_equal(first, last, item_bytes) && memcmp(first, first + item_bytes, (size_t)(last - first)) == 0;
-}
-
-/* May answer false for keys that are equal but stored differently. */
-static bool has_one_key(const Vector *keys, uint32_t key_count, uint32_t row_count) {
-    for (const Vector *key = keys; key < keys + key_count; key++) {
-        if (key->kind == VECTOR_CONSTANT) continue;
-        if (key->kind == VECTOR_DICTIONARY) {
-            if (!all_alike(key->codes, sizeof *key->codes, row_count)) return false;
-        } else if (type_is_nested(key->type) || !all_alike(key->data, physical_bytes(key->type->physical), row_count) ||
-                   (key->valid && !all_alike(key->valid, 1, row_count))) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /* The groups of the listed rows, or of the first `count` if there is no list. */
@@ -183,7 +164,9 @@ static Status compact_if_grown(Partial *partial) {
 
 static Status empty_table(Partial *partial) {
     bool reduces = partial->table_rows >= (uint64_t)partial->workspace.table.count * MIN_REDUCTION;
-    partial->rows_to_pass = partial->feed == 0 && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
+    partial->has_overflowed = !reduces;
+    bool may_pass = partial->feed == 0 && !partial->grouping->keeps_order;
+    partial->rows_to_pass = may_pass && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
     return flush_table(partial);
 }
 
@@ -204,7 +187,7 @@ Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, u
     }
     arena_reset(scratch);
     GroupedRows rows = {.feed = partial->feed, .inputs = inputs, .count = row_count};
-    if (has_one_key(keys, grouping->key_count, row_count)) {
+    if (keys_are_alike(keys, grouping->key_count, row_count)) {
         TRY(hash_rows(partial, keys, &(uint32_t){0}, 1, &rows.only_group));
     } else if (partial->rows_to_pass && passed_rows_fit(grouping, inputs)) {
         TRY(pass_rows(partial, keys, inputs, row_count));
@@ -221,5 +204,7 @@ Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, u
     TRY(empty_table(partial));
     return compact_if_grown(partial);
 }
+
+bool partial_is_reducing(const Partial *partial) { return !partial->has_overflowed; }
 
 Status partial_finish(Partial *partial) { return partial->has_begun ? flush_table(partial) : STATUS_OK; }

@@ -10,5 +10,8 @@ MUST_USE Status partial_new(const Grouping *grouping, Worker *worker, uint32_t s
 
 MUST_USE Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t row_count);
 
+/* True until a table fills without having reduced its rows. */
+bool partial_is_reducing(const Partial *partial);
+
 /* After the last rows. */
 MUST_USE Status partial_finish(Partial *partial);

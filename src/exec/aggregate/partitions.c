@@ -77,8 +77,13 @@ Status partitions_add(Partitions *partitions, const KeyBatch *keys, const size_t
 
 Chunk *partitions_take(Partitions *partitions, uint32_t partition) {
     Stream *stream = &partitions->streams[partition];
-    Chunk *chunks = stream->newest;
-    if (chunks) chunks->end = stream->cursor;
+    Chunk *chunks = NULL;
+    if (stream->newest) stream->newest->end = stream->cursor;
+    for (Chunk *chunk = stream->newest, *older; chunk; chunk = older) {
+        older = chunk->next;
+        chunk->next = chunks;
+        chunks = chunk;
+    }
     *stream = (Stream){0};
     return chunks;
 }

@@ -46,7 +46,7 @@ MUST_USE Status partitions_new(Arena *arena, uint32_t bits, RecordShape shape, P
 MUST_USE Status partitions_add(Partitions *partitions, const KeyBatch *keys, const size_t *tail_sizes,
                                uint8_t **payloads);
 
-/* Take a partition's records away, for reading. Different partitions may be taken by different threads at once. */
+/* Take a partition's records away, oldest first. Different partitions may be taken by different threads at once. */
 Chunk *partitions_take(Partitions *partitions, uint32_t partition);
 
 /* Of a list of chunks. */

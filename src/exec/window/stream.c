@@ -57,6 +57,6 @@ Status window_build_streaming(PipelineBuilder *builder, Plan *node, Pipeline *in
     input->sink = gather_sink(gather);
     input->sink_profile = &node->profile;
     TRY(pipelines_add(builder, gather_producer(gather), NULL, out));
-    TRY(ARENA_COPY(arena, (&(Numbering){{.ops = &ops, .is_serial = true}, node}), 1, &numbering));
-    return LIST_PUSH(arena, &(*out)->stages, (Stage){.transform = &numbering->transform, .profile = &node->profile});
+    TRY(ARENA_COPY(arena, (&(Numbering){{.ops = &ops}, node}), 1, &numbering));
+    return pipelines_add_stage(builder, *out, &numbering->transform, &node->profile);
 }

@@ -31,6 +31,7 @@ static void parse_statistics(Thrift *in, ThriftType type, StoredStatistics *out)
         case 1: legacy_max = thrift_binary(in, field.type); break;
         case 2: legacy_min = thrift_binary(in, field.type); break;
         case 3: out->null_count = thrift_integer(in, field.type); break;
+        case 4: out->distinct_count = thrift_integer(in, field.type); break;
         case 5: out->max = thrift_binary(in, field.type); break;
         case 6: out->min = thrift_binary(in, field.type); break;
         case 9: out->nan_count = thrift_integer(in, field.type); break;
@@ -87,7 +88,7 @@ static void parse_chunk(const ParquetFile *file, const RowGroup *group, uint32_t
     const uint8_t *encoded = (const uint8_t *)file->encoded_groups.ptr;
     Thrift in = {.at = encoded + group->chunk_offsets[leaf], .end = encoded + file->encoded_groups.len};
     *raw = (RawChunk){.stored = -1, .codec = -1, .value_count = -1, .stored_bytes = -1, .data_offset = -1};
-    *out = (ColumnChunk){.statistics = {.null_count = -1, .nan_count = -1}};
+    *out = (ColumnChunk){.statistics = {.null_count = -1, .nan_count = -1, .distinct_count = -1}};
     for (ThriftField field = {0}; thrift_next(&in, &field);) {
         switch (field.id) {
         case 1: raw->is_external = thrift_binary(&in, field.type).len > 0; break;
@@ -128,6 +129,7 @@ static Status locate_chunk(Error *error, const ParquetFile *file, const RawChunk
     /* Some writers give a dictionary offset of 0 to mean that there is none, or that it is at the data offset. */
     bool dictionary_first = raw->dictionary_offset > 0 && raw->dictionary_offset < raw->data_offset;
     out->pages = optional_range(dictionary_first ? raw->dictionary_offset : raw->data_offset, raw->stored_bytes);
+    if (dictionary_first) out->dictionary_bytes = (uint64_t)(raw->data_offset - raw->dictionary_offset);
     out->offset_index = optional_range(raw->offset_index_at, raw->offset_index_bytes);
     out->column_index = optional_range(raw->column_index_at, raw->column_index_bytes);
     if (raw->bloom_at > 0)
@@ -193,6 +195,11 @@ static Status index_groups(const OpenContext *context, Footer *footer, ThriftTyp
             switch (field.id) {
             case 1: TRY(index_chunks(context->arena, footer, field.type, &group)); break;
             case 3: group.row_count = (uint64_t)thrift_integer(in, field.type); break;
+            case 4:
+                if (field.type == THRIFT_LIST)
+                    group.sorting_offset = (uint32_t)((const char *)in->at - footer->groups.ptr);
+                thrift_skip(in, field.type);
+                break;
             default: thrift_skip(in, field.type); break;
             }
         }
@@ -316,7 +323,7 @@ Status footer_read(const OpenContext *context, ParquetOptions options, const Par
     if (footer.group_list.count && footer.chunk_count != leaf_count) return fail_damaged(context->error);
 
     file->base.row_type = file->schema->root.type;
-    file->group_count = footer.group_list.count;
+    file->base.part_count = file->group_count = footer.group_list.count;
     file->orders = footer.order_count == leaf_count ? footer.orders : NULL;
     file->quirks = quirks_of(footer.writer);
     TRY(ARENA_COPY(context->arena, footer.group_list.items, file->group_count, &file->groups));

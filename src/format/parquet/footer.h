@@ -9,6 +9,7 @@
 typedef struct RowGroup {
     uint64_t first_row, row_count;
     const uint32_t *chunk_offsets; /* for each leaf, into the file's `encoded_groups` */
+    uint32_t sorting_offset;       /* likewise, of its list of sorting columns; 0 if it has none */
 } RowGroup;
 
 /* Faults of old writers. */
@@ -35,7 +36,7 @@ typedef struct ParquetFile {
 typedef struct StoredStatistics {
     Str min, max;
     bool is_legacy; /* the bounds are the deprecated pair, always found by signed comparison */
-    int64_t null_count, nan_count;
+    int64_t null_count, nan_count, distinct_count;
 } StoredStatistics;
 
 /* Ranges lie within the file; those of absent parts are empty. */
@@ -45,6 +46,7 @@ typedef struct ColumnChunk {
     Codec codec;
     uint64_t value_count; /* positions in the levels, NULLs included */
     uint64_t uncompressed_bytes;
+    uint64_t dictionary_bytes;                   /* as stored; 0 if it has none, or does not say */
     uint64_t data_pages, dictionary_coded_pages; /* both 0 if the writer did not say */
     StoredStatistics statistics;
 } ColumnChunk;

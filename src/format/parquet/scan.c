@@ -15,7 +15,7 @@
 #define GROUP_MAX_MORSELS 1024
 
 typedef struct Morsel {
-    const ScanFile *file;
+    const ScanFile *file; /* NULL if there is nothing to read */
     uint32_t group;
     RowRange rows;
 } Morsel;
@@ -63,6 +63,12 @@ static Status add_morsels(Scan *scan, const ScanFile *file, uint32_t group, uint
 
 static Status list_morsels(Scan *scan) {
     const FileScan *input = &scan->input;
+    for (uint32_t i = 0; i < input->request->splits.count; i++) {
+        FilePart part = input->parts[i];
+        RowRange rows = {0, input->request->splits.items[i].row_count};
+        TRY(LIST_PUSH(scan->arena, &scan->morsels, (Morsel){part.file, part.part, rows}));
+    }
+    if (scan->morsels.count) return STATUS_OK;
     uint64_t rows_left = rows_to_scan(input), max_rows = morsel_max_rows(input, rows_left);
     for (uint32_t i = 0; i < input->file_count; i++) {
         const ParquetFile *file = (const ParquetFile *)input->files[i].file;
@@ -177,6 +183,7 @@ static Status next_batch(Cursor *cursor, Batch *out) {
 
 static Status next(ProducerLocal *local, Batch *out) {
     Cursor *cursor = (Cursor *)local;
+    if (!cursor->morsel.file) return STATUS_DONE;
     Status status = next_batch(cursor, out);
     uint64_t bytes_read = group_reader_take_bytes_read(cursor->reader);
     if (bytes_read) cursor->scan->input.counters->bytes_read += bytes_read;

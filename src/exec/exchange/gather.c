@@ -1,4 +1,4 @@
-/* exec/gather.c: each morsel in a window has its own list of batches, and the reader empties the first.
+/* exec/exchange/gather.c: each morsel in a window has its own list of batches, and the reader empties the first.
  *
  * Workers on later morsels share an allowance of bytes, and the worker on the first morsel has a separate one. It is
  * thus never held up by rows that cannot be read yet, which is what keeps the queue free of deadlock.
@@ -9,23 +9,16 @@
 
 #include <pthread.h>
 
+#include "exec/exchange/parcel.h"
+
 #define MORSELS_PER_THREAD 4
 
 /* Allowances, for each row of the batch size. */
 #define AHEAD_BYTES_PER_THREAD 2048
 #define FIRST_MORSEL_BYTES 512
 
-/* A batch that owns its memory. It lies in its own arena. */
-typedef struct Parcel Parcel;
-struct Parcel {
-    Arena arena;
-    Batch batch;
-    Parcel *next;
-};
-
 typedef struct Lane {
-    Parcel *first, *last;
-    size_t bytes;
+    ParcelQueue parcels;
     bool is_complete;
 } Lane;
 
@@ -58,32 +51,6 @@ typedef struct Reader {
     Parcel *current;
 } Reader;
 
-static void parcel_destroy(Parcel *parcel) {
-    if (!parcel) return;
-    Arena arena = parcel->arena;
-    arena_destroy(&arena);
-}
-
-static Status copy_into(Arena *arena, const Batch *batch, Parcel **out) {
-    TRY(ARENA_NEW(arena, out));
-    Batch *copy = &(*out)->batch;
-    *copy = *batch;
-    TRY(ARENA_ARRAY(arena, batch->column_count, &copy->columns));
-    for (uint32_t i = 0; i < batch->column_count; i++) TRY(vector_copy(arena, &batch->columns[i], &copy->columns[i]));
-    return STATUS_OK;
-}
-
-static Status parcel_new(Budget *budget, const Batch *batch, Parcel **out) {
-    Arena arena;
-    arena_init(&arena, budget);
-    Status status = copy_into(&arena, batch, out);
-    if (status == STATUS_OK)
-        (*out)->arena = arena;
-    else
-        arena_destroy(&arena);
-    return status;
-}
-
 static Lane *lane_of(Gather *gather, uint64_t morsel) { return &gather->lanes[morsel % gather->lane_count]; }
 
 static void wake(Waker **blocked) {
@@ -105,7 +72,7 @@ static Status attach_writer(Sink *sink, Worker *worker, uint32_t slot, SinkLocal
 static Status admit(const Writer *writer, uint64_t morsel, bool has_rows) {
     Gather *gather = writer->gather;
     pthread_mutex_lock(&gather->lock);
-    size_t first_bytes = lane_of(gather, gather->first_morsel)->bytes;
+    size_t first_bytes = lane_of(gather, gather->first_morsel)->parcels.bytes;
     bool is_full = morsel == gather->first_morsel ? first_bytes > gather->first_limit_bytes
                                                   : gather->queued_bytes - first_bytes > gather->ahead_limit_bytes;
     bool must_wait = morsel >= gather->first_morsel + gather->lane_count || (has_rows && is_full);
@@ -123,9 +90,7 @@ static Status write_batch(SinkLocal *local, const Batch *in, uint64_t morsel) {
     TRY(parcel_new(writer->worker->arena->budget, in, &parcel));
     pthread_mutex_lock(&gather->lock);
     Lane *lane = lane_of(gather, morsel);
-    *(lane->first ? &lane->last->next : &lane->first) = parcel;
-    lane->last = parcel;
-    lane->bytes += parcel->arena.held_bytes;
+    parcel_queue_push(&lane->parcels, parcel);
     gather->queued_bytes += parcel->arena.held_bytes;
     if (morsel == gather->first_morsel) wake(&gather->blocked_reader);
     pthread_mutex_unlock(&gather->lock);
@@ -186,15 +151,12 @@ static Status attach_reader(Producer *producer, Worker *worker, ProducerLocal **
 static Parcel *take_next(Gather *gather) {
     uint64_t morsel_before = gather->first_morsel;
     Lane *lane = lane_of(gather, gather->first_morsel);
-    for (; !lane->first && lane->is_complete; lane = lane_of(gather, ++gather->first_morsel)) *lane = (Lane){0};
-    Parcel *parcel = lane->first;
-    if (parcel) {
-        lane->first = parcel->next;
-        lane->bytes -= parcel->arena.held_bytes;
-        gather->queued_bytes -= parcel->arena.held_bytes;
-    }
+    for (; !lane->parcels.first && lane->is_complete; lane = lane_of(gather, ++gather->first_morsel)) *lane = (Lane){0};
+    Parcel *parcel = parcel_queue_pop(&lane->parcels);
+    if (parcel) gather->queued_bytes -= parcel->arena.held_bytes;
     /* Waiting until half is free lets a writer do several batches for each time that it is woken. */
-    if (gather->first_morsel != morsel_before || lane->bytes <= gather->first_limit_bytes / 2) wake_writers(gather);
+    if (gather->first_morsel != morsel_before || lane->parcels.bytes <= gather->first_limit_bytes / 2)
+        wake_writers(gather);
     return parcel;
 }
 
@@ -217,12 +179,7 @@ static Status read_batch(ProducerLocal *local, Batch *out) {
 
 static void destroy_gather(void *resource) {
     Gather *gather = resource;
-    for (uint32_t i = 0; i < gather->lane_count; i++) {
-        for (Parcel *parcel = gather->lanes[i].first, *next; parcel; parcel = next) {
-            next = parcel->next;
-            parcel_destroy(parcel);
-        }
-    }
+    for (uint32_t i = 0; i < gather->lane_count; i++) parcel_queue_clear(&gather->lanes[i].parcels);
     pthread_mutex_destroy(&gather->lock);
 }
 

@@ -1,0 +1,66 @@
+/* exec/aggregate/build.c: within one process, a partial step, its exchange and its final step are the two ends of one
+ * operator. An aggregate whose groups stay within morsels is only a stage of its input's pipeline. */
+#include "exec/aggregate/build.h"
+
+#include "exec/aggregate/operator.h"
+#include "exec/aggregate/per_morsel.h"
+#include "exec/aggregate/sorted.h"
+#include "exec/exchange/local.h"
+#include "plan/properties.h"
+
+static Plan *optional_exchange_below(const Plan *node) {
+    Plan *input = node->inputs[0];
+    bool is_local_hash = input->kind == PLAN_EXCHANGE && input->exchange.kind == EXCHANGE_LOCAL_HASH;
+    return is_local_hash && input->exchange.is_optional ? input : NULL;
+}
+
+/* `*out` is the pipeline that ends last: an exchange's readers outlast its writers. */
+static Status build_feed(PipelineBuilder *builder, Plan *node, Sink *sink, Pipeline **out) {
+    Plan *exchange = optional_exchange_below(node);
+    if (!exchange) return pipelines_build_input(builder, node, sink, out);
+    Sink *writer;
+    Producer *reader;
+    TRY(local_exchange_new(&builder->context, exchange, sink, &writer, &reader));
+    TRY(pipelines_build_input(builder, exchange, writer, out));
+    (*out)->sink_profile = &node->profile;
+    TRY(pipelines_add(builder, reader, &exchange->profile, out));
+    (*out)->sink = sink;
+    (*out)->sink_profile = &node->profile;
+    return STATUS_OK;
+}
+
+static Status build_two_phases(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    bool is_split = node->aggregate.step == AGGREGATE_FINAL;
+    Plan *exchange = is_split ? node->inputs[0] : NULL, *first = is_split ? exchange->inputs[0] : node;
+    uint32_t slot_count = builder->context.settings->threads * (optional_exchange_below(first) ? 2 : 1);
+    PlanProfile *carried[] = {is_split ? &first->profile : NULL, is_split ? &exchange->profile : NULL};
+    const AggregateLayout *layout;
+    AggregateOperator aggregate;
+    Pipeline *input;
+    TRY(aggregate_layout_new(&builder->context, first, &layout));
+    AggregateScale scale = {builder->context.settings->batch_size, slot_count, plan_row_estimate(first->inputs[0])};
+    TRY(aggregate_operator_new(builder->context.arena, layout, scale, carried, &aggregate));
+    TRY(build_feed(builder, first, aggregate.input, &input));
+    for (uint32_t i = 0; i < aggregate.relay_count; i++) {
+        Pipeline *relay;
+        TRY(pipelines_add(builder, aggregate.relays[i].producer, NULL, &relay));
+        relay->sink = aggregate.relays[i].sink;
+        relay->sink_profile = &node->profile;
+        TRY(pipelines_order(builder, input, relay));
+        input = relay;
+    }
+    TRY(pipelines_add(builder, aggregate.output, &node->profile, out));
+    return pipelines_order(builder, input, *out);
+}
+
+Status aggregate_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    Transform *transform;
+    if (node->aggregate.step == AGGREGATE_SORTED)
+        TRY(sorted_aggregate_new(&builder->context, node, &transform));
+    else if (node->aggregate.step == AGGREGATE_DIRECT && node->aggregate.morsel_rows)
+        TRY(per_morsel_aggregate_new(&builder->context, node, &transform));
+    else
+        return build_two_phases(builder, node, out);
+    TRY(pipelines_build(builder, node->inputs[0], out));
+    return pipelines_add_stage(builder, *out, transform, &node->profile);
+}

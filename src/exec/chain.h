@@ -1,0 +1,20 @@
+/* exec/chain.h: a producer and the transforms after it, which together are a producer with the same morsels. */
+#pragma once
+
+#include "exec/operator.h"
+
+/* A profile may be NULL. */
+typedef struct Stage {
+    Transform *transform;
+    PlanProfile *profile;
+} Stage;
+
+typedef struct Chain {
+    Producer base; /* each call to it makes one call to one operator */
+    Producer *producer;
+    PlanProfile *producer_profile;
+    LIST_OF(Stage) stages;
+    bool timed; /* fill in the profiles */
+} Chain;
+
+Chain chain_of(Producer *producer, PlanProfile *profile, bool timed);

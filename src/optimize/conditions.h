@@ -1,0 +1,13 @@
+/* optimize/conditions.h: which nodes a condition can be moved below. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* Whether values that compare equal cannot be told apart, as -0.0 can from 0.0. */
+static inline bool type_equals_are_alike(const Type *type) {
+    return !type_contains(type, TYPE_FLOAT) && !type_contains(type, TYPE_DOUBLE) && !type_contains(type, TYPE_INTERVAL);
+}
+
+/* A condition on `expr`, over the node's output, may be applied instead to this many of its leading inputs, provided
+ * that it can be translated for each. Joins are not counted. */
+uint32_t condition_ways(const Plan *node, const Expr *expr);

@@ -1,0 +1,67 @@
+#include "optimize/pre_aggregate.h"
+
+#include "optimize/estimate.h"
+#include "plan/lineage.h"
+
+#define MIN_BATCHES 16
+#define MIN_REDUCTION 8
+
+typedef struct Translation {
+    Arena *arena;
+    const Plan *node;
+    uint32_t index;
+    bool *possible;
+} Translation;
+
+static Status translate(void *context, const Expr **expr) {
+    const Translation *translation = context;
+    const Expr *below;
+    TRY(plan_translate(translation->arena, translation->node, translation->index, *expr, &below));
+    *translation->possible &= below != NULL;
+    if (below) *expr = below;
+    return STATUS_OK;
+}
+
+Status pre_aggregate_translate(Arena *arena, Plan *aggregate, const Plan *node, uint32_t index, bool *possible) {
+    *possible = true;
+    return plan_visit_exprs(aggregate, translate, &(Translation){arena, node, index, possible});
+}
+
+static Status copy_aggregate(Arena *arena, const Plan *node, Plan **out) {
+    TRY(ARENA_COPY(arena, node, 1, out));
+    Plan *copy = *out;
+    TRY(ARENA_COPY(arena, node->inputs, 1, &copy->inputs));
+    TRY(ARENA_COPY(arena, node->aggregate.keys, node->aggregate.key_count, &copy->aggregate.keys));
+    TRY(ARENA_COPY(arena, node->aggregate.calls, node->aggregate.call_count, &copy->aggregate.calls));
+    for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
+        AggregateCall *call = &copy->aggregate.calls[i];
+        TRY(ARENA_COPY(arena, call->args, call->arg_count, &call->args));
+    }
+    return STATUS_OK;
+}
+
+Status pre_aggregate_over(Planner *planner, const Plan *node, PlanKind kind, Rollup *rollup, Plan **out) {
+    *out = NULL;
+    if (node->kind != PLAN_AGGREGATE) return STATUS_OK;
+    const AggregateHints *hints = &node->aggregate.hints;
+    const Plan *below = node->inputs[0];
+    while (below->kind == PLAN_PROJECT) below = below->inputs[0];
+    if (below->kind != kind || hints->is_partitioned || hints->skips_partial || hints->finishes_at_leaves)
+        return STATUS_OK;
+    Plan *copy;
+    bool possible = true;
+    TRY(copy_aggregate(planner->arena, node, &copy));
+    for (; possible && copy->inputs[0] != below; copy->inputs[0] = copy->inputs[0]->inputs[0])
+        TRY(pre_aggregate_translate(planner->arena, copy, copy->inputs[0], 0, &possible));
+    if (possible) TRY(rollup_new(planner, copy, false, rollup));
+    if (possible && !rollup->obstacle) *out = copy;
+    return STATUS_OK;
+}
+
+Status pre_aggregate_pays(Planner *planner, Plan *node, const Expr *const *keys, uint32_t key_count, bool *out) {
+    double rows, groups;
+    TRY(estimate_rows(planner->arena, node, &rows));
+    TRY(estimate_groups(planner->arena, node, keys, key_count, &groups));
+    *out = rows >= planner->settings->batch_size * MIN_BATCHES && rows >= groups * MIN_REDUCTION;
+    return STATUS_OK;
+}
