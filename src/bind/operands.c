@@ -79,7 +79,8 @@ Status operands_bind(const Clause *clause, Ast *const *asts, uint32_t count, uin
 
 Status operands_cast(Binder *b, Operands *operands) {
     for (uint32_t i = 0; i < operands->count; i++)
-        TRY(binder_cast(b, operands->args[i].type, CAST_OR_FAIL, operands->exprs[i]->span, &operands->exprs[i]));
+        if (operands->args[i].type)
+            TRY(binder_cast(b, operands->args[i].type, CAST_OR_FAIL, operands->exprs[i]->span, &operands->exprs[i]));
     return STATUS_OK;
 }
 

@@ -14,6 +14,7 @@ typedef struct SourceContext {
     Arena *arena; /* owns the source and all that it opens */
     Error *error; /* the binder adds the SQL position */
     uint32_t thread_count;
+    const Zone *zone; /* the connection's, while the source is opened */
 } SourceContext;
 
 /* Conditions that every wanted row meets and that read only partition columns; columns[i] is partition column i. */

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "function/cast.h"
-#include "function/scalar/dates.h"
+#include "function/scalar/date_parse.h"
 #include "function/scalar/families.h"
 #include "types/decimal.h"
 #include "types/zone_names.h"
@@ -88,6 +88,15 @@ static Status to_interval_row(const Row *row) {
     return row_give_interval(row, interval);
 }
 
+static Status normalize_row(const Row *row) {
+    Interval interval = row_interval(row, 0);
+    int64_t days = interval.days + floor_divide(interval.micros, MICROS_PER_DAY);
+    if (!interval_make(interval.months + floor_divide(days, DAYS_PER_MONTH), floor_modulo(days, DAYS_PER_MONTH),
+                       floor_modulo(interval.micros, MICROS_PER_DAY), &interval))
+        return row_overflow(row);
+    return row_give_interval(row, interval);
+}
+
 /* The cast of the argument does the work. */
 static Status prepare_to_date(ScalarBinding *binding, Overload *chosen) {
     (void)chosen;
@@ -119,20 +128,23 @@ static const ScalarFunction functions[] = {
      PRESENT(TYPE_TIMESTAMP)},
     {"current_date", "today curdate", "current_date", "The same as a DATE.", PRESENT(TYPE_DATE)},
     {"current_localtime", "localtime curtime", "current_localtime()", "The same as a TIME.", PRESENT(TYPE_TIME)},
-    {"to_date", "date", "to_date(moment or text)", "The same as a cast to DATE.",
+    {"to_date", "date", "to_date(moment or text), to_date(text, pattern)",
+     "The same as a cast to DATE, or the date that the text spells.",
      OVERLOADS({{EACH},
                 TYPE_DATE,
                 .each = DATED_TYPES | TYPE_BIT(TYPE_VARCHAR),
                 .kernel = identity_kernel,
                 .flags = SAFE_AND_ORDERED,
-                .prepare = prepare_to_date})},
+                .prepare = prepare_to_date},
+               {{TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_DATE, READS(.dialect = DIALECT_FOREIGN)})},
     {"make_date", NULL, "make_date(year, month, day), make_date(days)",
      "A date from its fields, or from the days since 1970.",
      OVERLOADS({{TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT}, TYPE_DATE, .row = make_date_row},
                {{TYPE_BIGINT}, TYPE_DATE, .row = from_days_row, .flags = FUNCTION_KEEPS_ORDER})},
     {"make_time", NULL, "make_time(hour, minute, seconds)", "A time from its fields.",
      OVERLOADS({{TYPE_BIGINT, TYPE_BIGINT, TYPE_DOUBLE}, TYPE_TIME, .row = make_time_row})},
-    {"make_timestamp", NULL, "make_timestamp(year, month, day, hour, minute, seconds), make_timestamp(microseconds)",
+    {"make_timestamp", "timestamp_micros",
+     "make_timestamp(year, month, day, hour, minute, seconds), make_timestamp(microseconds)",
      "A timestamp from its fields, or from the microseconds since 1970.",
      OVERLOADS({{TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_DOUBLE},
                 TYPE_TIMESTAMP,
@@ -152,8 +164,13 @@ static const ScalarFunction functions[] = {
      "The timestamp that many milliseconds after 1970.", OVERLOADS(FROM_TICKS(TYPE_TIMESTAMP, 1000))},
     {"make_timestamp_ns", NULL, "make_timestamp_ns(nanoseconds)", "The TIMESTAMP_NS that many nanoseconds after 1970.",
      OVERLOADS(FROM_TICKS(TYPE_TIMESTAMP_NS, 1))},
-    {"to_timestamp", "timestamp_seconds", "to_timestamp(seconds)", "The TIMESTAMPTZ that many seconds after 1970.",
-     OVERLOADS({{TYPE_DOUBLE}, TYPE_TIMESTAMPTZ, .row = from_seconds_row})},
+    {"to_timestamp", "timestamp_seconds", "to_timestamp(seconds), to_timestamp(text, pattern)",
+     "The TIMESTAMPTZ that many seconds after 1970, or the timestamp that the text spells.",
+     OVERLOADS({{TYPE_DOUBLE}, TYPE_TIMESTAMPTZ, .row = from_seconds_row},
+               {{TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_TIMESTAMP, READS(.dialect = DIALECT_FOREIGN)})},
+    {"normalized_interval", NULL, "normalized_interval(interval)",
+     "The same length, with whole days and 30-day months carried.",
+     OVERLOADS({{TYPE_INTERVAL}, TYPE_INTERVAL, .row = normalize_row})},
     {"to_millennia", NULL, "to_millennia(count)", "An interval of that many millennia.",
      TO_INTERVAL(TYPE_BIGINT, PART_MILLENNIUM)},
     {"to_centuries", NULL, "to_centuries(count)", "An interval of that many centuries.",

@@ -1,6 +1,6 @@
 /* function/scalar/date_part.c: the fields of dates, times, timestamps and intervals. Infinity has none: they are NULL.
  */
-#include "function/scalar/dates.h"
+#include "function/scalar/date_parse.h"
 #include "function/scalar/families.h"
 #include "types/decimal.h"
 
@@ -201,10 +201,38 @@ static Status since_epoch_kernel(const ScalarCall *call, Vector *out) {
     return STATUS_OK;
 }
 
+/* A moment with no zone is on the connection's clock. */
 static Status whole_seconds_row(const Row *row) {
     DayTime moment;
     if (!row_day_time_in(NULL, row, 0, &moment)) return row_give_null(row);
+    const Zone *zone = type_is_zoned(row_type(row, 0)) ? NULL : call_overload(row->call)->zone;
+    int64_t micros;
+    if (zone && timestamp_make(moment.days, moment.micros, MICROS_PER_DAY, &micros))
+        moment = day_time_of(zone_to_instant(zone, micros, MICROS_PER_DAY));
     return row_give_integer(row, moment.days * SECONDS_PER_DAY + moment.micros / MICROS_PER_SECOND);
+}
+
+static Status prepare_whole_seconds(ScalarBinding *binding, Overload *chosen) {
+    chosen->flags = type_is_zoned(binding->args[0].type) || !binding->zone ? SAFE_AND_ORDERED : SAFE;
+    return STATUS_OK;
+}
+
+/* The data is the number. */
+static Status present_seconds_row(const Row *row) {
+    return row_give_integer(row, *(const int64_t *)call_overload(row->call)->data);
+}
+
+static Status prepare_present_seconds(ScalarBinding *binding, Overload *chosen) {
+    int64_t *seconds;
+    TRY(ARENA_COPY(binding->arena, &(int64_t){binding->now_micros / MICROS_PER_SECOND}, 1, &seconds));
+    chosen->data = seconds;
+    return STATUS_OK;
+}
+
+/* The option is the milliseconds in the unit. */
+static Status to_epoch_row(const Row *row) { return row_give_integer(row, row_bigint(row, 0) / row_option(row)); }
+static Status from_epoch_row(const Row *row) {
+    return row_give_checked(row, (Int128)row_bigint(row, 0) * row_option(row));
 }
 
 static Status from_millis_row(const Row *row) {
@@ -256,6 +284,10 @@ static Status prepare_last_day(ScalarBinding *binding, Overload *chosen) {
         {EACH}, TYPE_BIGINT, .each = (types), .kernel = since_epoch_kernel, .option = (unit_nanos),                    \
                              .flags = FUNCTION_KEEPS_ORDER                                                             \
     }
+#define TO_EPOCH(millis)                                                                                               \
+    OVERLOADS({{TYPE_BIGINT}, TYPE_BIGINT, .row = to_epoch_row, .option = (millis), .flags = SAFE_AND_ORDERED})
+#define FROM_EPOCH(millis)                                                                                             \
+    OVERLOADS({{TYPE_BIGINT}, TYPE_BIGINT, .row = from_epoch_row, .option = (millis), .flags = FUNCTION_KEEPS_ORDER})
 #define NAME(part)                                                                                                     \
     OVERLOADS({{EACH}, TYPE_VARCHAR, .each = DATED_TYPES, .row = name_row, .option = (part), .flags = SAFE})
 
@@ -293,9 +325,22 @@ static const ScalarFunction functions[] = {
     {"epoch", NULL, "epoch(moment)", "The seconds since 1970, with their fraction.", PART(PART_EPOCH)},
     {"nanosecond", NULL, "nanosecond(moment)", "The nanoseconds since the start of the minute.",
      OVERLOADS({{EACH}, TYPE_BIGINT, .each = TIMESTAMP_TYPES | TIME_TYPES, .row = nanosecond_row, .flags = SAFE})},
-    {"unix_timestamp", "unix_seconds", "unix_timestamp(moment)", "The whole seconds since 1970.",
-     OVERLOADS({{EACH}, TYPE_BIGINT, .each = DATED_TYPES, .row = whole_seconds_row, .flags = SAFE_AND_ORDERED})},
-    {"epoch_ms", NULL, "epoch_ms(moment or integer)",
+    {"unix_timestamp", "unix_seconds to_unix_timestamp", "unix_timestamp([moment]), unix_timestamp(text, pattern)",
+     "The whole seconds since 1970. A moment with no zone is in the connection's.",
+     OVERLOADS({{EACH}, TYPE_BIGINT, .each = DATED_TYPES, .row = whole_seconds_row, .prepare = prepare_whole_seconds},
+               {{0}, TYPE_BIGINT, .row = present_seconds_row, .flags = SAFE, .prepare = prepare_present_seconds},
+               {{TYPE_VARCHAR, TYPE_VARCHAR},
+                TYPE_BIGINT,
+                READS(.dialect = DIALECT_FOREIGN, .unit_micros = MICROS_PER_SECOND)})},
+    {"to_epoch_seconds", NULL, "toEpochSeconds(milliseconds)", "The whole seconds in them.", TO_EPOCH(1000)},
+    {"from_epoch_seconds", NULL, "fromEpochSeconds(seconds)", "The milliseconds in them.", FROM_EPOCH(1000)},
+    {"to_epoch_minutes", NULL, "toEpochMinutes(milliseconds)", "The whole minutes in them.", TO_EPOCH(60000)},
+    {"from_epoch_minutes", NULL, "fromEpochMinutes(minutes)", "The milliseconds in them.", FROM_EPOCH(60000)},
+    {"to_epoch_hours", NULL, "toEpochHours(milliseconds)", "The whole hours in them.", TO_EPOCH(3600000)},
+    {"from_epoch_hours", NULL, "fromEpochHours(hours)", "The milliseconds in them.", FROM_EPOCH(3600000)},
+    {"to_epoch_days", NULL, "toEpochDays(milliseconds)", "The whole days in them.", TO_EPOCH(86400000)},
+    {"from_epoch_days", NULL, "fromEpochDays(days)", "The milliseconds in them.", FROM_EPOCH(86400000)},
+    {"epoch_ms", "unix_millis", "epoch_ms(moment or integer)",
      "The milliseconds since 1970, or the timestamp that many after it.",
      OVERLOADS(SINCE_EPOCH(TEMPORAL_TYPES, 1000000),
                {{TYPE_BIGINT}, TYPE_TIMESTAMP, .row = from_millis_row, .flags = FUNCTION_KEEPS_ORDER})},

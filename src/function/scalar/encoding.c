@@ -113,7 +113,7 @@ static const ScalarFunction functions[] = {
      OVERLOADS({{EACH}, TYPE_VARCHAR, .each = STRING_TYPES, .row = hex_row, .flags = SAFE}, RADIX(4))},
     {"unhex", "from_hex", "unhex(text)", "The bytes that hexadecimal digits spell.",
      OVERLOADS({{TYPE_VARCHAR}, TYPE_BLOB, .row = unhex_row})},
-    {"bin", NULL, "bin(integer)", "In binary.", OVERLOADS(RADIX(1))},
+    {"bin", "to_binary", "bin(integer)", "In binary.", OVERLOADS(RADIX(1))},
     {"base64", "to_base64", "base64(blob or text)", "In Base64.",
      OVERLOADS({{EACH}, TYPE_VARCHAR, .each = STRING_TYPES, .row = base64_row, .flags = SAFE})},
     {"from_base64", "unbase64", "from_base64(text)", "The bytes that Base64 spells.",

@@ -27,6 +27,34 @@ static double to_degrees(double x) { return x * (180 / M_PI); }
 static double to_radians(double x) { return x * (M_PI / 180); }
 static double next_even(double x) { return copysign(ceil(ceil(fabs(x)) / 2) * 2, x); }
 
+static double floored_quotient(double x, double y) { return floor(x / y); }
+static double floored_remainder(double x, double y) { return x - y * floor(x / y); }
+static double secant(double x) { return 1 / cos(x); }
+static double cosecant(double x) { return 1 / sin(x); }
+static double unless_nan(double x, double fallback) { return isnan(x) ? fallback : x; }
+static double log_gamma(double x) { return lgamma_r(x, &(int){0}); }
+
+static Status sign_bit_row(const Row *row) { return row_give_integer(row, signbit(row_real(row, 0)) != 0); }
+static Status e_row(const Row *row) { return row_give_real(row, M_E); }
+
+static Status positive_remainder_row(const Row *row) {
+    Int128 divisor = row_bigint(row, 1);
+    if (!divisor) return row_fail(row, "division by zero");
+    Int128 rest = row_bigint(row, 0) % divisor;
+    return row_give_integer(row, rest < 0 ? (rest + divisor) % divisor : rest);
+}
+
+static Status width_bucket_row(const Row *row) {
+    double x = row_double(row, 0), start = row_double(row, 1), end = row_double(row, 2);
+    int64_t count = row_bigint(row, 3);
+    if (count < 1 || count > DOUBLE_EXACT_MAX || isnan(x) || !isfinite(end - start) || start == end)
+        return row_give_null(row);
+    if (start < end ? x < start : x > start) return row_give_integer(row, 0);
+    if (start < end ? x >= end : x <= end) return row_give_integer(row, count + 1);
+    double bucket = (double)count * (x - start) / (end - start);
+    return row_give_integer(row, bucket < (double)count ? (int64_t)bucket + 1 : count);
+}
+
 static Status pi_row(const Row *row) { return row_give_real(row, M_PI); }
 static Status is_nan_row(const Row *row) { return row_give_integer(row, isnan(row_real(row, 0)) != 0); }
 
@@ -108,6 +136,23 @@ static const ScalarFunction functions[] = {
     {"atanh", NULL, "atanh(x)", "The inverse hyperbolic tangent.", OVERLOADS(UNARY(atanh))},
     {"hypot", NULL, "hypot(x, y)", "The distance of the point (x, y) from the origin.", OVERLOADS(BINARY(hypot))},
     {"gamma", NULL, "gamma(x)", "The gamma function.", OVERLOADS(UNARY(tgamma))},
+    {"lgamma", NULL, "lgamma(x)", "The logarithm of its magnitude.", OVERLOADS(UNARY(log_gamma))},
+    {"sec", NULL, "sec(x)", "The secant.", OVERLOADS(UNARY(secant))},
+    {"csc", NULL, "csc(x)", "The cosecant.", OVERLOADS(UNARY(cosecant))},
+    {"e", NULL, "e()", "The base of natural logarithms.", OVERLOADS({{0}, TYPE_DOUBLE, .row = e_row, .flags = SAFE})},
+    {"fdiv", NULL, "fdiv(x, y)", "The quotient, rounded down.", OVERLOADS(BINARY(floored_quotient))},
+    {"fmod", NULL, "fmod(x, y)", "Its remainder, with the sign of `y`.", OVERLOADS(BINARY(floored_remainder))},
+    {"pmod", NULL, "pmod(a, b)", "The remainder of integers, which is not negative if `b` is positive.",
+     OVERLOADS({{TYPE_BIGINT, TYPE_BIGINT}, TYPE_BIGINT, .row = positive_remainder_row})},
+    {"nextafter", NULL, "nextafter(x, y)", "The next DOUBLE after `x` in the direction of `y`.",
+     OVERLOADS(BINARY(nextafter))},
+    {"nanvl", NULL, "nanvl(x, fallback)", "The fallback if `x` is NaN.", OVERLOADS(BINARY(unless_nan))},
+    {"signbit", NULL, "signbit(x)", "Whether its sign is negative, as that of -0.0 is.",
+     OVERLOADS({{EACH}, TYPE_BOOLEAN, .each = FLOAT_TYPES, .row = sign_bit_row, .flags = SAFE})},
+    {"width_bucket", NULL, "width_bucket(x, start, end, count)",
+     "Which of that many equal buckets holds `x`, from 1; 0 before the start, and one more after the end.",
+     OVERLOADS(
+         {{TYPE_DOUBLE, TYPE_DOUBLE, TYPE_DOUBLE, TYPE_BIGINT}, TYPE_BIGINT, .row = width_bucket_row, .flags = SAFE})},
     {"even", NULL, "even(x)", "Rounds away from zero to an even number.", OVERLOADS(UNARY(next_even))},
     {"factorial", NULL, "factorial(n)", "The product of 1 to `n`.",
      OVERLOADS({{TYPE_BIGINT}, TYPE_HUGEINT, .row = factorial_row})},
