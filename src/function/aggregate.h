@@ -85,7 +85,7 @@ struct AggregateKernel {
 
 typedef struct AggregateFunction AggregateFunction;
 
-typedef SortOrder AggregateOrder;
+typedef RowOrder AggregateOrder;
 
 typedef struct AggregateBinding {
     Arena *arena;

@@ -43,7 +43,7 @@ ALWAYS_INLINE void rank_loop(Physical physical, const Vector *vector, uint64_t f
         for (size_t i = 0; i < count; i++) out[i] = rank_at(physical, vector, data, i) ^ flip;
 }
 
-void ranks_of_rows(const Vector *vector, SortOrder order, const uint32_t *rows, size_t count, uint64_t *restrict out) {
+void ranks_of_rows(const Vector *vector, RowOrder order, const uint32_t *rows, size_t count, uint64_t *restrict out) {
     uint64_t flip = order.descending ? UINT64_MAX : 0, of_null = order.nulls_first ? 0 : UINT64_MAX;
     switch (vector->type->physical) {
         INTEGER_CASES(rank_loop, vector, flip, rows, count, out);

@@ -6,10 +6,10 @@
 
 #include "vector/vector.h"
 
-typedef struct SortOrder {
+typedef struct RowOrder {
     bool descending;
     bool nulls_first;
-} SortOrder;
+} RowOrder;
 
 /* Whether ranks in ascending order hold the whole value, so that word_from_rank gives it back. */
 static inline bool physical_is_word(Physical physical) { return physical <= PHYSICAL_F64 && physical != PHYSICAL_I128; }
@@ -25,17 +25,17 @@ ALWAYS_INLINE uint64_t real_rank(double real) {
 Value word_from_rank(const Type *type, uint64_t rank);
 
 /* The ranks of the listed rows of a flat vector; NULL for `rows` means the first `count`. */
-void ranks_of_rows(const Vector *vector, SortOrder order, const uint32_t *rows, size_t count, uint64_t *restrict out);
+void ranks_of_rows(const Vector *vector, RowOrder order, const uint32_t *rows, size_t count, uint64_t *restrict out);
 
 /* Whether all values with this rank are equal. */
-ALWAYS_INLINE bool rank_decides(const Type *type, SortOrder order, uint64_t rank) {
+ALWAYS_INLINE bool rank_decides(const Type *type, RowOrder order, uint64_t rank) {
     if (!rank || rank == UINT64_MAX || type->id == TYPE_UUID || type_is_nested(type)) return false;
     return type->physical != PHYSICAL_STRING || (uint8_t)(order.descending ? ~rank : rank) < sizeof rank;
 }
 
 typedef struct SortKeys {
     const Vector *columns; /* flat; at least one */
-    const SortOrder *orders;
+    const RowOrder *orders;
     uint32_t count;
 } SortKeys;
 

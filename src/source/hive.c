@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "types/characters.h"
+#include "types/coerce.h"
 #include "types/value_text.h"
 
 #define HIVE_NULL "__HIVE_DEFAULT_PARTITION__"
@@ -95,18 +96,65 @@ static TypeId choose_type(const Partitions *partitions, uint32_t column, uint32_
     return chosen == TYPE_NULL ? TYPE_VARCHAR : chosen;
 }
 
-static Status type_column(Arena *arena, Error *error, const PathList *paths, bool as_text, uint32_t column,
+static const Type *find_type(Arena *arena, Str name) {
+    static const struct {
+        const char *name;
+        TypeId id;
+    } aliases[] = {{"INT", TYPE_INTEGER},
+                   {"LONG", TYPE_BIGINT},
+                   {"BOOL", TYPE_BOOLEAN},
+                   {"TEXT", TYPE_VARCHAR},
+                   {"STRING", TYPE_VARCHAR},
+                   {"DATETIME", TYPE_TIMESTAMP},
+                   {"TIMESTAMPTZ", TYPE_TIMESTAMPTZ}};
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (str_equal_nocase(name, str_from_c(aliases[i].name))) return type_of(aliases[i].id);
+    for (TypeId id = TYPE_BOOLEAN; id <= TYPE_INTERVAL; id++)
+        if (id != TYPE_DECIMAL && id != TYPE_BLOB && str_equal_nocase(name, str_from_c(type_name(arena, type_of(id)))))
+            return type_of(id);
+    return NULL;
+}
+
+Status hive_read_types(Arena *arena, Error *error, const Value *names, HiveOptions *options) {
+    if (names->type->id != TYPE_STRUCT || names->is_null || type_is_unnamed_struct(names->type))
+        return error_set(error, STATUS_BIND, "hive_types must be a struct such as {'day': DATE}");
+    Field *fields;
+    TRY(ARENA_COPY(arena, names->type->fields, names->item_count, &fields));
+    for (uint32_t i = 0; i < names->item_count; i++) {
+        const Value *name = &names->items[i];
+        fields[i].type = name->type->id == TYPE_VARCHAR && !name->is_null ? find_type(arena, name->bytes) : NULL;
+        if (!fields[i].type)
+            return error_set(error, STATUS_BIND, "a partition column cannot have the type %s",
+                             value_describe(arena, name));
+    }
+    options->types = fields;
+    options->type_count = names->item_count;
+    return STATUS_OK;
+}
+
+static const Field *find_field(const Field *fields, uint32_t count, Str name) {
+    for (uint32_t i = 0; i < count; i++)
+        if (str_equal_nocase(fields[i].name, name)) return &fields[i];
+    return NULL;
+}
+
+static Status type_column(Arena *arena, Error *error, const PathList *paths, HiveOptions options, uint32_t column,
                           Partitions *partitions) {
-    const Type *type = type_of(as_text ? TYPE_VARCHAR : choose_type(partitions, column, paths->count));
+    const Field *given = find_field(options.types, options.type_count, partitions->columns[column].name);
+    const Type *type =
+        given ? given->type : type_of(options.as_text ? TYPE_VARCHAR : choose_type(partitions, column, paths->count));
     partitions->columns[column].type = type;
     for (size_t i = 0; i < paths->count; i++) {
         Value *value = &partitions->values[i * partitions->column_count + column];
-        if (spells_null(value->bytes, type->id))
+        if (spells_null(value->bytes, type->id)) {
             *value = value_null(type);
-        else if (type->id == TYPE_VARCHAR)
-            TRY(unescape(arena, error, paths->items[i], value->bytes, &value->bytes));
-        else
-            value_parse(NULL, value->bytes, type, value);
+            continue;
+        }
+        TRY(unescape(arena, error, paths->items[i], value->bytes, &value->bytes));
+        Value text = *value;
+        if (type->id != TYPE_VARCHAR && !value_parse(options.zone, text.bytes, type, value))
+            return error_set(error, STATUS_VALUE, "cannot convert the partition value %s in '%s' to %s",
+                             value_describe(arena, &text), paths->items[i].ptr, type_name(arena, type));
     }
     return STATUS_OK;
 }
@@ -125,7 +173,7 @@ static int compare_names(const void *a, const void *b) {
     return str_compare(((const Field *)a)->name, ((const Field *)b)->name);
 }
 
-Status hive_find_partitions(Arena *arena, Error *error, const PathList *paths, HiveOptions options, Partitions *out) {
+static Status find_partitions(Arena *arena, Error *error, const PathList *paths, HiveOptions options, Partitions *out) {
     *out = (Partitions){0};
     if (options.mode == HIVE_IGNORE) return STATUS_OK;
     PairList pairs = {0};
@@ -142,7 +190,16 @@ Status hive_find_partitions(Arena *arena, Error *error, const PathList *paths, H
         return error_set(error, STATUS_BIND, "'%s' and '%s' have different partition keys", paths->items[0].ptr,
                          paths->items[i].ptr);
     }
-    for (uint32_t i = 0; i < found.column_count; i++) TRY(type_column(arena, error, paths, options.as_text, i, &found));
+    for (uint32_t i = 0; i < found.column_count; i++) TRY(type_column(arena, error, paths, options, i, &found));
     *out = found;
+    return STATUS_OK;
+}
+
+Status hive_find_partitions(Arena *arena, Error *error, const PathList *paths, HiveOptions options, Partitions *out) {
+    TRY(find_partitions(arena, error, paths, options, out));
+    for (const Field *given = options.types; options.type_count--; given++)
+        if (!find_field(out->columns, out->column_count, given->name))
+            return error_set(error, STATUS_BIND, "hive_types names \"%.*s\", which is not a partition column",
+                             STR_ARG(given->name));
     return STATUS_OK;
 }

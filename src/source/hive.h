@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/glob.h"
-#include "types/value.h"
+#include "types/zone.h"
 
 typedef enum HiveMode {
     HIVE_DETECT, /* partitions, if every path has the same keys */
@@ -12,8 +12,14 @@ typedef enum HiveMode {
 
 typedef struct HiveOptions {
     HiveMode mode;
-    bool as_text; /* rather than BIGINT, DATE or TIMESTAMP where every value is one */
+    bool as_text;       /* rather than BIGINT, DATE or TIMESTAMP where every value is one */
+    const Field *types; /* of the columns for which the user chose one */
+    uint32_t type_count;
+    const Zone *zone;
 } HiveOptions;
+
+/* Set the options' types from a struct of their names, as in {'day': 'DATE'}. */
+MUST_USE Status hive_read_types(Arena *arena, Error *error, const Value *names, HiveOptions *options);
 
 typedef struct Partitions {
     Field *columns; /* sorted by name */

@@ -9,6 +9,7 @@ typedef enum Option {
     OPTION_FILE_ROW_NUMBER,
     OPTION_FILENAME,
     OPTION_HIVE_PARTITIONING,
+    OPTION_HIVE_TYPES,
     OPTION_HIVE_TYPES_AUTOCAST,
     OPTION_UNION_BY_NAME,
 } Option;
@@ -18,6 +19,7 @@ static const char *const option_names[] = {
     [OPTION_FILE_ROW_NUMBER] = "file_row_number",
     [OPTION_FILENAME] = "filename",
     [OPTION_HIVE_PARTITIONING] = "hive_partitioning",
+    [OPTION_HIVE_TYPES] = "hive_types",
     [OPTION_HIVE_TYPES_AUTOCAST] = "hive_types_autocast",
     [OPTION_UNION_BY_NAME] = "union_by_name",
 };
@@ -64,6 +66,11 @@ static Status apply_option(const SourceContext *context, const TableArgument *ar
     options->given |= 1u << option;
     if (option == OPTION_FILENAME && arg->value.type->id == TYPE_VARCHAR && !arg->value.is_null)
         return str_copy(context->arena, arg->value.bytes, &options->table.filename_column);
+    if (option == OPTION_HIVE_TYPES) {
+        Status status = hive_read_types(context->arena, context->error, &arg->value, &options->table.hive);
+        if (status != STATUS_OK) error_locate(context->error, arg->span);
+        return status;
+    }
     bool flag;
     TRY(read_flag(context, arg, &flag));
     switch (option) {
@@ -72,6 +79,7 @@ static Status apply_option(const SourceContext *context, const TableArgument *ar
     case OPTION_FILENAME: options->table.filename_column = flag ? STR("filename") : STR(""); break;
     case OPTION_HIVE_PARTITIONING: options->table.hive.mode = flag ? HIVE_REQUIRE : HIVE_IGNORE; break;
     case OPTION_HIVE_TYPES_AUTOCAST: options->table.hive.as_text = !flag; break;
+    case OPTION_HIVE_TYPES: UNREACHABLE();
     case OPTION_UNION_BY_NAME: break; /* Columns always match by name. */
     }
     return STATUS_OK;
@@ -79,7 +87,7 @@ static Status apply_option(const SourceContext *context, const TableArgument *ar
 
 static Status open_parquet(const SourceContext *context, const TableArgument *args, uint32_t arg_count, Source **out) {
     if (!arg_count || args[0].name.len) return fail_usage(context->error, (Span){0, 0});
-    Options options = {0};
+    Options options = {.table.hive.zone = context->zone, .parquet.zone = context->zone};
     const FileFormat *format;
     for (uint32_t i = 1; i < arg_count; i++) TRY(apply_option(context, &args[i], &options));
     TRY(parquet_format_new(context->arena, options.parquet, &format));

@@ -1,7 +1,5 @@
 #include "types/zone.h"
 
-#include "types/decimal.h"
-
 /* The seconds, on one of the two scales, over which an offset holds. */
 typedef struct Stretch {
     int64_t start, end;
@@ -121,14 +119,13 @@ bool zone_add(const Zone *zone, int64_t instant, int64_t ticks_per_day, Interval
 }
 
 bool zone_subtract(const Zone *zone, int64_t end, int64_t start, Interval *out) {
-    int64_t early = MIN(start, end), late = MAX(start, end), micros;
-    if (__builtin_sub_overflow(late, early, &micros)) return false;
-    int32_t days = (int32_t)(micros / MICROS_PER_DAY) + (zone ? 1 : 0);
-    int64_t reached = early;
-    while (!add_days(zone, MICROS_PER_DAY, days, &reached) || reached > late) {
-        days--;
-        reached = early;
+    int64_t micros, reached = start;
+    if (__builtin_sub_overflow(end, start, &micros)) return false;
+    int32_t sign = micros < 0 ? -1 : 1, days = (int32_t)(micros / MICROS_PER_DAY) + sign;
+    while (!add_days(zone, MICROS_PER_DAY, days, &reached) || (sign > 0 ? reached > end : reached < end)) {
+        days -= sign;
+        reached = start;
     }
-    *out = end < start ? (Interval){0, -days, reached - late} : (Interval){0, days, late - reached};
+    *out = (Interval){0, days, end - reached};
     return true;
 }

@@ -37,6 +37,18 @@ TEXT_LISTS = typed("VARCHAR[]", "[]", "['a']", "['b', NULL, 'a', '']", "[NULL]",
 STRUCT_LISTS = typed("STRUCT(x INTEGER)[]", "[]", "[{'x': 1}, NULL, {'x': NULL}]")
 MAPS = typed("MAP(VARCHAR, INTEGER)", "map()", "map(['a'], [1])", "map(['b', '', 'a'], [2, 3, NULL])")
 
+SUBJECT = [*TEXT, *pool("VARCHAR", ["a1b22", "AB ab"]), "('a' || chr(10) || 'b' || chr(10))", "(repeat('é ', 400) || 'ab')"]
+PATTERN = pool(
+    "VARCHAR",
+    ["", "a", "a*", "b$", "^a", "a.b", "(a)|(b)", r"\d*", r"\w+", r"\s", r"\bab?", "[,é]+?", r"\pL{2}", "(?i)Ä", "(", "."],
+)
+WORDS = pool(
+    "VARCHAR",
+    ["a", "ca", "abc", "martha", "marhta", "dixon", "dicksonx", "ab" * 32, "ba" * 32, "abc" * 30, "cab" * 25],
+)
+AMOUNT = pool("DOUBLE", [0, 0.5, 1.5, 2.5, 0.125, -0.004, 2.675, 1234567.891, -999.9999, 1e15])
+RECENT = pool("TIMESTAMP", ["2024-01-31", "2024-02-29 10:00:00", "2024-04-29", "2023-12-31 23:00:00"])
+
 # Each is an expression, and a pool for each of its arguments.
 CASES = {
     "unary": [
@@ -284,6 +296,68 @@ CASES = {
         ("map(a, a)", NUMBER_LISTS),
         *[(form, SMALL, TEXT_LISTS) for form in ("struct_pack(x := a, y := b)", "row(a, b)")],
     ],
+    "regular_expressions": [
+        *calls("regexp_matches regexp_full_match regexp_extract regexp_extract_all", SUBJECT, PATTERN),
+        *calls("regexp_split_to_array", SUBJECT, PATTERN),
+        *calls("regexp_escape", TEXT),
+        *[(f"regexp_matches(a, b, '{options}')", SUBJECT, PATTERN) for options in ("i", "l", "s", "m")],
+        *[(f"regexp_replace(a, b, '<\\0\\\\>', '{options}')", SUBJECT, PATTERN) for options in ("", "g", "gi")],
+        ("regexp_extract(a, b, 1)", SUBJECT, PATTERN),
+        ("regexp_extract_all(a, '(x)|(,)', 2)", SUBJECT),
+        ("regexp_extract(a, '(\\w+)(,)?', ['x', 'y'])", SUBJECT),
+    ],
+    "similarity": [
+        *calls("levenshtein damerau_levenshtein hamming jaccard", WORDS, WORDS),
+        *[(f"round({name}(a, b), 12)", WORDS, WORDS) for name in ("jaro_similarity", "jaro_winkler_similarity")],
+        *calls("nfc_normalize strip_accents", TEXT),
+    ],
+    "formatting": [
+        *calls("md5 sha1 sha256 md5_number_lower md5_number_upper", TEXT),
+        *calls("format_bytes", POOLS["INTEGER"]),
+        ("to_base(a, b)", POOLS["BIGINT"], SMALL),
+        ("printf('%d|%5d|%-5d|%05d|%+d|%,d|%%', a, a, a, a, a, a)", POOLS["BIGINT"]),
+        ("printf('%f|%.0f|%10.2f|%e|%,.1f', a, a, a, a, a)", AMOUNT),
+        ("printf('%2$s|%1$8s|%1$-8s|%1$.2s', a, b)", WORDS, TEXT),
+        ("format('{0}|{0:5}|{0:<5}|{0:*^9}|{0:,}|{0:+}|{0:#x}|{0:08d}|{{}}', a)", POOLS["INTEGER"]),
+        ("format('{0}|{0:.2f}|{0:>12.3f}|{1:>6}', a, b)", AMOUNT, WORDS),
+    ],
+    "more_math": [
+        *calls("fdiv fmod nextafter", FACTOR, FACTOR),
+        ("signbit(a)", FACTOR),
+        ("lgamma(a)", pool("DOUBLE", [0.5, 1, 3, 100])),
+        ("normalized_interval(a)", INTERVAL),
+        *calls("timezone_hour timezone_minute timezone", ZONED),
+        ("make_timestamptz(a)", POOLS["INTEGER"]),
+        ("try_strptime(a, ['%Y', '%d/%m/%Y'])", pool("VARCHAR", ["2020", "31/01/2020", "x"])),
+    ],
+    "list_operations": [
+        *[
+            case
+            for lists in (NUMBER_LISTS, TEXT_LISTS)
+            for case in [
+                *calls("list_sort list_reverse_sort list_grade_up list_unique list_reverse list_count", lists),
+                *calls("list_min list_max list_first list_last list_any_value list_median list_histogram", lists),
+                *calls("array_pop_back array_pop_front list_string_agg", lists),
+                *calls("list_has_any list_has_all", lists, lists),
+                ("list_sort(a, 'DESC', 'NULLS FIRST')", lists),
+                ("list_sort(list_distinct(a))", lists),
+                ("list_sort(list_intersect(a, b))", lists, lists),
+                ("flatten([a, b])", lists, lists),
+                ("list_select(a, [2, 9, 1])", lists),
+                ("list_where(a, [true, false, true])", lists),
+                ("list_aggregate(a, 'string_agg', '-')", lists),
+            ]
+        ],
+        ("list_sort(a)", STRUCT_LISTS),
+        *calls("list_sum list_avg list_product list_stddev_samp list_stddev_pop", typed("INT[]", "[]", "[1, 3, NULL]")),
+        *calls("list_var_samp list_var_pop list_mode", typed("INT[]", "[]", "[1, 1, 4]")),
+        *calls("list_bool_and list_bool_or", typed("BOOLEAN[]", "[]", "[true]", "[true, false, NULL]")),
+        ("list_append(a, b)", NUMBER_LISTS, SMALL),
+        ("list_prepend(a, b)", SMALL, NUMBER_LISTS),
+        *calls("range generate_series", SMALL),
+        *calls("range generate_series", SMALL, SMALL, SMALL),
+        *calls("range generate_series", RECENT, RECENT, pool("INTERVAL", ["1 month", "-10 days", "700 hours"])),
+    ],
 }
 
 # Patterns over an expression and its arguments, where DuckDB disagrees with itself from one type to another.
@@ -294,13 +368,19 @@ DIFFERENCES = [
     # It overlooks an invalid argument beside an infinite one.
     r"^(time_bucket|date_part|date_trunc).*('0 s'|'-1 day'|'1 month 1 day'|'nonsense').*infinity",
     r"^-\('-",  # It widens the negation of a constant that is its type's least value.
+    r"(list_intersect|regexp_split_to_array).*NULL\)?::",  # It does not give NULL for a second argument that is NULL.
 ]
 
 # Functions that DuckDB lacks, or whose answers vary. tests/sql/function holds them.
 WITHOUT_ORACLE = set(
     words(
         "expm1 log1p hypot random uuid initcap locate substring_index add_months unix_timestamp "
-        "to_date now  localtimestamp named_struct"
+        "to_date now localtimestamp named_struct current_localtime current_timezone from_utc_timestamp "
+        "to_utc_timestamp convert_tz convert_timezone date_format from_unixtime try_to_timestamp months_between "
+        "next_day timestamp_diff toDateTime fromDateTime toEpochSeconds toEpochMinutes toEpochHours toEpochDays "
+        "fromEpochSeconds fromEpochMinutes fromEpochHours fromEpochDays sec csc e pmod nanvl width_bucket "
+        "regexp_substr regexp_count regexp_instr format_number formatReadableDecimalSize hash crc32 sha512 sha2 "
+        "sequence array_compact sort_array array_union array_except"
     )
 )
 
@@ -359,7 +439,7 @@ def test_like():
 
 
 def test_every_function_is_compared():
-    manual = (ROOT / "docs" / "functions.md").read_text(encoding="utf-8").partition("\n## Aggregate")[0]
+    manual = (ROOT / "docs" / "functions.md").read_text(encoding="utf-8").partition("\n## Aggregates\n")[0]
     names = set(re.findall(r"^\| `(\w+)\(", manual, re.MULTILINE))
     compared = {
         name for cases in CASES.values() for expression, *_ in cases for name in re.findall(r"(\w+)\(", expression)

@@ -130,7 +130,7 @@ Status convert_stored(Arena *arena, Error *error, const SchemaNode *leaf, void *
     size_t value_bytes = physical_bytes(leaf->type->physical);
     memset((uint8_t *)out->data + count * value_bytes, 0, value_bytes);
     if (type_equal(leaf->type, type)) return STATUS_OK;
-    TRY(cast_vector(arena, error, out, type, CAST_OR_FAIL, out));
+    TRY(cast_vector_in(leaf->format.zone, arena, error, out, type, CAST_OR_FAIL, out));
     out->valid = NULL;
     return vector_flatten(arena, out, out);
 }

@@ -177,6 +177,7 @@ Status element_leaf_type(Arena *arena, Error *error, const SchemaElement *elemen
         .stored = stored,
         .fixed_bytes = stored == STORED_FIXED_BYTES ? (uint32_t)element->fixed_bytes : fixed_bytes[stored],
         .order = element->annotation.logical == LOGICAL_OTHER ? SORT_UNDEFINED : SORT_SIGNED,
+        .zone = options.zone,
     };
     bool holds_digits = stored == STORED_INT32 || stored == STORED_INT64 || stored >= STORED_BYTES;
     if (element->annotation.logical == LOGICAL_DECIMAL && holds_digits)

@@ -11,9 +11,11 @@
 #pragma once
 
 #include "format/format.h"
+#include "types/zone.h"
 
 typedef struct ParquetOptions {
     bool binary_as_string; /* read byte arrays that have no annotation as VARCHAR */
+    const Zone *zone;      /* of unzoned timestamps in a column that another file makes zoned */
 } ParquetOptions;
 
 MUST_USE Status parquet_format_new(Arena *arena, ParquetOptions options, const FileFormat **out);

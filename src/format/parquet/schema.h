@@ -42,6 +42,7 @@ typedef struct LeafFormat {
     Conversion conversion;
     int32_t scale; /* CONVERT_HUGE_DECIMAL */
     SortOrder order;
+    const Zone *zone; /* as in ParquetOptions */
 } LeafFormat;
 
 /* A position in a leaf's levels holds one of this node's values, perhaps NULL, when its repetition level is at most

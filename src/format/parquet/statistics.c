@@ -4,6 +4,7 @@
 
 #include "format/parquet/convert.h"
 #include "function/cast.h"
+#include "function/scalar.h"
 
 /* Whether the writer compared values in the order that Tally does. */
 static bool order_is_trusted(const ParquetFile *file, const SchemaNode *leaf, bool is_legacy) {
@@ -35,11 +36,11 @@ static void read_extremes(const SchemaNode *leaf, const StoredStatistics *statis
     if (!sound) out->has_min = out->has_max = false;
 }
 
-static Status cast_extreme(Arena *arena, const Type *type, bool *known, Value *extreme) {
+static Status cast_extreme(Arena *arena, const Zone *zone, const Type *type, bool *known, Value *extreme) {
     if (!*known) return STATUS_OK;
     Error unused;
     Value cast;
-    TRY(cast_value(arena, &unused, extreme, type, CAST_OR_NULL, &cast));
+    TRY(cast_value_in(zone, arena, &unused, extreme, type, CAST_OR_NULL, &cast));
     *extreme = cast;
     *known = !cast.is_null;
     return STATUS_OK;
@@ -58,8 +59,11 @@ Status statistics_bounds(Arena *arena, const ParquetFile *file, const SchemaNode
     }
     if (order_is_trusted(file, leaf, statistics->is_legacy)) read_extremes(leaf, statistics, out);
     if (type_equal(leaf->type, type)) return STATUS_OK;
-    TRY(cast_extreme(arena, type, &out->has_min, &out->min));
-    return cast_extreme(arena, type, &out->has_max, &out->max);
+    const Zone *zone = leaf->format.zone;
+    if (type_is_zoned(type) && !(cast_flags(zone, leaf->type, type) & FUNCTION_KEEPS_ORDER))
+        out->has_min = out->has_max = false;
+    TRY(cast_extreme(arena, zone, type, &out->has_min, &out->min));
+    return cast_extreme(arena, zone, type, &out->has_max, &out->max);
 }
 
 Status statistics_of_group(Arena *arena, const ParquetFile *file, const RowGroup *group, const SchemaNode *node,

@@ -62,3 +62,7 @@ Status aggregate_passed_types(const AggregateBinding *binding, const Type ***out
         if (binding->args[i].type) (*out)[(*count)++] = binding->args[i].type;
     return STATUS_OK;
 }
+
+Status aggregate_keep_data(AggregateBinding *binding, const void *data, size_t bytes) {
+    return ARENA_RESULT(&binding->kernel.data, arena_take_copy(binding->arena, data, 1, bytes));
+}

@@ -8,7 +8,7 @@
 typedef struct Collection {
     const Type **types; /* of the columns */
     uint32_t column_count;
-    const SortOrder *orders; /* of the last `key_count` columns */
+    const RowOrder *orders; /* of the last `key_count` columns */
     uint32_t key_count;
     uint32_t required_count; /* a row with a NULL in any of this many first columns is left out */
     uint32_t max_length;
@@ -115,7 +115,7 @@ static Status bind_collection(AggregateBinding *binding, Collection collection) 
                                 .depends_on_order = !collection.key_count,
                                 .grows_with_rows = true,
                                 .takes_order = true};
-    return ARENA_COPY(binding->arena, &collection, 1, &kernel->data);
+    return aggregate_keep_data(binding, &collection, sizeof collection);
 }
 
 static Status bind_as_list(AggregateBinding *binding, Collection collection) {
@@ -135,7 +135,7 @@ Status aggregate_bind_top(AggregateBinding *binding, bool descending) {
     uint32_t length;
     TRY(aggregate_take_count(binding, binding->arg_count - 1, &length));
     aggregate_drop_order(binding);
-    return bind_as_list(binding, (Collection){.orders = &(SortOrder){.descending = descending},
+    return bind_as_list(binding, (Collection){.orders = &(RowOrder){.descending = descending},
                                               .key_count = 1,
                                               .required_count = binding->arg_count - 1,
                                               .max_length = length});

@@ -25,6 +25,9 @@ MUST_USE Status aggregate_take_count(AggregateBinding *binding, uint32_t arg, ui
 
 void aggregate_drop_order(AggregateBinding *binding);
 
+/* Make a copy the kernel's `data`. */
+MUST_USE Status aggregate_keep_data(AggregateBinding *binding, const void *data, size_t bytes);
+
 /* Of the arguments and keys that have not been dropped. */
 MUST_USE Status aggregate_passed_types(const AggregateBinding *binding, const Type ***out, uint32_t *count);
 

@@ -12,7 +12,7 @@ typedef enum Summary { MODE, HISTOGRAM, TOP_VALUES, VALUE_SET, ENTROPY, DISTINCT
 typedef struct Frequencies {
     Summary summary;
     uint32_t max_length;
-    SortOrder order; /* of the values */
+    RowOrder order; /* of the values */
 } Frequencies;
 
 /* A string's bytes, or the canonical row encoding of any other value that does not fit a word. */
@@ -96,7 +96,7 @@ static Status update_words(const AggregateUpdate *update) {
     TRY(ARENA_ARRAY(update->scratch, update->pair_count, &ranks));
     Vector values = *update->args;
     values.valid = NULL;
-    ranks_of_rows(&values, (SortOrder){0}, update->rows, update->pair_count, ranks);
+    ranks_of_rows(&values, (RowOrder){0}, update->rows, update->pair_count, ranks);
     for (size_t i = 0; i < update->pair_count; i++) {
         size_t later = MIN(i + PREFETCH_DISTANCE, update->pair_count - 1);
         const Counts *ahead = pair_state(update, later);
@@ -225,7 +225,7 @@ static Status values_finish(const AggregateFinish *finish, Vector *out) {
     TRY(ARENA_ARRAY(arena, out->count, &ranges));
     TRY(list_slots(finish, out->count, ranges, &slots));
     TRY(decode_slots(arena, finish->kernel->argument, &slots, counts, values));
-    const SortOrder orders[] = {{.descending = true}, frequencies->order};
+    const RowOrder orders[] = {{.descending = true}, frequencies->order};
     TRY(rows_sort(arena, &(SortKeys){values - by_count, orders + 1 - by_count, 1 + by_count}, ranges, out->count,
                   &order));
     if (frequencies->summary == MODE) return take_firsts(arena, values, ranges, order, out);
@@ -262,7 +262,7 @@ static Status bind_frequencies(AggregateBinding *binding) {
                                         .ignores_duplicates = summary == VALUE_SET || summary == DISTINCT_COUNT,
                                         .grows_with_rows = true,
                                         .takes_order = reads_key};
-    return ARENA_COPY(binding->arena, &frequencies, 1, &binding->kernel.data);
+    return aggregate_keep_data(binding, &frequencies, sizeof frequencies);
 }
 
 const AggregateFunction frequency_functions[] = {

@@ -11,7 +11,7 @@
 typedef struct Pick {
     const Type **types;
     uint32_t key_count;
-    SortOrder *orders;
+    RowOrder *orders;
     bool skips_null_values, skips_null_keys;
     bool later_wins; /* among rows that tie */
 } Pick;
@@ -167,10 +167,10 @@ static Status bind_pick(AggregateBinding *binding, int option) {
     TRY(ARENA_ARRAY(binding->arena, pick->key_count, &pick->orders));
     uint32_t own_keys = pick->key_count - binding->order_count;
     bool is_last = option & LAST;
-    if (own_keys) pick->orders[0] = (SortOrder){.descending = option & GREATEST};
+    if (own_keys) pick->orders[0] = (RowOrder){.descending = option & GREATEST};
     for (uint32_t i = 0; i < binding->order_count; i++)
         pick->orders[own_keys + i] =
-            (SortOrder){binding->order[i].descending != is_last, binding->order[i].nulls_first != is_last};
+            (RowOrder){binding->order[i].descending != is_last, binding->order[i].nulls_first != is_last};
     pick->skips_null_values = !(option & KEEPS_NULL_VALUES);
     pick->skips_null_keys = own_keys && !(option & KEEPS_NULL_KEYS);
     pick->later_wins = is_last;

@@ -124,7 +124,7 @@ static Status words_update(const AggregateUpdate *update) {
     TRY(ARENA_ARRAY(dense.scratch, dense.pair_count, &ranks));
     Vector values = *dense.args;
     values.valid = NULL;
-    ranks_of_rows(&values, (SortOrder){0}, dense.rows, dense.pair_count, ranks);
+    ranks_of_rows(&values, (RowOrder){0}, dense.rows, dense.pair_count, ranks);
     for (size_t i = 0; i < dense.pair_count; i++) {
         uint8_t *record;
         TRY(log_append(dense.arena, pair_state(&dense, i), sizeof *ranks, &record));
@@ -177,7 +177,7 @@ static Status rows_finish(const AggregateFinish *finish, Vector *out) {
     TRY(ARENA_ARRAY(finish->arena, out->count, &ranges));
     TRY(ARENA_ARRAY(finish->arena, out->count, &answers));
     TRY(log_read_rows(finish, out->count, &finish->kernel->argument, 1, ranges, &values));
-    TRY(rows_sort(finish->arena, &(SortKeys){values, &(SortOrder){0}, 1}, ranges, out->count, &order));
+    TRY(rows_sort(finish->arena, &(SortKeys){values, &(RowOrder){0}, 1}, ranges, out->count, &order));
     for (size_t i = 0; i < out->count; i++) {
         SortedRows sorted = {{values, ranges[i].length, sorted_row_at}, order + ranges[i].offset};
         answers[i] = value_null(out->type);
@@ -263,7 +263,7 @@ static Status bind_quantile(AggregateBinding *binding) {
     kernel->grows_with_rows = true;
     kernel->takes_order = arg != binding->args;
     if (quantiles.is_list) TRY(type_list(binding->arena, kernel->result, &kernel->result));
-    return ARENA_COPY(binding->arena, &quantiles, 1, &kernel->data);
+    return aggregate_keep_data(binding, &quantiles, sizeof quantiles);
 }
 
 const AggregateFunction quantile_functions[] = {

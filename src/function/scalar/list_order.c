@@ -7,11 +7,11 @@
 typedef struct Sorted {
     ListEntry *lists;
     Vector elements;
-    SortOrder order;
+    RowOrder order;
     uint32_t *rows;
 } Sorted;
 
-static Status sort_lists(Arena *arena, const Vector *lists, SortOrder order, Sorted *out) {
+static Status sort_lists(Arena *arena, const Vector *lists, RowOrder order, Sorted *out) {
     Vector compact;
     TRY(vector_compact_list(arena, lists, &compact));
     *out = (Sorted){.lists = compact.data, .order = order};
@@ -30,7 +30,7 @@ enum { DESCENDING = 1, NULLS_FIRST = 2, GIVES_POSITIONS = 4 };
 static Status sort_kernel(const ScalarCall *call, Vector *out) {
     int option = call_overload(call)->option;
     Sorted sorted;
-    TRY(sort_lists(call->arena, &call->args[0], (SortOrder){option & DESCENDING, option & NULLS_FIRST}, &sorted));
+    TRY(sort_lists(call->arena, &call->args[0], (RowOrder){option & DESCENDING, option & NULLS_FIRST}, &sorted));
     out->data = sorted.lists;
     if (!(option & GIVES_POSITIONS))
         return vector_take(call->arena, &sorted.elements, sorted.rows, sorted.elements.count, out->children);
@@ -114,7 +114,7 @@ static Status set_kernel(const ScalarCall *call, Vector *out) {
     Sorted sorted;
     uint8_t *kept;
     TRY(join_lists(call, &joined));
-    TRY(sort_lists(call->arena, &joined, (SortOrder){0}, &sorted));
+    TRY(sort_lists(call->arena, &joined, (RowOrder){0}, &sorted));
     TRY(ARENA_ZEROS(call->arena, sorted.elements.count, &kept));
     uint32_t total = 0;
     for (Row row = {.call = call, .out = out}; row.index < out->count; row.index++) {

@@ -28,7 +28,10 @@ static double to_radians(double x) { return x * (M_PI / 180); }
 static double next_even(double x) { return copysign(ceil(ceil(fabs(x)) / 2) * 2, x); }
 
 static double floored_quotient(double x, double y) { return floor(x / y); }
-static double floored_remainder(double x, double y) { return x - y * floor(x / y); }
+static double floored_remainder(double x, double y) {
+    double rest = fmod(x, y);
+    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest + 0.0;
+}
 static double secant(double x) { return 1 / cos(x); }
 static double cosecant(double x) { return 1 / sin(x); }
 static double unless_nan(double x, double fallback) { return isnan(x) ? fallback : x; }

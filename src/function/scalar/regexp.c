@@ -164,13 +164,13 @@ static Status extract_all_row(Search *search, const Row *row) {
     return row_give_list(row, (ListEntry){first, search->pieces.count - first});
 }
 
-/* Each search sees only the rest of the text. An empty match at its start cuts off one character. */
+/* An empty match at the start of a part cuts off one character. */
 static Status split_row(Search *search, const Row *row) {
     uint32_t first = search->pieces.count;
-    Str rest = row_subject(row);
+    Str text = row_subject(row), rest = text;
     while (rest.len) {
         bool found;
-        TRY(matcher_find(search->current.matcher, rest, 0, &found));
+        TRY(matcher_find(search->current.matcher, text, text.len - rest.len, &found));
         if (!found) break;
         Str match = group_or_empty(search, 0), piece = {rest.ptr, (size_t)(match.ptr - rest.ptr)};
         if (!match.len && !piece.len) {

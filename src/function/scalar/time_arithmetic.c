@@ -91,7 +91,11 @@ Status timestamp_difference_row(const Row *row) {
     if (!timestamp_is_finite(end) || !timestamp_is_finite(start)) return row_fail(row, "infinite timestamp");
     const Zone *zone = zone_for_type(call_overload(row->call)->zone, row_type(row, 0));
     Interval between;
-    if (zone) return zone_subtract(zone, end, start, &between) ? row_give_interval(row, between) : row_overflow(row);
+    if (zone) { /* from the earlier, so that swapping the sides only changes the sign */
+        bool fits = zone_subtract(zone, MAX(end, start), MIN(end, start), &between) &&
+                    (end >= start || interval_negate(between, &between));
+        return fits ? row_give_interval(row, between) : row_overflow(row);
+    }
     if (__builtin_sub_overflow(end, start, &micros)) return row_overflow(row);
     return row_give_interval(row, (Interval){0, (int32_t)(micros / MICROS_PER_DAY), micros % MICROS_PER_DAY});
 }
