@@ -118,6 +118,11 @@ static void accept_null_treatment(Parser *p, Ast *call) {
         call->call.nulls = AST_RESPECT_NULLS;
 }
 
+/* In first_value(abs(x) IGNORE NULLS), it belongs to the outer call. */
+static void accept_trailing_null_treatment(Parser *p, Ast *call) {
+    if (!parser_at_ahead(p, 2, ")") && !parser_at_ahead(p, 2, "ORDER")) accept_null_treatment(p, call);
+}
+
 static Status parse_within_group(Parser *p, Ast *call) {
     if (call->call.order_by.count)
         return error_at(p->error, STATUS_SYNTAX, p->token[-2].span,
@@ -138,13 +143,13 @@ static Status parse_plain_call(Parser *p, Ast *call) {
     accept_null_treatment(p, call);
     TRY(parser_expect(p, ")"));
     if (parser_accept(p, "WITHIN GROUP")) TRY(parse_within_group(p, call));
-    accept_null_treatment(p, call);
+    accept_trailing_null_treatment(p, call);
     if (parser_accept(p, "FILTER (")) {
         parser_accept(p, "WHERE");
         TRY(parse_expr(p, &call->call.filter));
         TRY(parser_expect(p, ")"));
     }
-    accept_null_treatment(p, call);
+    accept_trailing_null_treatment(p, call);
     return parser_accept(p, "OVER") ? parse_over(p, &call->call.window) : STATUS_OK;
 }
 

@@ -39,10 +39,48 @@ def table(tmp_path_factory):
         ("SELECT sum(n) AS p FROM {} HAVING p = 30", [[30]]),
         ("SELECT column_name FROM (DESCRIBE FROM {} WHERE 1 = 0)", [["n"], ["late"], ["p"]]),
         ("SELECT late FROM (FROM {}) WHERE p = 1", [[None]]),
+        ("SELECT range FROM range(10, 11) LEFT JOIN {} ON n = range WHERE p IS NULL", []),
+        ("SELECT range FROM {} FULL JOIN range(10, 11) ON n = range WHERE p IS NULL", []),
+        ("SELECT count(*) FROM {} LEFT JOIN range(1) ON p = 1", [[2]]),
+        ("SELECT count(*) FROM {} ANTI JOIN range(1) ON p = 1", [[1]]),
+        ("SELECT p FROM (SELECT 25 AS n) ASOF JOIN {} USING (n) WHERE p = 1", []),
+        ("SELECT p FROM (SELECT 5 AS p) SEMI JOIN {} ON n = 20 WHERE p = 5", [[5]]),
+        ("SELECT count(*) FROM (FROM (SELECT 1 AS p), {}) WHERE p = 1", [[2]]),
+        ("SELECT count(*) FROM ((SELECT 1 AS p) CROSS JOIN {}) j WHERE p = 1", [[2]]),
+        ("SELECT count(*) FROM {0} s, {0} t WHERE s.p = 1", [[2]]),
+        ("SELECT c FROM (SELECT p, count(*) OVER () AS c FROM {}) WHERE p = 2", [[2]]),
+        ("SELECT p FROM (FROM {} QUALIFY rank() OVER (ORDER BY n) = 1) WHERE p = 2", []),
+        ("SELECT p FROM (SELECT DISTINCT ON (n > 0) p FROM {} ORDER BY n) WHERE p = 2", []),
+        ("SELECT p FROM (SELECT * REPLACE (n AS p) FROM {}) WHERE p = 20", [[20]]),
+        ("SELECT p FROM (SELECT * EXCLUDE (p) RENAME (n AS p) FROM {}) WHERE p = 20", [[20]]),
+        ("SELECT p FROM (SELECT p FROM {0} UNION ALL SELECT n FROM {0}) WHERE p = 20", [[20]]),
+        ("WITH t AS (SELECT DISTINCT p FROM {}) SELECT (SELECT count(*) FROM t) FROM t WHERE p = 1", [[2]]),
+        ("WITH t(p) AS (FROM {}) SELECT p FROM t WHERE p = 20", [[20]]),
+        ("CREATE VIEW v(p, q) AS SELECT n, p FROM {}; SELECT q FROM v WHERE p = 20", [[2]]),
+        ("SELECT (SELECT count(*) FROM {} WHERE o.p = 9) FROM (SELECT 9 AS p) o", [[2]]),
+        ("SELECT (SELECT late FROM {} WHERE p = 1) FROM (SELECT 'outer' AS late)", [[None]]),
+        ("SELECT count(*) FROM {} NATURAL JOIN (SELECT 10 AS n, 'y' AS late) WHERE (p = 1 AND n > 0)", [[0]]),
     ],
 )
 def test_pruning_keeps_the_answer(tally, table, sql, expected):
     assert tally.rows(sql.format(table)) == expected
+
+
+def test_stars_over_different_partitions_line_up(tally, tmp_path):
+    for part, name in {1: "a", 2: "b"}.items():
+        (tmp_path / f"p={part}").mkdir()
+        pq.write_table(pa.table({name: [part * 10]}), tmp_path / f"p={part}" / "f.parquet")
+    sql = f"FROM '{tmp_path}' WHERE p = 1 UNION ALL FROM '{tmp_path}' WHERE p = 2 ORDER BY p"
+    assert tally.rows(sql) == [[10, None, 1], [None, 20, 2]]
+
+
+def test_a_view_opens_only_the_partitions_that_its_use_wants(tally, tmp_path):
+    for part in (1, 2):
+        (tmp_path / f"p={part}").mkdir()
+        pq.write_table(pa.table({"n": [part * 10]}), tmp_path / f"p={part}" / "f.parquet")
+    view = f"CREATE VIEW v AS FROM '{tmp_path}';"
+    plan = tally.output(f"{view} EXPLAIN ANALYZE FROM v WHERE p = 2")
+    assert "files_read=1 files_pruned=1" in plan
 
 
 def test_unknown_column_is_still_an_error(tally, table):
@@ -71,6 +109,14 @@ def damaged(tmp_path_factory):
         ("SELECT sum(n) FROM {} GROUP BY p HAVING p = 2 AND count(*) = 1", [[20]]),
         ("SELECT n FROM {} WHERE (p = 1 AND n = 0) OR (p = 2 AND n = 20)", [[20]]),
         ("SELECT count(n) FROM {} WHERE p = 9", [[0]]),
+        ("SELECT s.n, t.n FROM {0} s, {0} t WHERE s.p = 1 AND t.p = 2", [[10, 20]]),
+        ("SELECT n FROM {} LEFT JOIN (SELECT 20 AS n) USING (n) WHERE p = 2", [[20]]),
+        ("SELECT n FROM range(1) LEFT JOIN {} ON p = 2", [[20]]),
+        ("SELECT (SELECT n FROM {0} WHERE p = 1) FROM {0} WHERE p = 2", [[10]]),
+        ("SELECT sum(n) FROM (FROM {0} WHERE p = 1 UNION ALL FROM {0} WHERE p = 2)", [[30]]),
+        ("SELECT n FROM {} WHERE p = 2 QUALIFY rank() OVER () = 1", [[20]]),
+        ("WITH t AS (FROM {}) SELECT (SELECT n FROM t WHERE p = 1), n FROM t WHERE t.p = 2", [[10, 20]]),
+        ("SELECT n FROM (SELECT * EXCLUDE (n), n FROM {}) WHERE p = 2", [[20]]),
         ("SELECT n, late FROM {} WHERE p = 1", [[10, None]]),
     ],
 )

@@ -33,6 +33,43 @@ def test_endless_openings(tally, start, opening):
     assert "nesting limit" in tally.error(start + opening * 100_000)
 
 
+def numbered(pattern, count, separator=" "):
+    return separator.join(pattern.format(n=n, next=n + 1) for n in range(count))
+
+
+CHAINS = {
+    "joins": lambda n: f"SELECT count(*) FROM range(1) t0(x) {numbered('JOIN range(1) t{next}(x) USING (x)', n)}",
+    "commas": lambda n: f"SELECT count(*) FROM {numbered('range(1) t{n}', n, ', ')}",
+    "nested joins": lambda n: f"SELECT 1 FROM {numbered('range(1) t{n} LEFT JOIN', n)} range(1){' ON true' * n}",
+    "except": lambda n: f"SELECT 1{' EXCEPT SELECT 2' * n}",
+    "mixed unions": lambda n: f"SELECT 1{' UNION ALL SELECT 1 UNION SELECT 1' * (n // 2)}",
+    "subqueries side by side": lambda n: f"SELECT {numbered('(SELECT {n})', n, ', ')}",
+    "scalar subqueries": lambda n: f"SELECT {'(SELECT ' * (n // 2)}x{')' * (n // 2)} FROM range(1) t(x)",
+    "correlated aggregates": lambda n: (
+        f"SELECT {numbered('(SELECT count(*) FROM range(1) t{next} WHERE t{n}.range <=', n // 4)} 0{')' * (n // 4)}"
+        " FROM range(1) t0"
+    ),
+    "ctes": lambda n: f"WITH t0 AS (SELECT 1), {numbered('t{next} AS (FROM t{n})', n, ', ')} FROM t{n}",
+    "views": lambda n: f"CREATE VIEW t0 AS SELECT 1; {numbered('CREATE VIEW t{next} AS FROM t{n};', n)} FROM t{n}",
+}
+
+
+@pytest.mark.parametrize("form", CHAINS)
+def test_chain(tally, form):
+    assert len(tally.rows(CHAINS[form](600))) == 1
+    assert "nesting limit" in tally.error(CHAINS[form](20_000))
+
+
+@pytest.mark.parametrize("operation", ["UNION ALL", "UNION"])
+def test_flat_union(tally, operation):
+    assert tally.rows(f"SELECT count(*) FROM ({numbered('SELECT {n}', 5000, f' {operation} ')})") == [[5000]]
+
+
+def test_doubling_ctes_are_shared(tally):
+    steps = numbered("t{next} AS (SELECT max(a.x + b.x) AS x FROM t{n} a, t{n} b)", 60, ", ")
+    assert tally.rows(f"WITH t0 AS (SELECT 1::BIGINT AS x), {steps} FROM t60") == [[2**60]]
+
+
 COUNT = 50_000
 EVENS = range(0, 2 * COUNT, 2)
 FLAT_LISTS = {
@@ -84,8 +121,9 @@ def chain(first, step, count):
         f"SELECT {'nullif(' * 60}x{', 1)' * 60} FROM range(1) t(x)",
         f"SELECT {'(' * 60}x{' BETWEEN false AND true)' * 60} FROM (VALUES (true)) t(x)",
         f"{'SELECT {a: x, b: x} AS x FROM (' * 60}SELECT 1 AS x{')' * 60}",
+        "CREATE VIEW t0 AS SELECT 1;" + numbered("CREATE VIEW t{next} AS FROM t{n} UNION ALL FROM t{n};", 60),
     ],
-    ids=["doubling aliases", "chained aliases", "nullif", "between", "doubling types"],
+    ids=["doubling aliases", "chained aliases", "nullif", "between", "doubling types", "doubling views"],
 )
 def test_short_text_cannot_make_a_huge_tree(tally, sql):
     assert "limit" in tally.error(sql)
