@@ -32,10 +32,16 @@ static Status bind_written_out(const Clause *clause, const Ast *ast, const AstLi
     return expr_new_junction(b->arena, EXPR_OR, terms, elements->count, out);
 }
 
+static Ast comparison_of(CompareOp op, const Ast *place, Ast **sides) {
+    Ast comparison = node_of(AST_COMPARE, place, sides, 2);
+    comparison.compare_op = op;
+    return comparison;
+}
+
 /* The operands are bound once, as the aliases `x` and `list` of a select list that has nothing else:
- *     CASE WHEN list_contains(list, x) THEN true
+ *     CASE WHEN some element compares so THEN true
  *          WHEN len(list) > 0 AND (x IS NULL OR list_position(list, NULL) IS NOT NULL) THEN NULL ELSE false END */
-static Status bind_membership(const Clause *clause, const Ast *ast, const Operands *operands, const Expr **out) {
+static Status bind_by_cases(const Clause *clause, const Ast *ast, const Operands *operands, const Expr **out) {
     Binder *b = clause->binder;
     Ast x = {.kind = AST_NAME, .span = ast->span, .text = STR("x")}, list = x;
     list.text = STR("list");
@@ -50,7 +56,16 @@ static Status bind_membership(const Clause *clause, const Ast *ast, const Operan
 
     Ast null = node_of(AST_NULL, ast, NULL, 0), no = node_of(AST_BOOLEAN, ast, NULL, 0), yes = no;
     yes.truth = true;
+    CompareOp op = ast->compare_op;
     Ast contains = call_of("list_contains", ast, (Ast *[]){&list, &x}, 2);
+    Ast least = call_of("list_min", ast, (Ast *[]){&list}, 1), greatest = call_of("list_max", ast, (Ast *[]){&list}, 1);
+    Ast of_least = comparison_of(op, ast, (Ast *[]){&x, &least});
+    Ast of_greatest = comparison_of(op, ast, (Ast *[]){&x, &greatest});
+    Ast of_either = node_of(AST_OR, ast, (Ast *[]){&of_least, &of_greatest}, 2);
+    Ast *holds = op == COMPARE_EQUAL        ? &contains
+                 : op == COMPARE_NOT_EQUAL  ? &of_either
+                 : op <= COMPARE_LESS_EQUAL ? &of_greatest
+                                            : &of_least;
     Ast length = call_of("len", ast, (Ast *[]){&list}, 1); /* as a condition, it is true unless 0 */
     Ast position = call_of("list_position", ast, (Ast *[]){&list, &null}, 2);
     Ast is_null = node_of(AST_IS_NULL, ast, (Ast *[]){&x}, 1);
@@ -58,7 +73,7 @@ static Status bind_membership(const Clause *clause, const Ast *ast, const Operan
     has_null.negated = true;
     Ast either = node_of(AST_OR, ast, (Ast *[]){&is_null, &has_null}, 2);
     Ast is_unknown = node_of(AST_AND, ast, (Ast *[]){&length, &either}, 2);
-    Ast choice = node_of(AST_CASE, ast, (Ast *[]){&contains, &yes, &is_unknown, &null, &no}, 5);
+    Ast choice = node_of(AST_CASE, ast, (Ast *[]){holds, &yes, &is_unknown, &null, &no}, 5);
     return bind_expr(&inner, &choice, out);
 }
 
@@ -69,9 +84,19 @@ static NO_INLINE Status bind_computed(const Clause *clause, const Ast *ast, cons
     if (type->id != TYPE_LIST && type->id != TYPE_NULL)
         return error_at(b->error, STATUS_BIND, ast->args.items[1]->span,
                         "ANY and ALL take a subquery or a list, not %s", type_name(b->arena, type));
-    if (ast->compare_op == COMPARE_EQUAL) return bind_membership(clause, ast, operands, out);
-    return error_at(b->error, STATUS_UNSUPPORTED, ast->span,
-                    "comparisons other than = ANY and <> ALL are not supported on a list that is not written out");
+    if (type->id == TYPE_NULL) return binder_constant(b, value_boolean(false), ast->span, out);
+    /* The least element must be so in the type in which it is compared. */
+    Operands pair = *operands;
+    const Type *compared;
+    pair.args[1] = (Argument){.type = type_element(type)};
+    TRY(arguments_comparison_type(b->arena, pair.args, 2, &compared));
+    if (!compared)
+        return error_at(b->error, STATUS_BIND, ast->span, "cannot compare %s with %s",
+                        type_name(b->arena, pair.args[0].type), type_name(b->arena, pair.args[1].type));
+    TRY(binder_cast(b, compared, CAST_OR_FAIL, ast->span, &pair.exprs[0]));
+    TRY(type_list(b->arena, compared, &compared));
+    TRY(binder_cast(b, compared, CAST_OR_FAIL, ast->span, &pair.exprs[1]));
+    return bind_by_cases(clause, ast, &pair, out);
 }
 
 Status bind_any_element(const Clause *clause, const Ast *ast, const Expr **out) {

@@ -1,6 +1,7 @@
 /* bind/bind_from.c: what stands in FROM: opening a source, planning a subquery or a view, and naming its columns. */
 #include "bind/binder.h"
 #include "expr/evaluate.h"
+#include "plan/compose.h"
 #include "sql/parse.h"
 
 static Status bind_table_argument(Binder *b, const Context *context, const Ast *ast, TableArgument *out) {
@@ -162,6 +163,8 @@ static NO_INLINE Status bind_relation(const From *from, const Context *context, 
     relation.is_narrowed |= b->narrowed_stars != narrowed_stars;
     relation.columns = (*out)->columns;
     relation.column_count = (*out)->column_count;
+    if (from->select->counts_table_rows && table != from->select->from)
+        TRY(compose_presence(b->builder, out, &relation.presence));
     if (table->column_aliases.count > relation.visible_count)
         return error_at(b->error, STATUS_BIND, table->span, "\"%.*s\" is given %u column names, but has only %u",
                         STR_ARG(relation.name), table->column_aliases.count, relation.visible_count);

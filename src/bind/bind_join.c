@@ -154,6 +154,10 @@ static Status plan_join(Joining *j, Plan **out) {
     for (uint32_t i = 0; !filters_above && j->subqueries.list.count && i < j->terms.count; i++)
         TRY(join_one_sided_subqueries(j, j->terms.items[i], &spans_both));
     if (j->ast->is_asof) TRY(take_nearest(j));
+    if (j->join.nearest && !join_gives_right(j->join.kind)) { /* there is a nearest match if there is any */
+        TRY(LIST_PUSH(b->arena, &j->terms, j->join.nearest));
+        j->join.nearest = NULL;
+    }
     const Expr *condition = NULL;
     if (j->terms.count) TRY(expr_new_junction(b->arena, EXPR_AND, j->terms.items, j->terms.count, &condition));
     if (spans_both)
@@ -166,9 +170,9 @@ static Status plan_join(Joining *j, Plan **out) {
 
 static Status check_kind(const Joining *j) {
     JoinKind kind = j->join.kind;
-    if (j->ast->is_asof && kind != JOIN_INNER && kind != JOIN_LEFT)
+    if (j->ast->is_asof && join_pads_left(kind))
         return error_at(j->binder->error, STATUS_UNSUPPORTED, j->ast->span,
-                        "ASOF joins other than inner and left ones are not supported");
+                        "right and full ASOF joins are not supported");
     if (j->join.is_lateral && (join_pads_left(kind) || j->ast->is_asof))
         return error_at(j->binder->error, STATUS_BIND, j->outer.values.exprs.items[0]->span,
                         "the right side of a RIGHT, FULL or ASOF join cannot read the left's columns");

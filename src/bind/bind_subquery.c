@@ -47,16 +47,14 @@ static Status compare_pair(Binder *b, const Operands *left, const Operands *righ
 /* Rows compare field by field, so that a NULL makes the answer unknown only if the other fields leave it open. */
 static Status compare_rows(Binder *b, const Operands *left, const Operands *right, const Ast *ast, const Expr **out) {
     CompareOp op = ast->compare_op;
-    bool is_ordering = op >= COMPARE_LESS && op <= COMPARE_GREATER_EQUAL;
+    bool is_ordering = op != COMPARE_EQUAL && op != COMPARE_NOT_EQUAL;
     CompareOp strict = op <= COMPARE_LESS_EQUAL ? COMPARE_LESS : COMPARE_GREATER;
     const Expr **terms;
     TRY(ARENA_ARRAY(b->arena, left->count, &terms));
     for (uint32_t i = 0; i < left->count; i++)
         TRY(compare_pair(b, left, right, i, is_ordering && i + 1 < left->count ? strict : op, ast->span, &terms[i]));
-    if (!is_ordering) {
-        bool needs_all = op == COMPARE_EQUAL || op == COMPARE_NOT_DISTINCT;
-        return expr_new_junction(b->arena, needs_all ? EXPR_AND : EXPR_OR, terms, left->count, out);
-    }
+    if (!is_ordering)
+        return expr_new_junction(b->arena, op == COMPARE_EQUAL ? EXPR_AND : EXPR_OR, terms, left->count, out);
     *out = terms[left->count - 1];
     for (uint32_t i = left->count - 1; i--;) {
         const Expr *is_equal;

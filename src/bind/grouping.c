@@ -94,6 +94,14 @@ static Status combine_counted(Binder *b, Operands *operands, AggregateCall *call
     return STATUS_OK;
 }
 
+/* count(t.*) counts the rows that have a row of t, which after an outer join are not all. */
+static Status filter_out_padding(const Clause *clause, const Ast *star, AggregateCall *call) {
+    const Relation *relation;
+    TRY(bind_qualifier(clause, star->args.items[0], &relation));
+    if (!relation) return bind_star(clause, star, &(SelectList){0}); /* it must at least be a struct */
+    return relation->presence ? compose_and(clause->binder->arena, relation->presence, &call->filter) : STATUS_OK;
+}
+
 Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *call) {
     Binder *b = inner->binder;
     call->distinct = ast->call.distinct;
@@ -101,7 +109,6 @@ Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *c
     bool is_count = strcmp(call->function->name, "count") == 0;
     const Ast *only = ast->args.count == 1 ? ast->args.items[0] : NULL;
     bool counts_rows = is_count && !call->distinct && only && only->kind == AST_STAR;
-    if (counts_rows && only->args.count) TRY(bind_star(inner, only, &(SelectList){0})); /* t must exist in t.* */
     if (call->distinct && !ast->args.count)
         return error_at(b->error, STATUS_BIND, ast->span, "DISTINCT needs an argument");
 
@@ -118,6 +125,7 @@ Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *c
     Operands operands;
     TRY(operands_bind(inner, asts.items, asts.count, 1, &operands));
     if (ast->call.filter) TRY(bind_condition(inner, ast->call.filter, &call->filter));
+    if (counts_rows && only->args.count) TRY(filter_out_padding(inner, only, call));
     if (ast->call.nulls == AST_IGNORE_NULLS && arg_count) TRY(filter_out_nulls(b, &operands, 1, call));
     if (is_count && !ast->call.within_group) { /* no order changes a count */
         operands.count = arg_count;

@@ -16,9 +16,10 @@ typedef struct Relation {
     uint32_t column_count;
     uint32_t visible_count; /* `*` expands to this many leading columns */
     NameIndex positions;
-    Merge *merges;    /* one for each column, or NULL */
-    bool partial;     /* it has more columns than these, so its name cannot stand for a whole row */
-    bool is_narrowed; /* pruned files may have further columns */
+    Merge *merges;        /* one for each column, or NULL */
+    bool partial;         /* it has more columns than these, so its name cannot stand for a whole row */
+    const Expr *presence; /* for count(table.*) over joins: NULL on the rows that pad the table; or absent */
+    bool is_narrowed;     /* pruned files may have further columns */
 } Relation;
 
 /* Zeroed, it is the scope of a query without FROM. */

@@ -67,12 +67,54 @@ static Status resolve_expr(void *context, const Expr **expr) {
     return binder_check_expr(b, *expr, (*expr)->span);
 }
 
+typedef struct KeyUse {
+    Arena *arena;
+    const Expr *spelling; /* of a group key, as the subquery would have it */
+    const Expr *key;
+} KeyUse;
+
+static Status use_key_at(void *context, const Expr **expr) {
+    const KeyUse *use = context;
+    if (expr_equal(*expr, use->spelling)) *expr = use->key;
+    return STATUS_OK;
+}
+
+static Status use_key(void *context, const Expr **expr) {
+    return expr_rewrite(((KeyUse *)context)->arena, *expr, use_key_at, context, expr);
+}
+
+/* Under GROUP BY k + 1, a subquery may read k + 1, though it may not read k. */
+static NO_INLINE Status use_computed_keys(const Outer *outer, const Level *level, Plan *inner) {
+    Arena *arena = level->binder->arena;
+    const Grouping *grouping = level->grouping;
+    for (uint32_t i = 0; i < grouping->key_columns.count; i++) {
+        KeyUse use = {arena, .spelling = grouping->keys.exprs.items[i]};
+        ColumnList columns = {0};
+        ExprList stand_ins = {0};
+        if (use.spelling->kind != EXPR_COLUMN) TRY(expr_collect_columns(arena, use.spelling, &columns));
+        for (uint32_t j = 0; j < columns.count; j++) {
+            const Expr *read;
+            TRY(expr_new_column(arena, &columns.items[j], &read));
+            uint32_t position = expr_set_find(&outer->values, read);
+            if (position == INDEX_NONE) break;
+            TRY(expr_new_column(arena, &outer->columns.items[position], &read));
+            TRY(LIST_PUSH(arena, &stand_ins, read));
+        }
+        if (!columns.count || stand_ins.count < columns.count) continue;
+        TRY(compose_substitute(arena, columns.items, stand_ins.items, columns.count, &use.spelling));
+        TRY(expr_new_column(arena, &grouping->key_columns.items[i], &use.key));
+        TRY(plan_visit_tree(inner, use_key, &use));
+    }
+    return STATUS_OK;
+}
+
 Status outer_resolve(Outer *outer, Level *level, Plan *inner) {
     Binder *b = level->binder;
     uint32_t count = outer->columns.count;
     if (!count) return STATUS_OK;
     Resolution resolution = {.binder = b, .outer = outer};
     TRY(binder_check_height(b, inner, outer->values.exprs.items[0]->span, NULL));
+    if (level->grouping) TRY(use_computed_keys(outer, level, inner));
     TRY(ARENA_ZEROS(b->arena, count, &resolution.values));
     TRY(plan_visit_tree(inner, resolve_expr, &resolution));
     for (uint32_t i = 0; i < count; i++)

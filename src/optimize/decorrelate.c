@@ -185,21 +185,13 @@ static Status join_aggregate(Lateral *l, Plan **out, Plan **with) {
     return finish_one_to_one(l, out);
 }
 
-/* A value that is more than a column of the core must be made NULL where the join pads, so the core gets a column that
- * tells. */
+/* A value that is more than a column of the core must be made NULL where the join pads. */
 static Status guard_padded_values(Lateral *l) {
     Arena *arena = l->c.arena;
     const Expr *matched = NULL;
     for (const Expr **value = l->exprs + FIRST_VALUE; value < l->exprs + l->expr_count; value++) {
         if ((*value)->kind == EXPR_COLUMN && plan_has_column(l->core, (*value)->column.id)) continue;
-        if (!matched) {
-            Column marker = plan_new_column(l->c.builder, STR("matched"), type_of(TYPE_BOOLEAN));
-            const Plan *core = l->core;
-            TRY(expr_new_constant(arena, value_boolean(true), &matched));
-            TRY(compose_project(l->c.builder, &marker, &matched, 1, &l->core));
-            TRY(plan_pass_columns(l->c.builder, core->columns, core->column_count, l->core));
-            TRY(expr_new_column(arena, &marker, &matched));
-        }
+        if (!matched) TRY(compose_presence(l->c.builder, &l->core, &matched));
         TRY(guard(arena, matched, value_null((*value)->type), value));
     }
     return STATUS_OK;

@@ -93,6 +93,19 @@ Status compose_pass_column(PlanBuilder *builder, Column column, Plan *node) {
     return expr_new_column(arena, &column, &exprs[count]);
 }
 
+Status compose_presence(PlanBuilder *builder, Plan **plan, const Expr **out) {
+    const Plan *input = *plan;
+    uint32_t count = input->column_count;
+    const Expr **exprs;
+    TRY(ARENA_ARRAY(builder->arena, count + 1, &exprs));
+    for (uint32_t i = 0; i < count; i++) TRY(expr_new_column(builder->arena, &input->columns[i], &exprs[i]));
+    TRY(expr_new_constant(builder->arena, value_boolean(true), &exprs[count]));
+    TRY(plan_new_project(builder, *plan, exprs, count + 1, plan));
+    for (uint32_t i = 0; i < count; i++) (*plan)->columns[i] = input->columns[i];
+    (*plan)->columns[count].name = STR("present");
+    return expr_new_column(builder->arena, &(*plan)->columns[count], out);
+}
+
 Status compose_distinct(PlanBuilder *builder, Plan **plan) {
     uint32_t count = (*plan)->column_count;
     const Expr **keys;

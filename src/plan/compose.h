@@ -37,6 +37,9 @@ MUST_USE Status compose_project(PlanBuilder *builder, const Column *columns, con
 /* Add a column at the end of a node that passes its input's columns on, or of a projection, which then does so. */
 MUST_USE Status compose_pass_column(PlanBuilder *builder, Column column, Plan *node);
 
+/* Add a column that is true, and so is NULL just where a join above pads these rows. */
+MUST_USE Status compose_presence(PlanBuilder *builder, Plan **plan, const Expr **out);
+
 MUST_USE Status compose_distinct(PlanBuilder *builder, Plan **plan);
 
 /* Rows are numbered from 1 among those with the same keys. */

@@ -1,6 +1,8 @@
 /* source/memory_table.c: a table is a list of flat batches, which scans hand out in place. */
 #include "source/memory_table.h"
 
+#include <math.h>
+
 /* Smaller batches are joined before they are stored, since a selective query gives many of a few rows. */
 #define STORED_MIN_ROWS (BATCH_MAX_ROWS / 2)
 #define BATCHES_PER_MORSEL 16
@@ -34,24 +36,44 @@ static Status copy_batch(Arena *arena, const Batch *batch, BatchList *list) {
     return LIST_PUSH(arena, list, copy);
 }
 
-/* Of a flat vector. They borrow its strings. */
-static Bounds bounds_of_vector(const Vector *vector) {
-    Bounds bounds = {.no_nulls = true, .all_null = true, .no_nans = true};
-    bool is_real = vector->type->id == TYPE_FLOAT || vector->type->id == TYPE_DOUBLE;
-    bool has_order = !type_is_nested(vector->type) && vector->type->id != TYPE_NULL;
+/* Of a flat vector that has a value. */
+ALWAYS_INLINE void integer_bounds(Physical physical, const Vector *vector, Bounds *bounds) {
+    Int128 min = INT128_MAX, max = INT128_MIN;
     for (uint32_t row = 0; row < vector->count; row++) {
-        bool is_null = vector_is_null(vector, row);
-        bounds.no_nulls &= !is_null;
-        bounds.all_null &= is_null;
-        if (is_null || !has_order) continue;
-        Value value = value_load(vector->type, vector->data, row);
-        if (is_real && value.real != value.real) {
-            bounds.no_nans = false;
-            continue;
-        }
-        if (!bounds.has_min || value_compare(&value, &bounds.min) < 0) bounds.min = value;
-        if (!bounds.has_max || value_compare(&value, &bounds.max) > 0) bounds.max = value;
-        bounds.has_min = bounds.has_max = true;
+        if (vector->valid && !vector->valid[row]) continue;
+        Int128 value = integer_load(physical, vector->data, row);
+        min = MIN(min, value);
+        max = MAX(max, value);
+    }
+    bounds->has_min = bounds->has_max = true;
+    bounds->min = value_integer(vector->type, min);
+    bounds->max = value_integer(vector->type, max);
+}
+
+ALWAYS_INLINE void real_bounds(Physical physical, const Vector *vector, Bounds *bounds) {
+    double min = INFINITY, max = -INFINITY;
+    for (uint32_t row = 0; row < vector->count; row++) {
+        if (vector->valid && !vector->valid[row]) continue;
+        double value = real_load(physical, vector->data, row);
+        bounds->no_nans &= !isnan(value);
+        min = value < min ? value : min;
+        max = value > max ? value : max;
+    }
+    bounds->has_min = bounds->has_max = min <= max;
+    bounds->min = (Value){.type = vector->type, .real = min};
+    bounds->max = (Value){.type = vector->type, .real = max};
+}
+
+/* Only numbers and times get a least and a greatest value: those are what grouping and join order make use of. */
+static Bounds bounds_of_vector(const Vector *vector) {
+    Bounds bounds = {.no_nulls = !vector->valid || !memchr(vector->valid, 0, vector->count),
+                     .all_null = vector->valid && !memchr(vector->valid, 1, vector->count),
+                     .no_nans = true};
+    if (bounds.all_null) return bounds;
+    switch (vector->type->physical) {
+        INTEGER_CASES(integer_bounds, vector, &bounds);
+        FLOAT_CASES(real_bounds, vector, &bounds);
+    default: break;
     }
     return bounds;
 }

@@ -47,6 +47,7 @@ typedef struct AstOrder {
     Ast *expr; /* NULL for ORDER BY ALL */
     bool descending;
     bool nulls_first;
+    bool states_direction, states_nulls; /* for the names of result columns */
 } AstOrder;
 
 typedef LIST_OF(AstOrder) AstOrderList;
@@ -210,7 +211,8 @@ typedef struct AstSelect {
     AstList group_by;
     Ast *having;
     AstWindowList windows;
-    bool calls_windows; /* it has an OVER of its own */
+    bool calls_windows;     /* it has an OVER of its own */
+    bool counts_table_rows; /* it has a count(table.*) */
     Ast *qualify;
     AstOrderList order_by;
     Ast *limit, *offset;

@@ -78,9 +78,12 @@ void ast_write_order(const char *opening, const AstOrderList *order, Text *text)
     for (uint32_t i = 0; i < order->count; i++) {
         const AstOrder *key = &order->items[i];
         text_add_c(text, i ? ", " : opening);
-        if (key->expr) ast_write(key->expr, text);
-        text_printf(text, "%s%s%s", key->expr ? "" : "ALL", key->descending ? " DESC" : "",
-                    key->nulls_first ? " NULLS FIRST" : "");
+        if (key->expr)
+            ast_write(key->expr, text);
+        else
+            text_add_c(text, "ALL");
+        if (key->states_direction) text_add_c(text, key->descending ? " DESC" : " ASC");
+        if (key->states_nulls) text_add_c(text, key->nulls_first ? " NULLS FIRST" : " NULLS LAST");
     }
 }
 
@@ -123,7 +126,8 @@ static void write_star(const Ast *ast, Text *text) {
 }
 
 static void write_call(const Ast *ast, Text *text) {
-    bool no_values = !ast->args.count || (ast->args.count == 1 && ast->args.items[0]->kind == AST_STAR);
+    const Ast *only = ast->args.count == 1 ? ast->args.items[0] : NULL;
+    bool no_values = !ast->args.count || (only && only->kind == AST_STAR && !only->args.count);
     if (no_values && str_equal_nocase(ast->text, STR("count"))) {
         text_add_c(text, ast->call.window ? "count()" : "count_star()");
     } else {
@@ -133,7 +137,7 @@ static void write_call(const Ast *ast, Text *text) {
             for (size_t i = 0; i < ast->text.len; i++) text_add_char(text, ascii_lower(ast->text.ptr[i]));
         text_add_c(text, ast->call.distinct ? "(DISTINCT " : "(");
         write_args(ast, 0, ", ", text);
-        ast_write_order(" ORDER BY ", &ast->call.order_by, text);
+        ast_write_order(ast->args.count ? " ORDER BY " : ") WITHIN GROUP ( ORDER BY ", &ast->call.order_by, text);
         text_add_c(text, ast->call.nulls == AST_IGNORE_NULLS ? " IGNORE NULLS)" : ")");
     }
     if (ast->call.filter) {

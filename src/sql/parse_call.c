@@ -138,6 +138,8 @@ static Status parse_plain_call(Parser *p, Ast *call) {
     call->call.distinct = parser_accept(p, "DISTINCT");
     if (!call->call.distinct) parser_accept(p, "ALL");
     TRY(parse_argument_list(p, &call->args));
+    const Ast *only = call->args.count == 1 ? call->args.items[0] : NULL;
+    p->gathered.counts_table_rows |= only && only->kind == AST_STAR && only->args.count;
     accept_null_treatment(p, call);
     if (parser_accept(p, "ORDER")) TRY(parse_order_by(p, false, &call->call.order_by));
     accept_null_treatment(p, call);

@@ -67,10 +67,13 @@ static Status compare_with_any(Parser *p, CompareOp op, Ast *values, Span first,
 
 static NO_INLINE Status parse_quantified(Parser *p, CompareOp op, bool is_all, Span first, Ast **left) {
     static const CompareOp opposites[] = {
-        [COMPARE_EQUAL] = COMPARE_NOT_EQUAL,       [COMPARE_NOT_EQUAL] = COMPARE_EQUAL,
-        [COMPARE_LESS] = COMPARE_GREATER_EQUAL,    [COMPARE_LESS_EQUAL] = COMPARE_GREATER,
-        [COMPARE_GREATER] = COMPARE_LESS_EQUAL,    [COMPARE_GREATER_EQUAL] = COMPARE_LESS,
-        [COMPARE_DISTINCT] = COMPARE_NOT_DISTINCT, [COMPARE_NOT_DISTINCT] = COMPARE_DISTINCT};
+        [COMPARE_EQUAL] = COMPARE_NOT_EQUAL,    [COMPARE_NOT_EQUAL] = COMPARE_EQUAL,
+        [COMPARE_LESS] = COMPARE_GREATER_EQUAL, [COMPARE_LESS_EQUAL] = COMPARE_GREATER,
+        [COMPARE_GREATER] = COMPARE_LESS_EQUAL, [COMPARE_GREATER_EQUAL] = COMPARE_LESS,
+    };
+    if (op >= COUNT_OF(opposites))
+        return error_at(p->error, STATUS_SYNTAX, p->token[-2].span,
+                        "syntax error: ANY and ALL follow only =, <>, <, <=, > and >=");
     Ast *values;
     TRY(parse_expr_or_query(p, &values));
     TRY(parser_expect(p, ")"));

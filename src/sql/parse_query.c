@@ -60,24 +60,21 @@ static Status parse_term_body(Parser *p, Span first, AstQuery **out) {
     return parser_expect(p, ")");
 }
 
-/* What the parser gathers about one query, set aside while it reads another within. */
-typedef struct Gathered {
-    uint32_t deepest;
-    bool calls_windows;
-} Gathered;
-
+/* Gives what is known of the query around, which is set aside meanwhile. */
 static Gathered begin_gathering(Parser *p) {
-    Gathered outer = {p->deepest, p->calls_windows};
-    p->deepest = 0;
-    p->calls_windows = false;
+    Gathered outer = p->gathered;
+    p->gathered = (Gathered){0};
     return outer;
 }
 
 static void end_gathering(Parser *p, Gathered outer, AstQuery *query) {
-    query->depth = MAX(query->depth, p->deepest);
-    if (query->kind == AST_QUERY_SELECT) query->select.calls_windows |= p->calls_windows;
-    p->deepest = MAX(outer.deepest, query->depth);
-    p->calls_windows = outer.calls_windows;
+    query->depth = MAX(query->depth, p->gathered.deepest);
+    if (query->kind == AST_QUERY_SELECT) {
+        query->select.calls_windows |= p->gathered.calls_windows;
+        query->select.counts_table_rows |= p->gathered.counts_table_rows;
+    }
+    outer.deepest = MAX(outer.deepest, query->depth);
+    p->gathered = outer;
 }
 
 /* An operand of a set operation. */

@@ -113,8 +113,9 @@ Status parse_order_by(Parser *p, bool allows_all, AstOrderList *list) {
         bool all = allows_all && !list->count && (parser_accept(p, "ALL") || parser_accept(p, "*"));
         if (!all) TRY(parse_expr(p, &order.expr));
         order.descending = parser_accept(p, "DESC");
-        if (!order.descending) parser_accept(p, "ASC");
-        if (parser_accept(p, "NULLS")) {
+        order.states_direction = order.descending || parser_accept(p, "ASC");
+        order.states_nulls = parser_accept(p, "NULLS");
+        if (order.states_nulls) {
             order.nulls_first = parser_accept(p, "FIRST");
             if (!order.nulls_first && !parser_accept(p, "LAST")) return parser_unexpected(p, "FIRST or LAST");
         }

@@ -61,7 +61,7 @@ static Status parse_window(Parser *p, AstWindow *window) {
 }
 
 Status parse_over(Parser *p, AstWindow **out) {
-    p->calls_windows = true;
+    p->gathered.calls_windows = true;
     TRY(ARENA_NEW(p->arena, out));
     if (!parser_at_name(p)) return parse_window(p, *out);
     TRY(parser_take(p, &(*out)->base));

@@ -129,7 +129,7 @@ Status parser_check_depth(Parser *p, uint32_t depth, Span span) {
 }
 
 Status parser_record_depth(Parser *p, uint32_t depth, Span span) {
-    p->deepest = MAX(p->deepest, depth);
+    p->gathered.deepest = MAX(p->gathered.deepest, depth);
     return parser_check_depth(p, depth, span);
 }
 

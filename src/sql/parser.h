@@ -15,14 +15,19 @@ typedef struct CteNames {
     const struct CteNames *outer; /* or NULL */
 } CteNames;
 
+/* What has been seen so far of the current query. */
+typedef struct Gathered {
+    uint32_t deepest;
+    bool calls_windows, counts_table_rows;
+} Gathered;
+
 typedef struct Parser {
     Arena *arena;
     Error *error;
     Str sql;
     Token *token; /* the next one; the array closes with a TOKEN_END, which is never consumed */
     uint32_t depth;
-    uint32_t deepest;   /* of the trees made so far in the current query */
-    bool calls_windows; /* the current SELECT has had an OVER */
+    Gathered gathered;
     const CteNames *ctes;
     Span place; /* if it has a length, every node is said to stand there: the text is a view's */
 } Parser;
