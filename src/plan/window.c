@@ -16,6 +16,12 @@ bool window_call_equal(const WindowCall *a, const WindowCall *b) {
            aggregate_call_equal(&a->call, &b->call);
 }
 
+bool window_can_stream(const Window *window) {
+    for (uint32_t i = 0; i < window->call_count; i++)
+        if (window_call_kind(&window->calls[i]) != WINDOW_ROW_NUMBER) return false;
+    return !window->partition_key_count && !window->order_count;
+}
+
 static Status visit_edge(FrameEdge *edge, ExprVisitor *visit, void *context) {
     if (edge->offset) TRY(visit(context, &edge->offset));
     return edge->key ? visit(context, &edge->key) : STATUS_OK;

@@ -61,6 +61,9 @@ MUST_USE Status window_row_number(Arena *arena, WindowCall *out);
 
 bool window_call_equal(const WindowCall *a, const WindowCall *b);
 
+/* Whether it only numbers the rows as they pass, which one thread does. */
+bool window_can_stream(const Window *window);
+
 /* Call `visit` on the place of each of its expressions. */
 MUST_USE Status window_call_visit_exprs(WindowCall *call, ExprVisitor *visit, void *context);
 MUST_USE Status window_visit_exprs(Window *window, ExprVisitor *visit, void *context);

@@ -72,7 +72,7 @@ static Status write_manual(Arena *arena, Str *out) {
     const AggregateFunction *aggregate;
     for (size_t i = 0; (aggregate = aggregate_function_at(i)); i++)
         add_row(&page, aggregate->name, aggregate->aliases, aggregate->usage, aggregate->summary);
-    add_heading(&page, "[Window](windows.md) functions");
+    add_heading(&page, "Window functions");
     const WindowFunction *window;
     for (size_t i = 0; (window = window_function_at(i)); i++)
         add_row(&page, window->name, window->aliases, window->usage, window->summary);

@@ -92,11 +92,18 @@ static Status number_in_order(const Piece *piece, const Keys *keys, const Workbe
         if (marks_has(piece->peers, i + 1)) ends[partition_count++] = i + 1;
     }
     TRY(sort_groups(keys, piece->layout, bench->scratch, ends, partition_count, out->rows));
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t row = out->rows[i];
-        if (i % BATCH_MAX_ROWS == 0) TRY(layout_check_interrupt(piece->layout));
-        if (!i || keys_compare(keys, out->rows[out->count - 1], row)) out->rows[out->count++] = row;
-        out->numbers[row] = out->count - 1;
+    out->count = 1;
+    for (uint32_t first = 1, step; first < count; first += step) {
+        int8_t signs[BATCH_MAX_ROWS] = {0};
+        step = MIN(count - first, BATCH_MAX_ROWS);
+        TRY(layout_check_interrupt(piece->layout));
+        keys_compare_neighbours(keys, out->rows, first, step, signs);
+        for (uint32_t i = 0; i < step; i++) {
+            uint32_t row = out->rows[first + i];
+            out->count += signs[i] != 0;
+            out->numbers[row] = out->count - 1;
+            out->rows[out->count - 1] = row;
+        }
     }
     return STATUS_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#define PREFETCH_DISTANCE 64
 #define TABLE_FIRST_SLOTS (1u << 15)
 
 Status keys_add(Arena *arena, Keys *keys, const Vector *lanes, const uint32_t *which, const SortKey *order,
@@ -50,8 +51,11 @@ ALWAYS_INLINE void words_loop(Physical physical, WordRequest request, const void
     uint64_t flip = request.level->flip;
     bool is_high = request.level->kind == LEVEL_HIGH_HALF;
     if (request.rows)
-        for (size_t i = 0; i < request.count; i++)
+        for (size_t i = 0; i < request.count; i++) {
+            size_t later = request.rows[MIN(i + PREFETCH_DISTANCE, request.count - 1)];
+            __builtin_prefetch((const uint8_t *)data + later * physical_bytes(physical));
             out[i] = word_of(physical, data, request.rows[i], request.depth, is_high) ^ flip;
+        }
     else
         for (size_t i = 0; i < request.count; i++)
             out[i] = word_of(physical, data, request.first + i, request.depth, is_high) ^ flip;
@@ -94,15 +98,17 @@ int keys_compare(const Keys *keys, uint32_t a, uint32_t b) {
     return order;
 }
 
-void keys_compare_neighbours(const Keys *keys, uint32_t first, uint32_t count, int8_t *restrict signs) {
+void keys_compare_neighbours(const Keys *keys, const uint32_t *rows, uint32_t first, uint32_t count,
+                             int8_t *restrict signs) {
     uint64_t words[BATCH_MAX_ROWS + 1];
     for (const KeyLevel *level = keys->items; level && level < keys->items + keys->count; level++) {
         if (level->kind == LEVEL_TEXT) {
-            for (size_t i = 0; i < count; i++)
-                if (!signs[i]) signs[i] = (int8_t)compare_texts(level, first + i, first + i - 1);
+            for (size_t i = 0, at = first; i < count; i++, at++)
+                if (!signs[i])
+                    signs[i] = (int8_t)compare_texts(level, rows ? rows[at] : at, rows ? rows[at - 1] : at - 1);
             continue;
         }
-        level_words(level, 0, NULL, first - 1, count + 1, words);
+        level_words(level, 0, rows ? rows + first - 1 : NULL, first - 1, count + 1, words);
         for (size_t i = 0; i < count; i++)
             signs[i] |= (int8_t)(((words[i + 1] > words[i]) - (words[i + 1] < words[i])) & -!signs[i]);
     }

@@ -40,8 +40,8 @@ static inline bool level_goes_on(const KeyLevel *level, uint64_t word) {
 int keys_compare(const Keys *keys, uint32_t a, uint32_t b);
 
 /* For at most a full batch of rows from `first` on, which is not 0: where `signs` is still 0, make it 1 if the row
- * sorts after the one before it, and -1 if it sorts before. */
-void keys_compare_neighbours(const Keys *keys, uint32_t first, uint32_t count, int8_t *signs);
+ * sorts after the one before it, and -1 if it sorts before. With `rows`, these are places in that list. */
+void keys_compare_neighbours(const Keys *keys, const uint32_t *rows, uint32_t first, uint32_t count, int8_t *signs);
 
 /* Of the first rows, at most a full batch. It makes no difference whether a lane without NULLs has validity. */
 void keys_hash(const Keys *keys, uint32_t count, uint64_t *hashes);

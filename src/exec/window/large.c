@@ -150,24 +150,46 @@ static Candidates break_tie(const LargePiece *large, Candidates among, uint32_t 
     return among;
 }
 
+/* Narrow the candidates to the splitters that have the word. */
+ALWAYS_INLINE Candidates narrow(const uint64_t *bounds, Candidates among, uint64_t word) {
+    if (bounds[among.low] != word) among.low = lower_bound(bounds, among, word);
+    if (among.low == among.high || bounds[among.low] != word)
+        among.high = among.low;
+    else if (bounds[among.high - 1] != word)
+        among.high = lower_bound(bounds, among, word + 1);
+    return among;
+}
+
+/* The same where all rows have the same candidates, so that their searches can take each step together. */
+static void narrow_together(const uint64_t *bounds, const uint64_t *words, size_t count, Candidates *restrict rows) {
+    Candidates among = rows[0];
+    for (uint32_t span = among.high - among.low; span > 1; span -= span / 2)
+        for (size_t i = 0; i < count; i++)
+            rows[i].low += (span / 2) & -(uint32_t)(bounds[rows[i].low + span / 2 - 1] < words[i]);
+    for (size_t i = 0; i < count; i++) {
+        uint16_t low = rows[i].low + (bounds[rows[i].low] < words[i]);
+        rows[i] = (Candidates){low, low < among.high && bounds[low] == words[i] ? among.high : low};
+    }
+}
+
+static bool are_alike(const Candidates *rows, size_t count) {
+    return rows[0].low < rows[0].high && memcmp(rows, rows + 1, (count - 1) * sizeof *rows) == 0;
+}
+
 static void bin_batch(const LargePiece *large, uint32_t first, uint32_t count, uint32_t *sizes) {
     Candidates candidates[BATCH_MAX_ROWS];
     uint64_t words[BATCH_MAX_ROWS];
-    for (size_t i = 0; i < count; i++) candidates[i] = (Candidates){0, large->bin_count - 1};
+    for (size_t i = 0; i < BATCH_MAX_ROWS; i++) candidates[i] = (Candidates){0, large->bin_count - 1};
     for (size_t k = 0; k < large->keys.count; k++) {
         const KeyLevel *level = &large->keys.items[k];
         const uint64_t *bounds = large->splitter_words + k * large->bin_count;
         level_words(level, 0, NULL, first, count, words);
+        if (are_alike(candidates, count) && bounds[candidates->low] != bounds[candidates->high - 1])
+            narrow_together(bounds, words, count, candidates);
         for (uint32_t i = 0; i < count; i++) {
-            Candidates among = candidates[i];
-            uint64_t word = words[i];
-            if (among.low == among.high) continue;
-            if (bounds[among.low] != word) among.low = lower_bound(bounds, among, word);
-            if (among.low == among.high || bounds[among.low] != word)
-                among.high = among.low;
-            else if (bounds[among.high - 1] != word)
-                among.high = lower_bound(bounds, among, word + 1);
-            candidates[i] = level_goes_on(level, word) ? break_tie(large, among, first + i, true) : among;
+            if (candidates[i].low == candidates[i].high) continue;
+            Candidates among = narrow(bounds, candidates[i], words[i]);
+            candidates[i] = level_goes_on(level, words[i]) ? break_tie(large, among, first + i, true) : among;
         }
     }
     for (uint32_t i = 0; i < count; i++)

@@ -89,7 +89,7 @@ Status piece_mark_peers(Piece *piece, Arena *scratch, uint32_t first, uint32_t c
         uint32_t skipped = at == 0;
         signs[0] = (int8_t)skipped;
         for (uint32_t depth = !finds_partitions; depth <= last_depth; depth++) {
-            keys_compare_neighbours(&keys[depth], at + skipped, step - skipped, signs + skipped);
+            keys_compare_neighbours(&keys[depth], NULL, at + skipped, step - skipped, signs + skipped);
             if (layout->needs_peers[depth]) marks_assign(&piece->peers[depth], at, step, signs);
         }
         *is_ordered = !finds_partitions || !memchr(signs, -1, step);

@@ -1,5 +1,5 @@
-/* exec/window/slider.c: a count for each value, under a tree of their sums (to find a rank) or their maxima (for a
- * mode).
+/* exec/window/slider.c: a count for each value, under a tree. For a mode a node is the greatest count below it. For
+ * ranks it is the total below it and its earlier siblings, so that a few vector instructions update or search a level.
  *
  * Moving to the next frame costs the rows by which the two differ. The counts outlast a batch and a morsel, so a frame
  * that moves forwards costs a worker each row twice at most. */
@@ -11,6 +11,7 @@
 struct Slider {
     uint64_t values_id;
     Block *block;
+    uint32_t *counts;             /* by value; unless there are ranks to find, these are the lowest level */
     uint32_t *levels[MAX_LEVELS]; /* each is padded to whole nodes, and the last is one number */
     uint32_t level_count;
     uint32_t starts[FRAME_MAX_PARTS], ends[FRAME_MAX_PARTS];
@@ -22,7 +23,7 @@ Status slider_new(Arena *arena, Slider **out) {
     return arena_new_block(arena, &(*out)->block);
 }
 
-static Status adopt(Slider *slider, const ValueNumbers *values, Budget *budget) {
+static Status adopt(Slider *slider, const ValueNumbers *values, bool has_ranks, Budget *budget) {
     if (slider->values_id == values->id) return STATUS_OK;
     *slider = (Slider){.block = slider->block};
     size_t offsets[MAX_LEVELS], total = 0;
@@ -31,16 +32,19 @@ static Status adopt(Slider *slider, const ValueNumbers *values, Budget *budget) 
         total += round_up(count, FAN_OUT);
         if (count == 1 && slider->level_count > 1) break;
     }
+    size_t tree_size = total;
+    if (has_ranks) total += values->count;
     TRY(block_reserve(budget, slider->block, total * sizeof(uint32_t), 0));
     uint32_t *counts = memset(slider->block->data, 0, total * sizeof(uint32_t));
     for (uint32_t i = 0; i < slider->level_count; i++) slider->levels[i] = counts + offsets[i];
+    slider->counts = counts + (has_ranks ? tree_size : 0);
     slider->values_id = values->id;
     return STATUS_OK;
 }
 
 Status slider_lend_zeros(Slider *slider, const ValueNumbers *values, Budget *budget, uint32_t **out) {
-    TRY(adopt(slider, values, budget));
-    *out = slider->levels[0];
+    TRY(adopt(slider, values, false, budget));
+    *out = slider->counts;
     return STATUS_OK;
 }
 
@@ -50,22 +54,34 @@ ALWAYS_INLINE uint32_t greatest_child(const uint32_t *children) {
     return greatest;
 }
 
+ALWAYS_INLINE void update_maxima(Slider *slider, uint32_t at, int change) {
+    for (uint32_t level = 1, count = slider->counts[at]; level < slider->level_count; level++) {
+        uint32_t *node = &slider->levels[level][at /= FAN_OUT];
+        uint32_t updated = change > 0 ? MAX(*node, count) : greatest_child(&slider->levels[level - 1][at * FAN_OUT]);
+        if (updated == *node) break;
+        *node = updated;
+    }
+}
+
+typedef uint32_t Siblings __attribute__((vector_size(FAN_OUT * sizeof(uint32_t)), aligned(sizeof(uint32_t))));
+
+ALWAYS_INLINE void update_totals(Slider *slider, uint32_t at, int change) {
+    static const uint32_t steps[2 * FAN_OUT] = {[FAN_OUT] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    for (uint32_t level = 0, level_count = slider->level_count; level < level_count; level++, at /= FAN_OUT) {
+        Siblings *siblings = (Siblings *)slider->levels[level] + at / FAN_OUT;
+        *siblings += *(const Siblings *)&steps[FAN_OUT - at % FAN_OUT] * (uint32_t)change;
+    }
+}
+
 ALWAYS_INLINE void count_rows(SlideKind kind, Slider *slider, const ValueNumbers *values, uint32_t start, uint32_t end,
                               int change) {
     for (uint32_t row = start; row < end; row++) {
         if (values->input->mask && !values->input->mask[row]) continue;
-        uint32_t at = values->numbers[row], count = slider->levels[0][at] += (uint32_t)change;
-        bool is_turning = count == (change > 0);
+        uint32_t at = values->numbers[row];
+        bool is_turning = (slider->counts[at] += (uint32_t)change) == (change > 0);
         if (kind == SLIDE_DISTINCT_COUNT) slider->distinct_count += is_turning * (uint32_t)change;
-        if (kind == SLIDE_DISTINCT_COUNT || (values->counts_once && !is_turning)) continue;
-        for (uint32_t level = 1; level < slider->level_count; level++) {
-            uint32_t *node = &slider->levels[level][at /= FAN_OUT];
-            uint32_t updated = kind == SLIDE_RANKED ? *node + (uint32_t)change
-                               : change > 0         ? MAX(*node, count)
-                                                    : greatest_child(&slider->levels[level - 1][at * FAN_OUT]);
-            if (updated == *node) break;
-            *node = updated;
-        }
+        if (kind == SLIDE_MODE) update_maxima(slider, at, change);
+        if (kind == SLIDE_RANKED && (is_turning || !values->counts_once)) update_totals(slider, at, change);
     }
 }
 
@@ -94,14 +110,11 @@ static uint32_t row_of_rank(const RankedValues *ranked, uint32_t rank) {
     size_t at = 0;
     for (uint32_t level = frame->slider->level_count - 1; level-- > 0;) {
         const uint32_t *children = frame->slider->levels[level] + at * FAN_OUT;
-        uint32_t most = !level && frame->values->counts_once ? 1 : UINT32_MAX, sum = 0, skipped = 0;
-        at *= FAN_OUT;
-        for (size_t i = 0; i < FAN_OUT; i++) { /* Without a branch, since the child is anyone's guess. */
-            uint32_t size = MIN(children[i], most), is_before = (sum += size) <= rank;
-            at += is_before;
-            skipped += size & -is_before;
-        }
-        rank -= skipped;
+        uint32_t child = 0;
+#pragma GCC unroll 1 /* Unrolled, it would not be vectorized. */
+        for (size_t i = 0; i < FAN_OUT; i++) child += children[i] <= rank;
+        rank -= children[child - (child > 0)] & -(uint32_t)(child > 0);
+        at = at * FAN_OUT + child;
     }
     return frame->values->rows[at];
 }
@@ -116,7 +129,7 @@ static uint32_t row_of_mode(const Slider *slider, const ValueNumbers *values) {
 Status slider_run(Slider *slider, SlideKind kind, const ValueNumbers *values, const Workbench *bench,
                   const Frames *frames, Vector *out) {
     const AggregateKernel *kernel = values->input->kernel;
-    TRY(adopt(slider, values, bench->arena->budget));
+    TRY(adopt(slider, values, kind == SLIDE_RANKED, bench->arena->budget));
     if (kind == SLIDE_DISTINCT_COUNT) {
         TRY(vector_new(bench->arena, kernel->result, frames->count, out));
         for (size_t i = 0; i < frames->count; i++) {

@@ -15,12 +15,6 @@ typedef struct Numberer {
     int64_t last_number;
 } Numberer;
 
-bool window_can_stream(const Window *window) {
-    for (uint32_t i = 0; i < window->call_count; i++)
-        if (window_call_kind(&window->calls[i]) != WINDOW_ROW_NUMBER) return false;
-    return !window->partition_key_count && !window->order_count;
-}
-
 static Status attach(Transform *transform, Worker *worker, TransformLocal **out) {
     const Plan *node = ((Numbering *)transform)->node, *input = node->inputs[0];
     Numberer *numberer;

@@ -3,7 +3,5 @@
 
 #include "exec/build.h"
 
-bool window_can_stream(const Window *window);
-
 /* As window_build. */
 MUST_USE Status window_build_streaming(PipelineBuilder *builder, Plan *node, Pipeline *input, Pipeline **out);
