@@ -1,4 +1,4 @@
-"""Write the benchmark's seeded table of events as Parquet, with pyarrow.
+"""Write the benchmark's seeded tables of events, users and campaigns as Parquet, with pyarrow.
 
 python bench/generate.py DIR [--rows N] [--seed N] [--codec NAME] [--skew X]
 """
@@ -96,6 +96,33 @@ def write_events(out: Path, src: Source, total: int, codec: str) -> None:
         )
 
 
+def write_dimensions(out: Path, src: Source, total: int, codec: str) -> None:
+    users = total // 5
+    pq.write_table(
+        pa.table(
+            {
+                "user_id": scatter(src.rng.permutation(users)),
+                "plan": src.pick(users, pa.array(["free", "plus", "team", "enterprise"])),
+                "segments": src.lists(users, src.words("", 400, 12), 0, 4, nulls=0.05),
+            }
+        ),
+        out / "users" / "part-0.parquet",
+        compression=codec,
+        row_group_size=262_144,
+    )
+    pq.write_table(
+        pa.table(
+            {
+                "campaign_id": np.arange(4500, dtype=np.int32),
+                "channel": src.pick(4500, src.words("", 12, 9)),
+                "topics": src.lists(4500, src.words("", 60, 12), 1, 3, nulls=0.0),
+            }
+        ),
+        out / "campaigns" / "part-0.parquet",
+        compression=codec,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
@@ -104,8 +131,11 @@ def main() -> None:
     parser.add_argument("--codec", default="zstd")
     parser.add_argument("--skew", type=float, default=3.0, help="1 is uniform; higher is more skewed")
     args = parser.parse_args()
-    (args.out / "events").mkdir(parents=True, exist_ok=True)
-    write_events(args.out, Source(args.seed, args.skew), args.rows, args.codec)
+    for table in ("events", "users", "campaigns"):
+        (args.out / table).mkdir(parents=True, exist_ok=True)
+    source = Source(args.seed, args.skew)
+    write_events(args.out, source, args.rows, args.codec)
+    write_dimensions(args.out, source, args.rows, args.codec)
 
 
 if __name__ == "__main__":

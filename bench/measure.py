@@ -14,11 +14,13 @@ from typing import Any
 
 # DuckDB is timed from connect to last row, so starting Python and importing it do not count.
 PEER = """
-import duckdb, json, sys, time
+import decimal, duckdb, json, sys, time
 config = {"threads": sys.argv[1], "autoinstall_known_extensions": False, "autoload_known_extensions": False}
 start = time.perf_counter()
 rows = duckdb.connect(config=config).sql(sys.argv[2]).fetchall()
-print(json.dumps({"seconds": time.perf_counter() - start, "rows": rows}, default=str))
+seconds = time.perf_counter() - start
+plain = lambda value: float(value) if isinstance(value, decimal.Decimal) else str(value)
+print(json.dumps({"seconds": seconds, "rows": rows}, default=plain))
 """
 
 Row = list[Any]

@@ -1,6 +1,6 @@
 """Run the benchmark's queries on Tally and DuckDB side by side, and print the tables of docs/performance.md.
 
-    python bench/run.py [FAMILY-OR-NAME ...] [--data DIR] [--threads N] [--runs N]
+    python bench/run.py [FAMILY-OR-NAME ...] [--data DIR] [--tpch DIR] [--threads N] [--runs N]
 
 The engines take turns on a warm page cache, and the best run counts. Exit status 1 means a wrong answer.
 """
@@ -8,6 +8,8 @@ The engines take turns on a warm page cache, and the best run counts. Exit statu
 import argparse
 import itertools
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -21,6 +23,8 @@ from measure import Run, run_duckdb, run_tally, same_answer
 BENCH = Path(__file__).resolve().parent
 BUILD = BENCH.parent / "build"
 START_UP_RUNS = 200
+EVENT_TABLES = ("events", "users", "campaigns")
+TPCHGEN = Path(sys.executable).with_name("tpchgen-cli")
 
 
 @dataclass
@@ -38,13 +42,29 @@ class Result:
         return self.one_thread.seconds / self.tally.seconds
 
 
-def generate_if_absent(data: Path) -> None:
+def generate_if_absent(data: Path, command: list[str | Path]) -> None:
     """In another process, whose memory would otherwise count towards every child's peak."""
     if not data.exists():
         print(f"writing {data}", file=sys.stderr)
         unfinished = data.with_name(data.name + ".part")
-        subprocess.run([sys.executable, BENCH / "generate.py", unfinished], check=True)
+        shutil.rmtree(unfinished, ignore_errors=True)
+        subprocess.run([*command, unfinished], check=True)
         unfinished.rename(data)
+
+
+def with_paths(sql: str, args: argparse.Namespace) -> str:
+    """Put its files in the place of each table's name in braces, writing them if need be."""
+
+    def path_of(match: re.Match[str]) -> str:
+        if match[1] in EVENT_TABLES:
+            generate_if_absent(args.data, [sys.executable, BENCH / "generate.py"])
+            path = args.data / match[1] / "*.parquet"
+        else:
+            generate_if_absent(args.tpch, [TPCHGEN, "parquet", "--scale-factor", "1", "--output-dir"])
+            path = args.tpch / f"{match[1]}.parquet"
+        return "'" + str(path).replace("'", "''") + "'"
+
+    return re.sub(r"\{(\w+)\}", path_of, sql)
 
 
 def measure(name: str, sql: str, args: argparse.Namespace) -> Result:
@@ -78,21 +98,21 @@ def report_family(family: str, queries: dict[str, str], args: argparse.Namespace
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("only", nargs="*")
-    parser.add_argument("--data", type=Path, default=BUILD / "bench-data", help="written if absent")
+    parser.add_argument("--data", type=Path, default=BUILD / "bench-events", help="written if absent")
+    parser.add_argument("--tpch", type=Path, default=BUILD / "bench-tpch", help="likewise")
     parser.add_argument("--tally", type=Path, default=BUILD / "tally")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
 
-    events = "'" + str(args.data / "events" / "*.parquet").replace("'", "''") + "'"
     queries = {
-        name: query["sql"].replace("{events}", events)
-        for name, query in tomllib.loads((BENCH / "queries.toml").read_text()).items()
+        name: with_paths(query["sql"], args)
+        for file in ("queries.toml", "tpch.toml")
+        for name, query in tomllib.loads((BENCH / file).read_text()).items()
         if not args.only or name in args.only or name.partition(".")[0] in args.only
     }
     if not queries:
         parser.error("no such query or family")
-    generate_if_absent(args.data)
     print(f"DuckDB {version('duckdb')}, {args.threads} threads, best of {args.runs}")
     for family, members in itertools.groupby(queries.items(), key=lambda item: item[0].partition(".")[0]):
         report_family(family, dict(members), args)
