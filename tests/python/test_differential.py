@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from differential.compare import run_seed
+from differential.compare import run_relational_seed, run_seed
 
 ROW_COUNTS = [40, 2500, 0, 300, 1, 5000, 40, 700]
 FIRST_LONG_SEED = int(os.environ.get("TALLY_FIRST_SEED", "1000"))
@@ -26,3 +26,15 @@ def test_sample(tally, seed, tmp_path):
 def test_many_seeds(tally, seed, tmp_path):
     row_count = 100_000 if seed % 50 == 0 else ROW_COUNTS[seed % len(ROW_COUNTS)]
     check(run_seed(tally, seed, row_count, 60, tmp_path), 60)
+
+
+@pytest.mark.parametrize("seed", range(len(ROW_COUNTS)))
+def test_relational_sample(tally, seed, tmp_path):
+    check(run_relational_seed(tally, seed, min(ROW_COUNTS[seed], 700), 20, tmp_path), 20)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(FIRST_LONG_SEED, FIRST_LONG_SEED + 200))
+def test_many_relational_seeds(tally, seed, tmp_path):
+    row_count = 60_000 if seed % 50 == 0 else ROW_COUNTS[seed % len(ROW_COUNTS)]
+    check(run_relational_seed(tally, seed, row_count, 60, tmp_path), 60)

@@ -3,6 +3,9 @@
     tables.py       what the columns hold, and how the files are written
     expressions.py  templates of expressions and aggregates, by kind of value
     queries.py      shapes of SELECT, over a table or over each other
+    keyed.py        tables for joining, whose files are partitioned, disjoint or sorted on a key
+    relational.py   queries over several of those: joins, subqueries, set operations, CTEs and hints
+    windows.py      window calls and their frames
     compare.py      running one seed on both engines
 
 A new function joins as a line in expressions.py, a new type as a line in tables.py, and a new clause as a shape in

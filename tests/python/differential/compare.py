@@ -1,20 +1,30 @@
-"""One seed: a table, and queries over it, in every mode."""
+"""One seed: some tables, and queries over them, each run in several ways."""
 
 import contextlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import duckdb
 
-from differential.queries import SOURCE, Relation, make_query
+from differential.keyed import make_keyed_table
+from differential.queries import Relation, make_query
+from differential.relational import make_relational_query
 from differential.tables import Table, make_table
 from harness import MODES, Row, Tally, TallyError, difference, duck, duck_rows, exact_rows
 
-DUCK_TABLE = "generated"
-
 # Whether a bad value is reached can depend on the plan, so these are not compared. They must stay rare.
 DUCK_VALUE_ERRORS = (duckdb.OutOfRangeException, duckdb.ConversionException, duckdb.InvalidInputException)
+DUCK_REFUSALS = (*DUCK_VALUE_ERRORS, duckdb.BinderException, duckdb.NotImplementedException)
+
+PLAN_SWITCHES = [
+    "enable_local_exchange_before_agg",
+    "enable_local_exchange_before_streaming_agg",
+    "enable_broadcast_join_force_passthrough",
+]
+
+Modes = dict[str, dict[str, Any]]
 
 
 @dataclass
@@ -27,8 +37,22 @@ class Report:
 def load_into_duckdb(table: Table) -> None:
     """From memory, so that a fault in DuckDB's Parquet reader is not taken for the right answer."""
     duck().register("arrow_rows", table.data)
-    duck().execute(f"CREATE OR REPLACE TABLE {DUCK_TABLE} AS FROM arrow_rows")
+    duck().execute(f"CREATE OR REPLACE TABLE {table.name} AS FROM arrow_rows")
     duck().unregister("arrow_rows")
+
+
+def for_tally(query: Relation, tables: list[Table]) -> str:
+    sql = query.sql
+    for table in tables:
+        sql = sql.replace(table.placeholder, table.source)
+    return sql
+
+
+def for_duckdb(query: Relation, tables: list[Table]) -> str:
+    sql = query.sql
+    for table in tables:
+        sql = sql.replace(table.placeholder, table.name)
+    return sql
 
 
 def reference_rows(sql: str) -> list[Row]:
@@ -40,9 +64,15 @@ def reference_rows(sql: str) -> list[Row]:
         duck().execute("PRAGMA enable_optimizer")
 
 
-def find_fault(tally: Tally, query: Relation, table: Table, expected: list[Row]) -> str | None:
-    sql = query.sql.replace(SOURCE, table.source)
-    for mode, options in MODES.items():
+def random_mode(rng: Random) -> dict[str, Any]:
+    settings: dict[str, object] = {name: rng.random() < 0.5 for name in PLAN_SWITCHES}
+    settings |= {"enable_optimizer": rng.random() < 0.8, "batch_size": rng.choice([1, 2, 2, 7, 64, 2048])}
+    return {"threads": rng.choice([1, 2, 3, 8]), "settings": settings}
+
+
+def find_fault(tally: Tally, query: Relation, tables: list[Table], modes: Modes, expected: list[Row]) -> str | None:
+    sql = for_tally(query, tables)
+    for mode, options in modes.items():
         try:
             why = difference(exact_rows(tally, sql, **options), expected, query.is_ordered)
         except (TallyError, AssertionError) as error:
@@ -50,7 +80,7 @@ def find_fault(tally: Tally, query: Relation, table: Table, expected: list[Row])
         if why:
             return f"[{mode}] {why}\n{sql}"
     ours = [row[1] for row in tally.rows(f"DESCRIBE {sql}")]
-    theirs = [row[1] for row in duck_rows(f"DESCRIBE {query.sql.replace(SOURCE, DUCK_TABLE)}")]
+    theirs = [row[1] for row in duck_rows(f"DESCRIBE {for_duckdb(query, tables)}")]
     # DuckDB forgets the type of a call that it has folded to NULL.
     with_values = [i for i in range(len(theirs)) if any(row[i] is not None for row in expected)]
     return (
@@ -60,20 +90,41 @@ def find_fault(tally: Tally, query: Relation, table: Table, expected: list[Row])
     )
 
 
+def compare(tally: Tally, label: str, query: Relation, tables: list[Table], modes: Modes, report: Report) -> None:
+    try:
+        expected = reference_rows(for_duckdb(query, tables))
+    except DUCK_REFUSALS as error:
+        report.refused.append(f"{error}\n{query.sql}")
+        with contextlib.suppress(TallyError):  # It may succeed or fail, but not crash.
+            tally.output(for_tally(query, tables))
+        return
+    report.compared += 1
+    if fault := find_fault(tally, query, tables, modes, expected):
+        report.faults.append(f"{label}: {fault}")
+
+
 def run_seed(tally: Tally, seed: int, row_count: int, query_count: int, directory: Path) -> Report:
+    """Over one table, which has every type."""
     table = make_table(Random(seed), row_count, directory)
     load_into_duckdb(table)
     report = Report()
     for number in range(query_count):
-        query = make_query(Random(f"{seed}/{number}"), table.kinds)
-        try:
-            expected = reference_rows(query.sql.replace(SOURCE, DUCK_TABLE))
-        except (*DUCK_VALUE_ERRORS, duckdb.BinderException) as error:
-            report.refused.append(f"{error}\n{query.sql}")
-            with contextlib.suppress(TallyError):  # It may succeed or fail, but not crash.
-                tally.output(query.sql.replace(SOURCE, table.source))
-            continue
-        report.compared += 1
-        if fault := find_fault(tally, query, table, expected):
-            report.faults.append(f"seed {seed}, query {number}: {fault}")
+        query = make_query(Random(f"{seed}/{number}"), table)
+        compare(tally, f"seed {seed}, query {number}", query, [table], MODES, report)
+    return report
+
+
+def run_relational_seed(tally: Tally, seed: int, row_count: int, query_count: int, directory: Path) -> Report:
+    """Over three tables, of which the first has `row_count` rows."""
+    rng = Random(seed)
+    sizes = {"facts": row_count, "others": rng.choice([12, 40, 150]), "few": rng.choice([0, 1, 5, 12])}
+    tables = [make_keyed_table(rng, name, size, directory) for name, size in sizes.items()]
+    for table in tables:
+        load_into_duckdb(table)
+    report = Report()
+    for number in range(query_count):
+        rng = Random(f"{seed}/{number}")
+        query = make_relational_query(rng, tables)
+        modes: Modes = {"default": {}} | {str(mode): mode for mode in (random_mode(rng), random_mode(rng))}
+        compare(tally, f"seed {seed}, query {number}", query, tables, modes, report)
     return report

@@ -1,7 +1,8 @@
 """Random expressions, grown from templates.
 
-In a template, `$kind` is an expression of that kind, `@kind` a column if there is one, `#kind` a literal, and
-`{a;b}` one of the choices. `T` is one kind throughout the template: the result's in SAME_KIND, and any kind elsewhere.
+In a template, `$kind` is an expression of that kind, `@kind` a column if there is one, `#kind` a literal, `^` the last
+of these again, and `{a;b}` one of the choices. `T` is one kind throughout the template: the result's in SAME_KIND, and
+any kind elsewhere.
 """
 
 import re
@@ -157,14 +158,32 @@ TEMPLATES: dict[str, list[str]] = {
 
 # By the kind of the result. An `inexact` one may differ in its last digits, so nothing is built on it.
 AGGREGATES: dict[str, list[str]] = {
-    "int": ["count(*)", "count({;DISTINCT }$T)", "count(DISTINCT @T)", "sum({;;DISTINCT }$int)"],
+    "int": [
+        "count(*)",
+        "count({;DISTINCT }$T)",
+        "count(DISTINCT @T)",
+        "sum({;;DISTINCT }$int)",
+        "{bit_and;bit_or;bit_xor}($int)",
+    ],
     "wide": ["sum({;DISTINCT }$wide)"],
-    "real": ["sum({;DISTINCT }$real)"],
+    "real": ["sum({;DISTINCT }$real)", "median({;;DISTINCT }@int)", "quantile_cont(@int, {0.25;0.5;1.0})"],
     "decimal": ["sum({;DISTINCT }$decimal)"],
     "bool": ["{bool_and;bool_or}($bool)", "(any_value($T) FILTER ($bool) IS NULL)"],
-    "inexact": ["avg({;;DISTINCT }{$int;$wide;$real;$decimal})"],
+    "text": ["string_agg({;DISTINCT }@text::VARCHAR, '|' ORDER BY ^::VARCHAR{; DESC})"],
+    "texts": ["list({;DISTINCT }@text::VARCHAR ORDER BY ^::VARCHAR{; DESC; NULLS FIRST})"],
+    "inexact": [
+        "avg({;;DISTINCT }{$int;$wide;$real;$decimal})",
+        "avg({;;DISTINCT }{$int;$wide;$real;$decimal})",
+        "{stddev_samp;stddev_pop;var_samp;var_pop}({@int;@real})",
+    ],
 }
-SAME_KIND_AGGREGATES = ["{min;max}($T)", "{min;max}({;DISTINCT }@T)"]
+SAME_KIND_AGGREGATES = [
+    "{min;max}($T)",
+    "{min;max}($T)",
+    "{min;max}({;DISTINCT }@T)",
+    "{arg_min;arg_max}(@T, ^)",
+    "quantile_disc(@T, {0.0;0.3;0.5;1.0})",
+]
 
 
 class Expressions:
@@ -206,12 +225,17 @@ class Expressions:
         return call, kind
 
     def fill(self, template: str, kind_of_t: str, depth: int) -> str:
+        last = ""
+
         def expand(match: re.Match[str]) -> str:
+            nonlocal last
             kind = kind_of_t if match[2] == "T" else match[2]
             if match[1] == "$":
-                return self.make(kind, depth)
-            return self.column(kind) if match[1] == "@" else self.literal(kind)
+                last = self.make(kind, depth)
+            elif match[1]:
+                last = self.column(kind) if match[1] == "@" else self.literal(kind)
+            return last
 
         while "{" in template:
             template = re.sub(r"\{([^{}]*)\}", lambda match: self.rng.choice(match[1].split(";")), template)
-        return re.sub(r"([$@#])(\w+)", expand, template)
+        return re.sub(r"([$@#])(\w+)|\^", expand, template)

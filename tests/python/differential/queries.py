@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from differential.expressions import Expressions
+from differential.tables import Table
 
-SOURCE = "<source>"  # Each engine puts its own name for the table here.
+DIRECTIONS = ["", "", " DESC", " DESC", " ASC NULLS FIRST", " DESC NULLS FIRST", " NULLS LAST"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Relation:
     sql: str
     kinds: dict[str, str]  # Of its columns, by name.
     is_ordered: bool  # Whether the order of its rows is part of the answer.
+    most_rows: int = 0  # Only queries over several tables keep track of these two.
+    unique: tuple[str, ...] = ()  # Columns that together tell its rows apart, if any are known.
 
 
 def select_list(items: list[tuple[str, str]], prefix: str) -> tuple[str, dict[str, str]]:
@@ -34,7 +37,8 @@ def some_expressions(over: Expressions, count: int, depths: list[int]) -> list[t
 
 def from_where(rng: Random, source: Relation) -> str:
     over = Expressions(rng, source.kinds)
-    conditions = [over.make("bool", rng.choice([1, 1, 2, 3])) for _ in range(rng.choice([0, 0, 1, 1, 1, 2]))]
+    counts = [0, 0, 0, 1] if source.most_rows else [0, 0, 1, 1, 1, 2]  # Joins leave few enough rows already.
+    conditions = [over.make("bool", rng.choice([1, 1, 2, 3])) for _ in range(rng.choice(counts))]
     if "id" in source.kinds and rng.random() < 0.2:
         conditions.append(f"{rng.choice(['id', 'part'] if 'part' in source.kinds else ['id'])} {id_test(rng)}")
     return f"FROM {source.sql}" + (f" WHERE {' AND '.join(conditions)}" if conditions else "")
@@ -60,7 +64,7 @@ def distinct(rng: Random, source: Relation, prefix: str) -> Relation:
 def group_keys(over: Expressions) -> list[tuple[str, str]]:
     """Constants are left out: in GROUP BY, a number would be a position."""
     keys = some_expressions(over, over.rng.choice([0, 1, 1, 1, 2, 2, 3, 5]), [0, 0, 0, 1, 2])
-    return [key for key in keys if any(word in over.columns for word in re.findall(r"\w+", key[0]))]
+    return [key for key in keys if any(word in over.columns for word in re.findall(r"\w+(?:\.\w+)?", key[0]))]
 
 
 def aggregation(rng: Random, source: Relation, prefix: str) -> Relation:
@@ -84,8 +88,7 @@ def with_order(rng: Random, query: Relation, hidden_keys: list[str]) -> Relation
         rng.choice([name, str(i + 1)]) for i, (name, kind) in enumerate(query.kinds.items()) if kind != "inexact"
     ]
     rng.shuffle(columns)
-    directions = ["", "", " DESC", " DESC", " ASC NULLS FIRST", " DESC NULLS FIRST", " NULLS LAST"]
-    keys = ", ".join(key + rng.choice(directions) for key in hidden_keys + columns)
+    keys = ", ".join(key + rng.choice(DIRECTIONS) for key in hidden_keys + columns)
     return replace(query, sql=f"{query.sql} ORDER BY {keys}", is_ordered=True) if keys else query
 
 
@@ -107,8 +110,8 @@ def one_level(rng: Random, source: Relation, prefix: str) -> Relation:
     return with_limit(rng, query) if query.is_ordered and rng.random() < 0.5 else query
 
 
-def make_query(rng: Random, kinds: dict[str, str]) -> Relation:
-    query = one_level(rng, Relation(SOURCE, kinds, True), "a")
+def make_query(rng: Random, table: Table) -> Relation:
+    query = one_level(rng, Relation(table.placeholder, table.kinds, True), "a")
     for prefix in "bc"[: rng.choice([0, 0, 0, 1, 1, 2])]:
         query = one_level(rng, Relation(f"({query.sql})", query.kinds, False), prefix)
     return query

@@ -125,12 +125,18 @@ COLUMNS = [
 
 @dataclass(frozen=True)
 class Table:
+    name: str
     source: str  # What stands in Tally's FROM.
     data: Any  # The same rows, in the files' order.
     kinds: dict[str, str]
 
+    @property
+    def placeholder(self) -> str:
+        """Each engine puts its own name for the table here."""
+        return f"<{self.name}>"
 
-def make_array(rng: Random, column: Column, row_count: int) -> Any:
+
+def make_array(rng: Random, column: Column, row_count: int, most_nulls: float = 1) -> Any:
     """Values drawn from a pool, so that the number of distinct ones, the skew, the runs and the NULLs all vary."""
     most = 300 if pa.types.is_nested(column.arrow_type) else 20_000
     pool = [column.make(rng) for _ in range(max(1, min(rng.choice([1, 3, 12, 12, 200, most]), row_count)))]
@@ -141,7 +147,7 @@ def make_array(rng: Random, column: Column, row_count: int) -> Any:
     picks = [int(len(pool) * rng.random() ** power) for _ in range(row_count)]
     if layout in ("runs", "sorted"):
         picks.sort()
-    null_share = rng.choice([0, 0, 0, 0.02, 0.2, 0.2, 0.5, 0.95, 1])
+    null_share = min(rng.choice([0, 0, 0, 0.02, 0.2, 0.2, 0.5, 0.95, 1]), most_nulls)
     nulls_together = rng.random() < 0.3
     rows = [
         None if (i / row_count if nulls_together else rng.random()) < null_share else pick
@@ -150,7 +156,7 @@ def make_array(rng: Random, column: Column, row_count: int) -> Any:
     return pa.array(pool, column.arrow_type).take(pa.array(rows, pa.int32()))
 
 
-def write_file(rng: Random, data: Any, path: Path) -> None:
+def write_file(rng: Random, data: Any, path: Path, sorting_columns: Any = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(
         data,
@@ -165,6 +171,7 @@ def write_file(rng: Random, data: Any, path: Path) -> None:
         write_statistics=rng.random() < 0.85,
         write_page_index=rng.random() < 0.6,
         store_decimal_as_integer=rng.random() < 0.5,
+        sorting_columns=sorting_columns,
     )
 
 
@@ -184,4 +191,4 @@ def make_table(rng: Random, row_count: int, directory: Path) -> Table:
     if is_partitioned:
         data = data.append_column("part", pa.array(parts, pa.int64()))
         kinds["part"] = "int"
-    return Table(f"'{directory}/*/*.parquet'", data, kinds)
+    return Table("wide", f"'{directory}/*/*.parquet'", data, kinds)
