@@ -18,7 +18,7 @@ bool parser_at_subquery(const Parser *p, uint32_t ahead) {
 Status parser_new_query(Parser *p, AstQueryKind kind, Span first, AstQuery **out) {
     TRY(ARENA_NEW(p->arena, out));
     (*out)->kind = kind;
-    (*out)->span = parser_span_from(p, first);
+    (*out)->span = first;
     return STATUS_OK;
 }
 
