@@ -29,28 +29,45 @@ static bool is_named(const AggregateCall *call, const char *name) { return strcm
 
 static bool is_distinct(const AggregateCall *call) { return call->distinct && !call->kernel.ignores_duplicates; }
 
-bool aggregate_sorts_values(const WindowCall *call) {
+static bool counts_values(const AggregateCall *call) {
+    return call->arg_count == 1 && (is_named(call, "count") ? call->distinct : is_named(call, "approx_count_distinct"));
+}
+
+/* Whether DISTINCT can be a filter: for the first row that has each value in the partition if every frame starts there,
+ * or for the last if every frame ends there. */
+static bool can_mask_repeats(const WindowCall *call) {
+    const Frame *frame = &call->frame;
+    bool ends_with_partition = frame->end.kind == EDGE_UNBOUNDED && frame->exclusion == EXCLUDE_NOTHING;
+    return frame_starts_with_partition(frame) || (ends_with_partition && !call->call.kernel.depends_on_order);
+}
+
+static bool sorts_values(const WindowCall *call) {
     const AggregateCall *inner = &call->call;
-    bool is_mode = is_named(inner, "mode") && !inner->distinct && !inner->kernel.detail.len;
+    bool is_mode = is_named(inner, "mode") && !inner->distinct && !inner->kernel.takes_order;
     return inner->arg_count == 1 && (inner->kernel.ops->finish_ranked || is_mode) &&
            !frame_is_whole_partition(&call->frame);
 }
 
+Comparison aggregate_comparison(const WindowCall *call) {
+    if (sorts_values(call)) return COMPARES_ORDER;
+    return is_distinct(&call->call) || counts_values(&call->call) ? COMPARES_EQUALITY : COMPARES_NOTHING;
+}
+
 static void choose_method(const Piece *piece, const WindowCall *call, AggregateIndex *index) {
     const AggregateCall *inner = &call->call;
-    bool grows = inner->kernel.grows_with_rows, is_count = is_named(inner, "count");
-    if (is_count && !inner->arg_count && !inner->filter) {
+    bool grows = inner->kernel.grows_with_rows, keeps_values = is_distinct(inner) && !can_mask_repeats(call);
+    if (is_named(inner, "count") && !inner->arg_count && !inner->filter) {
         index->method = METHOD_SIZE;
     } else if (frame_is_whole_partition(&call->frame) && (grows || !piece->is_large)) {
         index->method = METHOD_PER_PARTITION;
-    } else if (aggregate_sorts_values(call)) {
+    } else if (!grows && !keeps_values) {
+        index->method = METHOD_FOLD;
+    } else if (sorts_values(call)) {
         index->method = METHOD_SLIDE;
         index->slide_kind = inner->kernel.ops->finish_ranked ? SLIDE_RANKED : SLIDE_MODE;
-    } else if (is_distinct(inner) && !frame_starts_with_partition(&call->frame)) {
-        index->method = is_count && inner->arg_count == 1 ? METHOD_SLIDE : METHOD_AFRESH;
-        index->slide_kind = SLIDE_DISTINCT_COUNT;
     } else {
-        index->method = grows ? METHOD_AFRESH : METHOD_FOLD;
+        index->method = counts_values(inner) ? METHOD_SLIDE : METHOD_AFRESH;
+        index->slide_kind = SLIDE_DISTINCT_COUNT;
     }
 }
 
@@ -66,20 +83,21 @@ static Status load_input(const Piece *piece, const AggregateCall *call, const Ca
     return call->filter ? vector_truth(arena, &piece->lanes[lanes->filter], &out->mask) : STATUS_OK;
 }
 
-/* Where frames start with their partition, DISTINCT is a filter for the first row that has each value there. */
-static Status mask_repeats(const Piece *piece, const Keys *keys, const Workbench *bench, AggregateInput *input) {
+static Status mask_repeats(const Piece *piece, const Keys *keys, bool keeps_last, const Workbench *bench,
+                           AggregateInput *input) {
     uint32_t *numbers, number_count;
-    uint8_t *is_seen, *is_first;
+    uint8_t *is_seen, *is_kept;
     TRY(ARENA_ARRAY(bench->scratch, piece->row_count, &numbers));
     marks_number(piece->peers, 0, piece->row_count, numbers);
     TRY(keys_number(keys, piece->layout, bench->arena->budget, piece->row_count, numbers, &number_count));
     TRY(ARENA_ZEROS(bench->scratch, number_count, &is_seen));
-    TRY(ARENA_ARRAY(bench->arena, piece->row_count, &is_first));
-    for (size_t i = 0; i < piece->row_count; i++) {
-        is_first[i] = (!input->mask || input->mask[i]) & !is_seen[numbers[i]];
-        is_seen[numbers[i]] |= is_first[i];
+    TRY(ARENA_ARRAY(bench->arena, piece->row_count, &is_kept));
+    for (size_t step = 0; step < piece->row_count; step++) {
+        size_t i = keeps_last ? piece->row_count - 1 - step : step;
+        is_kept[i] = (!input->mask || input->mask[i]) & !is_seen[numbers[i]];
+        is_seen[numbers[i]] |= is_kept[i];
     }
-    input->mask = is_first;
+    input->mask = is_kept;
     return STATUS_OK;
 }
 
@@ -116,11 +134,12 @@ static Status index_values(const Piece *piece, const WindowCall *call, const Cal
     TRY(keys_add(bench->scratch, &keys, piece->lanes, lanes->keys, NULL, call->call.arg_count));
     if (index->method == METHOD_SLIDE)
         TRY(mask_and(bench->arena, input->mask, input->args->valid, piece->row_count, &input->mask));
-    else if (frame_starts_with_partition(&call->frame))
-        return mask_repeats(piece, &keys, bench, input);
-    *values = (ValueNumbers){.id = dictionary_new_id(), .input = input, .counts_once = is_distinct(&call->call)};
+    else if (can_mask_repeats(call))
+        return mask_repeats(piece, &keys, !frame_starts_with_partition(&call->frame), bench, input);
+    *values = (ValueNumbers){
+        .id = dictionary_new_id(), .layout = piece->layout, .input = input, .counts_once = is_distinct(&call->call)};
     TRY(ARENA_ZEROS(bench->arena, piece->row_count, &values->numbers));
-    if (aggregate_sorts_values(call)) return number_in_order(piece, &keys, bench, values);
+    if (sorts_values(call)) return number_in_order(piece, &keys, bench, values);
     return keys_number(&keys, piece->layout, bench->arena->budget, piece->row_count, values->numbers, &values->count);
 }
 

@@ -3,8 +3,10 @@
 
 #include "exec/window/call.h"
 
-/* Whether it needs lanes by which to sort its arguments. */
-bool aggregate_sorts_values(const WindowCall *call);
+typedef enum Comparison { COMPARES_NOTHING, COMPARES_EQUALITY, COMPARES_ORDER } Comparison;
+
+/* What it needs to know of its arguments, as keys. */
+Comparison aggregate_comparison(const WindowCall *call);
 
 /* As call.h describes them. */
 MUST_USE Status aggregate_index_open(const Piece *piece, const WindowCall *call, const CallLanes *lanes,

@@ -62,10 +62,9 @@ static Status lay_out_call(LayoutBuilder *builder, const WindowCall *call, CallL
     for (uint32_t i = stored_count; i < inner->arg_count; i++)
         TRY(expr_collect_columns(builder->arena, inner->args[i], &builder->layout->columns));
     if (inner->filter) TRY(need_lane(builder, inner->filter, USE_VALUE, &out->filter));
-    bool sorts = !call->function && aggregate_sorts_values(call);
-    if (sorts || inner->distinct)
-        TRY(need_lanes(builder, inner->args, inner->arg_count, USE_AFTER_SORT | (sorts ? USE_ORDER : USE_EQUALITY),
-                       &out->keys));
+    Comparison comparison = call->function ? COMPARES_NOTHING : aggregate_comparison(call);
+    uint32_t key_uses = USE_AFTER_SORT | (comparison == COMPARES_ORDER ? USE_ORDER : USE_EQUALITY);
+    if (comparison != COMPARES_NOTHING) TRY(need_lanes(builder, inner->args, inner->arg_count, key_uses, &out->keys));
     builder->layout->needs_peers[call->order_count] |= needs_peers(call);
     TRY(lay_out_edge(builder, &call->frame.start, &out->start_key));
     return lay_out_edge(builder, &call->frame.end, &out->end_key);

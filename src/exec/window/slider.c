@@ -133,6 +133,7 @@ Status slider_run(Slider *slider, SlideKind kind, const ValueNumbers *values, co
     if (kind == SLIDE_DISTINCT_COUNT) {
         TRY(vector_new(bench->arena, kernel->result, frames->count, out));
         for (size_t i = 0; i < frames->count; i++) {
+            TRY(layout_check_interrupt(values->layout));
             move_to(SLIDE_DISTINCT_COUNT, slider, values, frames, i);
             ((int64_t *)out->data)[i] = slider->distinct_count;
         }
@@ -143,6 +144,7 @@ Status slider_run(Slider *slider, SlideKind kind, const ValueNumbers *values, co
     Value *results;
     TRY(ARENA_ARRAY(bench->scratch, frames->count, &results));
     for (size_t i = 0; i < frames->count; i++) {
+        TRY(layout_check_interrupt(values->layout));
         if (kind == SLIDE_RANKED)
             move_to(SLIDE_RANKED, slider, values, frames, i);
         else

@@ -13,6 +13,7 @@ typedef enum SlideKind {
 /* A piece's values, numbered. Except for a distinct count, a partition's numbers ascend with its values. */
 typedef struct ValueNumbers {
     uint64_t id; /* tells a slider that its counts are of these */
+    const Layout *layout;
     const AggregateInput *input;
     bool counts_once;
     uint32_t *numbers; /* by row */
