@@ -8,10 +8,12 @@
  *
  * list(x) and its like take rows in the order of their input where that has one, or is too small to gain from threads.
  */
+#include "optimize/estimate.h"
 #include "optimize/rule.h"
 #include "plan/properties.h"
 
 #define SMALL_INPUT_ROWS 65536
+#define MIN_PARTITIONS_PER_THREAD 8
 #define EXCHANGE_PARTITIONS 64 /* about as many as an exchange makes of a large input */
 
 static Status exchange(Planner *planner, ExchangeKind kind, const Expr **keys, uint32_t key_count, Plan **input) {
@@ -32,6 +34,23 @@ static Status needs_order(Arena *arena, const Plan *node, bool *out) {
     return STATUS_OK;
 }
 
+/* A window that has to keep its partitions whole cannot share a large one among threads. */
+static Status uses_earlier_exchange(Planner *planner, Plan *node, bool *out) {
+    PartitionOrigin origin;
+    TRY(plan_find_origin(planner->arena, node->inputs[0], NULL, 0, &origin));
+    if (origin.node->kind == PLAN_WINDOW) {
+        const Window *window = &origin.node->window;
+        double count;
+        TRY(estimate_groups(planner->arena, origin.node->inputs[0], window->partition_keys, window->partition_key_count,
+                            &count));
+        *out = false;
+        if (count < planner->settings->threads * MIN_PARTITIONS_PER_THREAD &&
+            plan_row_estimate(node) > SMALL_INPUT_ROWS)
+            return STATUS_OK;
+    }
+    return plan_require_together(planner->arena, node->inputs[0], node->aggregate.keys, node->aggregate.key_count, out);
+}
+
 /* One that is left direct without `morsel_rows` is for add_local_exchange to finish. */
 static Status exchange_for_aggregate(Planner *planner, Plan *node) {
     Plan **input = &node->inputs[0];
@@ -43,7 +62,7 @@ static Status exchange_for_aggregate(Planner *planner, Plan *node) {
     node->aggregate.takes_rows = is_ordered || node->aggregate.hints.skips_partial;
     if (is_ordered) return gather(planner, input);
     if (!key_count) return exchange(planner, EXCHANGE_GATHER, NULL, 0, input);
-    TRY(plan_require_together(planner->arena, *input, keys, key_count, &is_together));
+    TRY(uses_earlier_exchange(planner, node, &is_together));
     if (!is_together && node->aggregate.hints.is_partitioned) return STATUS_OK;
     if (is_together || node->aggregate.takes_rows)
         node->aggregate.morsel_rows = plan_row_estimate(*input) / EXCHANGE_PARTITIONS + 1;

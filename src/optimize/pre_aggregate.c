@@ -2,6 +2,7 @@
 
 #include "optimize/estimate.h"
 #include "plan/lineage.h"
+#include "plan/properties.h"
 
 #define MIN_BATCHES 16
 #define MIN_REDUCTION 8
@@ -62,6 +63,7 @@ Status pre_aggregate_pays(Planner *planner, Plan *node, const Expr *const *keys,
     double rows, groups;
     TRY(estimate_rows(planner->arena, node, &rows));
     TRY(estimate_groups(planner->arena, node, keys, key_count, &groups));
-    *out = rows >= planner->settings->batch_size * MIN_BATCHES && rows >= groups * MIN_REDUCTION;
+    *out =
+        !plan_is_serial(node) && rows >= planner->settings->batch_size * MIN_BATCHES && rows >= groups * MIN_REDUCTION;
     return STATUS_OK;
 }

@@ -7,7 +7,8 @@
  * that node directly, and its rollup. Else `*out` is NULL. */
 MUST_USE Status pre_aggregate_over(Planner *planner, const Plan *node, PlanKind kind, Rollup *rollup, Plan **out);
 
-/* Whether grouping the node's rows on these keys would leave few enough to pay for itself. */
+/* Whether grouping the node's rows on these keys would leave few enough to pay for itself. A serial node's rows
+ * are better dealt to the threads first. */
 MUST_USE Status pre_aggregate_pays(Planner *planner, Plan *node, const Expr *const *keys, uint32_t key_count,
                                    bool *out);
 

@@ -50,11 +50,13 @@ static Status new_aggregate(Planner *planner, Plan *input, const Expr **keys, ui
                             uint32_t call_count, Plan **out) {
     Column *columns;
     TRY(ARENA_ARRAY(planner->arena, key_count + call_count, &columns));
-    for (uint32_t i = 0; i < key_count; i++)
-        columns[i] = plan_new_column(planner->builder, keys[i]->kind == EXPR_COLUMN ? keys[i]->column.name : STR(""),
-                                     keys[i]->type);
-    for (uint32_t i = 0; i < call_count; i++)
+    for (uint32_t i = 0; i < key_count; i++) TRY(plan_new_column_for(planner->builder, keys[i], &columns[i]));
+    for (uint32_t i = 0; i < call_count; i++) {
+        Text name = {.arena = planner->arena};
+        aggregate_call_write(&calls[i], &name);
         columns[key_count + i] = plan_new_column(planner->builder, STR(""), calls[i].kernel.result);
+        TRY(text_finish(&name, &columns[key_count + i].name));
+    }
     return plan_new_aggregate(planner->builder, input, keys, key_count, calls, call_count, columns, out);
 }
 

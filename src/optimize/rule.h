@@ -29,6 +29,7 @@ MUST_USE Status planner_distribute(Planner *planner, Plan **node);
 
 extern const Rule rule_decorrelate;
 extern const Rule rule_fold_constants;
+extern const Rule rule_compare_as_dates;
 extern const Rule rule_filter_marks;
 extern const Rule rule_factor_or;
 extern const Rule rule_push_filter;

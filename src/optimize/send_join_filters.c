@@ -13,7 +13,6 @@
 
 /* A whole table holds most of the keys that point at it, so its members are worth testing only if they are few. */
 #define CHEAP_MEMBER_ROWS 65536
-#define FILTERED_SHARE 0.8
 
 typedef struct Sending {
     Arena *arena;
@@ -59,14 +58,17 @@ static Status send(Sending *sending, Plan *node, const Expr *left) {
     }
 }
 
+static bool is_whole_table(const Plan *node) {
+    while (node->kind == PLAN_PROJECT) node = node->inputs[0];
+    return node->kind == PLAN_SCAN && !node->scan.request.filters.count && !node->scan.join_filters.count;
+}
+
 static Status add_filter(Arena *arena, Plan *node, JoinTerm term) {
     if (type_is_nested(term.left->type)) return STATUS_OK;
     bool is_forced = node->join.hint == JOIN_HINT_DYNAMIC_BROADCAST;
     double rows;
-    Spread spread;
     TRY(estimate_rows(arena, node->inputs[1], &rows));
-    TRY(estimate_spread(arena, node->inputs[1], term.right, &spread));
-    bool members_pay = is_forced || rows <= CHEAP_MEMBER_ROWS || rows < spread.table_rows * FILTERED_SHARE;
+    bool members_pay = is_forced || rows <= CHEAP_MEMBER_ROWS || !is_whole_table(node->inputs[1]);
     JoinFilter filter = {term.right, term.op, .tests_members = term.op == COMPARE_EQUAL && members_pay};
     Sending sending = {.arena = arena, .min_scan_rows = is_forced || rows <= CHEAP_MEMBER_ROWS ? 0 : rows / 16};
     TRY(ARENA_COPY(arena, &filter, 1, &sending.filter));

@@ -77,7 +77,8 @@ static Status replace(void *context, const Expr **place) {
     Use *use = expr->is_volatile ? NULL : find_use(sharing, expr);
     if (use && use->count > 1 && use->is_unconditional) {
         if (!use->column) {
-            Column column = plan_new_column(sharing->planner->builder, STR(""), expr->type);
+            Column column;
+            TRY(plan_new_column_for(sharing->planner->builder, expr, &column));
             TRY(add_output(sharing, expr, column));
             TRY(expr_new_column(arena, &column, &use->column));
         }

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#define NAMED_MAX_NODES 16
+
 /* A node over one input, with the same columns. */
 static Status new_node(PlanBuilder *builder, Plan *shape, Plan *input, Plan **out) {
     if (input) {
@@ -18,6 +20,17 @@ static Status new_columns(PlanBuilder *builder, const Field *fields, uint32_t co
     TRY(ARENA_ARRAY(builder->arena, count, &node->columns));
     for (uint32_t i = 0; i < count; i++) node->columns[i] = plan_new_column(builder, fields[i].name, fields[i].type);
     return STATUS_OK;
+}
+
+Status plan_new_column_for(PlanBuilder *builder, const Expr *expr, Column *out) {
+    *out = plan_new_column(builder, STR(""), expr->type);
+    if (expr->node_count > NAMED_MAX_NODES) return STATUS_OK;
+    Text name = {.arena = builder->arena};
+    bool is_compound = !expr_is_leaf(expr);
+    if (is_compound) text_add_char(&name, '(');
+    expr_write(expr, &name);
+    if (is_compound) text_add_char(&name, ')');
+    return text_finish(&name, &out->name);
 }
 
 Status plan_new_scan(PlanBuilder *builder, Source *source, Plan **out) {

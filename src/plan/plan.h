@@ -184,6 +184,9 @@ static inline Column plan_new_column(PlanBuilder *builder, Str name, const Type 
     return (Column){.id = builder->column_count++, .type = type, .name = name};
 }
 
+/* A column for the expression's values, named after it for EXPLAIN. */
+MUST_USE Status plan_new_column_for(PlanBuilder *builder, const Expr *expr, Column *out);
+
 /* The constructors keep the arrays that they are given. Those that make columns give them new ids; names may be set
  * in (*out)->columns afterwards. `out` may point at `input`. */
 
