@@ -24,6 +24,55 @@ static Status collect_update(const AggregateUpdate *update) {
     return log_add_rows(&dense, collection->column_count);
 }
 
+/* For a list of the first few rows: beside the log, the least ranks so far, as a heap with the greatest on top. A row
+ * of a greater rank cannot be among the first, and is not logged. */
+typedef struct Leaders {
+    Log log;
+    uint64_t *ranks;
+    uint32_t count, capacity;
+} Leaders;
+
+static Status offer_rank(Arena *arena, Leaders *leaders, uint32_t wanted, uint64_t rank) {
+    size_t at = 0;
+    if (leaders->count < wanted) {
+        if (!arena_make_room(arena, (void **)&leaders->ranks, leaders->count, &leaders->capacity, sizeof rank))
+            return STATUS_MEMORY;
+        for (at = leaders->count++; at && leaders->ranks[(at - 1) / 2] < rank; at = (at - 1) / 2)
+            leaders->ranks[at] = leaders->ranks[(at - 1) / 2];
+    } else {
+        for (size_t child; (child = 2 * at + 1) < wanted; at = child) {
+            child += child + 1 < wanted && leaders->ranks[child + 1] > leaders->ranks[child];
+            if (leaders->ranks[child] <= rank) break;
+            leaders->ranks[at] = leaders->ranks[child];
+        }
+    }
+    leaders->ranks[at] = rank;
+    return STATUS_OK;
+}
+
+static Status leaders_update(const AggregateUpdate *update) {
+    const Collection *collection = update->kernel->data;
+    AggregateUpdate dense = *update;
+    for (uint32_t i = 0; i < collection->required_count; i++) TRY(update_skip_nulls(&dense, i));
+    const Vector *key = &dense.args[collection->column_count - 1];
+    uint64_t *ranks;
+    uint8_t *may_lead;
+    TRY(ARENA_ARRAY(dense.scratch, dense.pair_count, &ranks));
+    TRY(ARENA_ARRAY(dense.scratch, dense.pair_count, &may_lead));
+    ranks_of_rows(key, *collection->orders, dense.rows, dense.pair_count, ranks);
+    for (size_t i = 0; i < dense.pair_count; i++) {
+        Leaders *leaders = pair_state(&dense, i);
+        bool enters = leaders->count < collection->max_length || ranks[i] < *leaders->ranks;
+        may_lead[i] =
+            enters || (ranks[i] == *leaders->ranks && !rank_decides(key->type, *collection->orders, ranks[i]));
+        if (enters) TRY(offer_rank(dense.arena, leaders, collection->max_length, ranks[i]));
+    }
+    for (size_t i = 0; i < dense.pair_count; i++)
+        if (may_lead[i]) may_lead[i] = ranks[i] <= *((const Leaders *)pair_state(&dense, i))->ranks;
+    TRY(aggregate_update_narrow(&dense, may_lead));
+    return log_add_rows(&dense, collection->column_count);
+}
+
 /* `*order` is NULL if the rows are in order as they are. */
 static Status read_collected(const AggregateFinish *finish, uint32_t group_count, ListEntry *ranges, Vector *values,
                              uint32_t **order) {
@@ -84,6 +133,7 @@ static Status text_update(const AggregateUpdate *update) {
     for (size_t i = 0; i < dense.pair_count; i++) {
         Str text = ((const Str *)dense.args->data)[pair_row(&dense, i)];
         uint8_t *record;
+        log_prefetch(&dense, i);
         TRY(log_append(dense.arena, pair_state(&dense, i), separator.len + text.len, &record));
         str_put(text, str_put(separator, (char *)record));
     }
@@ -132,13 +182,17 @@ static Status bind_list(AggregateBinding *binding) {
 }
 
 Status aggregate_bind_top(AggregateBinding *binding, bool descending) {
+    static const AggregateOps ops = {.update = leaders_update, .combine = log_combine, .finish = list_finish};
     uint32_t length;
     TRY(aggregate_take_count(binding, binding->arg_count - 1, &length));
     aggregate_drop_order(binding);
-    return bind_as_list(binding, (Collection){.orders = &(RowOrder){.descending = descending},
-                                              .key_count = 1,
-                                              .required_count = binding->arg_count - 1,
-                                              .max_length = length});
+    TRY(bind_as_list(binding, (Collection){.orders = &(RowOrder){.descending = descending},
+                                           .key_count = 1,
+                                           .required_count = binding->arg_count - 1,
+                                           .max_length = length}));
+    binding->kernel.ops = &ops;
+    binding->kernel.state_bytes = sizeof(Leaders);
+    return STATUS_OK;
 }
 
 static Status all_null_update(const AggregateUpdate *update) {

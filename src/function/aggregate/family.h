@@ -56,6 +56,9 @@ ALWAYS_INLINE void *pair_state(const AggregateUpdate *update, size_t pair) {
 /* Fold row `row` of `values` into a state. */
 typedef void UpdateStep(Physical physical, void *state, const void *values, size_t row);
 
+/* How many pairs ahead to fetch what a state points to. */
+#define PREFETCH_PAIRS ((size_t)8)
+
 #define STEPPED_STATE_MAX_BYTES 64
 
 /* The loops of an update, for a step that the compiler can see. A single group's state is stepped in a local copy,

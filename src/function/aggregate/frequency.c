@@ -35,7 +35,17 @@ typedef struct Counts {
     uint32_t used, capacity;
 } Counts;
 
-#define PREFETCH_DISTANCE 8
+/* Smaller tables are taken to be in the cache. */
+#define CACHED_MAX_SLOTS 256
+
+ALWAYS_INLINE const Slot *first_slot(const Counts *counts, uint64_t hash) {
+    return &counts->slots[hash & (counts->capacity - 1)];
+}
+
+/* For a loop over a table's slots. */
+ALWAYS_INLINE void prefetch_key(const Counts *counts, size_t slot) {
+    if (slot + 4 * PREFETCH_PAIRS < counts->capacity) __builtin_prefetch(counts->slots[slot + 4 * PREFETCH_PAIRS].key);
+}
 
 static bool has_words(const AggregateKernel *kernel) { return physical_is_word(kernel->argument->physical); }
 
@@ -47,6 +57,7 @@ static Status grow(Arena *arena, Counts *counts, bool of_words, size_t wanted) {
     TRY(ARENA_ZEROS(arena, capacity, &slots));
     for (size_t i = 0; i < counts->capacity; i++) {
         Slot slot = counts->slots[i];
+        if (!of_words) prefetch_key(counts, i);
         if (!slot.count) continue;
         size_t at = of_words ? hash_word(slot.rank) : slot.key->hash;
         while (slots[at & (capacity - 1)].count) at++;
@@ -98,10 +109,44 @@ static Status update_words(const AggregateUpdate *update) {
     values.valid = NULL;
     ranks_of_rows(&values, (RowOrder){0}, update->rows, update->pair_count, ranks);
     for (size_t i = 0; i < update->pair_count; i++) {
-        size_t later = MIN(i + PREFETCH_DISTANCE, update->pair_count - 1);
+        size_t later = MIN(i + 2 * PREFETCH_PAIRS, update->pair_count - 1);
         const Counts *ahead = pair_state(update, later);
-        if (ahead->capacity > 256) __builtin_prefetch(&ahead->slots[hash_word(ranks[later]) & (ahead->capacity - 1)]);
+        if (ahead->capacity > CACHED_MAX_SLOTS) __builtin_prefetch(first_slot(ahead, hash_word(ranks[later])));
         TRY(count_word(update->arena, pair_state(update, i), ranks[i], 1));
+    }
+    return STATUS_OK;
+}
+
+static Status key_bytes(const AggregateUpdate *update, uint32_t row, Str *out) {
+    if (update->args->type->physical == PHYSICAL_STRING) {
+        *out = ((const Str *)update->args->data)[row];
+        return STATUS_OK;
+    }
+    uint8_t *room;
+    TRY(ARENA_ARRAY(update->scratch, row_measure_one(update->args, row), &room));
+    *out = (Str){(char *)room, (size_t)(row_encode_one(update->args, row, ROW_CANONICAL, room) - room)};
+    return STATUS_OK;
+}
+
+static Status update_long_keys(const AggregateUpdate *update) {
+    size_t count = update->pair_count;
+    Str *keys;
+    uint64_t *hashes;
+    TRY(ARENA_ARRAY(update->scratch, count, &keys));
+    TRY(ARENA_ARRAY(update->scratch, count, &hashes));
+    for (size_t i = 0; i < count; i++) {
+        TRY(key_bytes(update, pair_row(update, i), &keys[i]));
+        hashes[i] = hash_bytes(keys[i].ptr, keys[i].len);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 * PREFETCH_PAIRS < count) {
+            const Counts *far = pair_state(update, i + 2 * PREFETCH_PAIRS),
+                         *near = pair_state(update, i + PREFETCH_PAIRS);
+            if (far->capacity > CACHED_MAX_SLOTS) __builtin_prefetch(first_slot(far, hashes[i + 2 * PREFETCH_PAIRS]));
+            if (near->capacity > CACHED_MAX_SLOTS)
+                __builtin_prefetch(first_slot(near, hashes[i + PREFETCH_PAIRS])->key);
+        }
+        TRY(count_bytes(update->arena, pair_state(update, i), keys[i], hashes[i], 1));
     }
     return STATUS_OK;
 }
@@ -109,21 +154,7 @@ static Status update_words(const AggregateUpdate *update) {
 static Status frequency_update(const AggregateUpdate *update) {
     AggregateUpdate dense;
     TRY(update_without_nulls(update, &dense));
-    if (has_words(dense.kernel)) return update_words(&dense);
-    Text encoded = {.arena = dense.scratch};
-    for (size_t i = 0; i < dense.pair_count; i++) {
-        uint32_t row = pair_row(&dense, i);
-        Str bytes;
-        if (dense.args->type->physical == PHYSICAL_STRING) {
-            bytes = ((const Str *)dense.args->data)[row];
-        } else {
-            uint8_t *room = (uint8_t *)text_room(&encoded, row_measure_one(dense.args, row));
-            if (!room) return STATUS_MEMORY;
-            bytes = (Str){(char *)room, (size_t)(row_encode_one(dense.args, row, ROW_CANONICAL, room) - room)};
-        }
-        TRY(count_bytes(dense.arena, pair_state(&dense, i), bytes, hash_bytes(bytes.ptr, bytes.len), 1));
-    }
-    return STATUS_OK;
+    return has_words(dense.kernel) ? update_words(&dense) : update_long_keys(&dense);
 }
 
 /* Room comes first: a small table that takes a large one's values in the order of their hashes would cluster. */
@@ -135,6 +166,7 @@ static Status frequency_combine(const AggregateCombine *combine) {
         if (!source->used) continue;
         TRY(make_room(combine->arena, target, of_words, (size_t)source->used + target->used));
         for (const Slot *slot = source->slots; slot < source->slots + source->capacity; slot++) {
+            if (!of_words) prefetch_key(source, (size_t)(slot - source->slots));
             if (!slot->count) continue;
             TRY(of_words ? count_word(combine->arena, target, slot->rank, slot->count)
                          : count_bytes(combine->arena, target, (Str){slot->key->bytes, slot->key->len}, slot->key->hash,

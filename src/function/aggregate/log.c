@@ -35,6 +35,12 @@ void log_copy(const Log *log, void *out) {
 
 Status log_combine(const AggregateCombine *combine) {
     for (size_t i = 0; i < combine->pair_count; i++) {
+        if (i + 2 * PREFETCH_PAIRS < combine->pair_count) {
+            const Log *far = combine_source(combine, i + 2 * PREFETCH_PAIRS),
+                      *near = combine_source(combine, i + PREFETCH_PAIRS);
+            __builtin_prefetch(far->last);
+            if (near->last) __builtin_prefetch(near->last->next);
+        }
         const Log *source = combine_source(combine, i);
         Log *target = combine_target(combine, i);
         uint64_t record_count = target->record_count + source->record_count;
@@ -64,6 +70,7 @@ Status log_add_rows(const AggregateUpdate *update, uint32_t column_count) {
     }
     for (size_t i = 0; i < count; i++) {
         if (UNLIKELY(sizes[i] > LIMIT_VALUE_BYTES)) return aggregate_fail_too_large(update->error);
+        log_prefetch(update, i);
         bool is_long = sizes[i] >= LONG_ROW;
         size_t header = is_long ? 1 + sizeof(uint32_t) : 1;
         uint8_t *record;

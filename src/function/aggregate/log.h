@@ -30,6 +30,13 @@ ALWAYS_INLINE Status log_append(Arena *arena, Log *log, size_t bytes, uint8_t **
     return STATUS_OK;
 }
 
+/* For a loop over an update's pairs: fetch the place where a later pair's record will go. */
+ALWAYS_INLINE void log_prefetch(const AggregateUpdate *update, size_t pair) {
+    if (pair + PREFETCH_PAIRS >= update->pair_count) return;
+    const Log *log = pair_state(update, pair + PREFETCH_PAIRS);
+    if (log->last) __builtin_prefetch(log->last->bytes + log->used, 1);
+}
+
 /* The piece after `piece`, or the first after NULL; NULL after the last. */
 static inline const LogPiece *log_next(const Log *log, const LogPiece *piece) {
     return piece == log->last ? NULL : (piece ? piece : log->last)->next;

@@ -116,6 +116,7 @@ static Status pick_update(const AggregateUpdate *update) {
         kept->pending = (uint32_t)i + 1;
     }
     for (size_t i = 0; i < changed_count; i++) {
+        if (i + PREFETCH_PAIRS < changed_count) __builtin_prefetch(kept_bytes(changed[i + PREFETCH_PAIRS]), 1);
         TRY(encode_row(&dense, dense.arena, pair_row(&dense, changed[i]->pending - 1), changed[i]));
         changed[i]->pending = 0;
     }
@@ -124,6 +125,8 @@ static Status pick_update(const AggregateUpdate *update) {
 
 static Status pick_combine(const AggregateCombine *combine) {
     for (size_t i = 0; i < combine->pair_count; i++) {
+        if (i + PREFETCH_PAIRS < combine->pair_count)
+            __builtin_prefetch(kept_bytes(combine_source(combine, i + PREFETCH_PAIRS)));
         const Kept *source = combine_source(combine, i);
         Kept *target = combine_target(combine, i);
         if (!source->size) continue;

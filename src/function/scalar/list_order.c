@@ -1,6 +1,7 @@
 /* function/scalar/list_order.c: sorting lists, and treating them as sets, which is done by sorting too. */
 #include "function/row_order.h"
 #include "function/scalar/families.h"
+#include "function/scalar/lists.h"
 #include "vector/selection.h"
 
 /* Lists that lie end to end, and the rows of their elements, sorted within each. */
@@ -132,10 +133,38 @@ static Status set_kernel(const ScalarCall *call, Vector *out) {
                        selection_from_mask(kept, sorted.elements.count, sorted.rows), out->children);
 }
 
+/* The usual test, of a column of lists against a few constants, needs no sorting. */
+#define FEW_CONSTANTS 16
+
+static Status test_kernel(const ScalarCall *call, Vector *out) {
+    const Vector *wanted = &call->args[1];
+    ListEntry items = *(const ListEntry *)wanted->data;
+    if (wanted->kind != VECTOR_CONSTANT || items.length > FEW_CONSTANTS) return set_kernel(call, out);
+    bool needs_all = call_overload(call)->option != KEEPS(IN_BOTH);
+    uint8_t *results = memset(out->data, needs_all, out->count);
+    for (uint32_t i = 0; i < items.length; i++) {
+        Value item;
+        Vector args[] = {call->args[0], *wanted};
+        ScalarCall search = *call;
+        uint32_t *found;
+        TRY(vector_get(call->arena, wanted->children, items.offset + i, &item));
+        if (item.is_null) continue;
+        TRY(vector_constant(call->arena, &item, out->count, &args[1]));
+        search.args = args;
+        TRY(list_search(&search, &found));
+        for (size_t row = 0; row < out->count; row++)
+            results[row] =
+                needs_all ? results[row] & (found[row] != NO_ELEMENT) : results[row] | (found[row] != NO_ELEMENT);
+    }
+    return STATUS_OK;
+}
+
 static Status prepare_pair(ScalarBinding *binding, Overload *chosen) {
     const Type *result = binding->result;
     TRY(binding_unify(binding));
-    if (chosen->result != TYPE_LIST) binding->result = result;
+    if (chosen->result == TYPE_LIST) return STATUS_OK;
+    binding->result = result;
+    chosen->kernel = test_kernel;
     return STATUS_OK;
 }
 
