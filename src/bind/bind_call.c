@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "bind/binder.h"
 #include "function/name.h"
+#include "types/date_part.h"
 
 /* Types share their parts, so {'a': x, 'b': x} in nested subqueries would double one at each level. */
 #define TYPE_MAX_PARTS (10 * LIMIT_COLUMNS)
@@ -121,6 +122,28 @@ Status bind_function(Binder *b, Str name, Operands *operands, Span span, const E
     return expr_new(b->arena, &call, out);
 }
 
+/* Spark and Doris write a unit without quotes, as in timestampdiff(DAY, a, b). A column of text by that name wins. */
+static NO_INLINE Status quote_unit(const Clause *clause, const Ast **call) {
+    const Ast *ast = *call;
+    if (ast->args.count != 3 || ast->args.items[0]->kind != AST_NAME ||
+        !function_name_matches(ast->text, "date_add", "date_diff timestamp_add timestamp_diff") ||
+        !date_part_find(ast->args.items[0]->text, &(DatePart){0}))
+        return STATUS_OK;
+    Arena *arena = clause->binder->arena;
+    Clause lenient = *clause;
+    lenient.names_are_text = true;
+    const Expr *unit;
+    TRY(bind_expr(&lenient, ast->args.items[0], &unit));
+    if (unit->kind != EXPR_CONSTANT && unit->type->id == TYPE_VARCHAR) return STATUS_OK;
+    Ast *quoted, word = {.kind = AST_STRING, .span = unit->span, .text = ast->args.items[0]->text};
+    if (unit->kind == EXPR_CONSTANT && unit->type->id == TYPE_VARCHAR && !unit->constant.is_null)
+        word.text = unit->constant.bytes;
+    TRY(ARENA_COPY(arena, ast, 1, &quoted));
+    TRY(ARENA_COPY(arena, ast->args.items, ast->args.count, &quoted->args.items));
+    *call = quoted;
+    return ARENA_COPY(arena, &word, 1, &quoted->args.items[0]);
+}
+
 Status bind_call(const Clause *clause, const Ast *ast, const Expr **out) {
     Binder *b = clause->binder;
     const AggregateFunction *aggregate = aggregate_function_find(ast->text);
@@ -131,6 +154,7 @@ Status bind_call(const Clause *clause, const Ast *ast, const Expr **out) {
         return error_at(b->error, STATUS_BIND, ast->span, "%s applies only to aggregates, and %.*s is not one",
                         ast->call.distinct ? "DISTINCT" : "FILTER", STR_ARG(ast->text));
     if (form) return bind_special_form(clause, form, ast, out);
+    TRY(quote_unit(clause, &ast));
     Operands operands;
     TRY(operands_bind(clause, ast->args.items, ast->args.count, 1, &operands));
     return bind_function(b, ast->text, &operands, ast->span, out);

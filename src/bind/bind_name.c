@@ -117,7 +117,8 @@ Status bind_name(const Clause *clause, const Ast *ast, const Expr **out) {
     for (const Clause *inner = clause; outer && inner != &outer->clause; inner = &inner->context->outer->clause)
         if (scope_is_narrowed(inner->scope)) TRY(binder_need_all_columns(b));
     if (outer) return bind_in_outer(outer, ast, out);
-    if (str_equal_nocase(ast->text, STR("current_date")))
+    if (str_equal_nocase(ast->text, STR("current_date")) || str_equal_nocase(ast->text, STR("localtimestamp")) ||
+        str_equal_nocase(ast->text, STR("localtime")))
         return bind_function(b, ast->text, &(Operands){0}, ast->span, out);
     if (str_equal_nocase(ast->text, STR("current_timestamp")))
         return bind_function(b, STR("now"), &(Operands){0}, ast->span, out);

@@ -37,15 +37,39 @@ TEXT_LISTS = typed("VARCHAR[]", "[]", "['a']", "['b', NULL, 'a', '']", "[NULL]",
 STRUCT_LISTS = typed("STRUCT(x INTEGER)[]", "[]", "[{'x': 1}, NULL, {'x': NULL}]")
 MAPS = typed("MAP(VARCHAR, INTEGER)", "map()", "map(['a'], [1])", "map(['b', '', 'a'], [2, 3, NULL])")
 
-SUBJECT = [*TEXT, *pool("VARCHAR", ["a1b22", "AB ab"]), "('a' || chr(10) || 'b' || chr(10))", "(repeat('é ', 400) || 'ab')"]
+SUBJECT = [
+    *TEXT,
+    *pool("VARCHAR", ["a1b22", "AB ab"]),
+    "('a' || chr(10) || 'b' || chr(10))",
+    "(repeat('é ', 400) || 'ab')",
+]
 PATTERN = pool(
     "VARCHAR",
-    ["", "a", "a*", "b$", "^a", "a.b", "(a)|(b)", r"\d*", r"\w+", r"\s", r"\bab?", "[,é]+?", r"\pL{2}", "(?i)Ä", "(", "."],
+    [
+        "",
+        "a",
+        "a*",
+        "b$",
+        "^a",
+        "a.b",
+        "(a)|(b)",
+        r"\d*",
+        r"\w+",
+        r"\s",
+        r"\bab?",
+        "[,é]+?",
+        r"\pL{2}",
+        "(?i)Ä",
+        "(",
+        ".",
+    ],
 )
 WORDS = pool(
     "VARCHAR",
     ["a", "ca", "abc", "martha", "marhta", "dixon", "dicksonx", "ab" * 32, "ba" * 32, "abc" * 30, "cab" * 25],
 )
+PATHS = pool("VARCHAR", ["", "/", "/a", "a", "a/", "a/b.c.d", "/a/b/.c", r"a\b.c"])
+VECTORS = typed("DOUBLE[]", "[1, 2]", "[3, -4]", "[0.5, 8]", "[1]")
 AMOUNT = pool("DOUBLE", [0, 0.5, 1.5, 2.5, 0.125, -0.004, 2.675, 1234567.891, -999.9999, 1e15])
 RECENT = pool("TIMESTAMP", ["2024-01-31", "2024-02-29 10:00:00", "2024-04-29", "2023-12-31 23:00:00"])
 
@@ -313,6 +337,10 @@ CASES = {
     ],
     "formatting": [
         *calls("md5 sha1 sha256 md5_number_lower md5_number_upper", TEXT),
+        *calls("parse_filename parse_dirpath", PATHS),
+        ("parse_filename(a, true)", PATHS),
+        ("overlay(a, b, 2, 1)", TEXT, NEEDLE),
+        ("overlay(a, b, 3)", TEXT, NEEDLE),
         *calls("format_bytes", POOLS["INTEGER"]),
         ("to_base(a, b)", POOLS["BIGINT"], SMALL),
         ("printf('%d|%5d|%-5d|%05d|%+d|%,d|%%', a, a, a, a, a, a)", POOLS["BIGINT"]),
@@ -352,6 +380,8 @@ CASES = {
         *calls("list_sum list_avg list_product list_stddev_samp list_stddev_pop", typed("INT[]", "[]", "[1, 3, NULL]")),
         *calls("list_var_samp list_var_pop list_mode", typed("INT[]", "[]", "[1, 1, 4]")),
         *calls("list_bool_and list_bool_or", typed("BOOLEAN[]", "[]", "[true]", "[true, false, NULL]")),
+        ("list_zip(a, b)", NUMBER_LISTS, TEXT_LISTS),
+        *calls("list_dot_product list_distance list_cosine_similarity list_cosine_distance", VECTORS, VECTORS),
         ("list_append(a, b)", NUMBER_LISTS, SMALL),
         ("list_prepend(a, b)", SMALL, NUMBER_LISTS),
         *calls("range generate_series", SMALL),
@@ -380,7 +410,7 @@ WITHOUT_ORACLE = set(
         "next_day timestamp_diff toDateTime fromDateTime toEpochSeconds toEpochMinutes toEpochHours toEpochDays "
         "fromEpochSeconds fromEpochMinutes fromEpochHours fromEpochDays sec csc e pmod nanvl width_bucket "
         "regexp_substr regexp_count regexp_instr format_number formatReadableDecimalSize hash crc32 sha512 sha2 "
-        "sequence array_compact sort_array array_union array_except"
+        "parse_url sequence array_compact sort_array array_union array_except"
     )
 )
 

@@ -45,7 +45,11 @@ FORMS = [
     *[f"date_diff('{unit}', u, t)" for unit in UNITS],
     *[f"date_sub('{unit}', u, t)" for unit in ("week", "day", "hour")],
     *[f"t + INTERVAL '{step}'" for step in STEPS],
-    *[f"time_bucket(INTERVAL '{width}', t{zone})" for width in ("1 day", "6 hours", "3 months") for zone in ("", ", z")],
+    *[
+        f"time_bucket(INTERVAL '{width}', t{zone})"
+        for width in ("1 day", "6 hours", "3 months")
+        for zone in ("", ", z")
+    ],
     "generate_series(t, t + INTERVAL 50 HOUR, INTERVAL 1 DAY)",
 ]
 # Where a day does not start at exactly one midnight, DuckDB may take it for the day before.
@@ -82,7 +86,12 @@ def test_around_transitions(tally, oracle, zone):
     for change in transitions(zone):
         for _ in range(6):
             t = change + rng.choice([0, 0, 0, -86400, 86400]) + 1800 * rng.randint(-4, 3) + rng.choice([0, 0, -1, 61])
-            clock = t + zoneinfo.ZoneInfo(zone).utcoffset(datetime.datetime(1970, 1, 1) + datetime.timedelta(0, t)).total_seconds()
+            clock = (
+                t
+                + zoneinfo.ZoneInfo(zone)
+                .utcoffset(datetime.datetime(1970, 1, 1) + datetime.timedelta(0, t))
+                .total_seconds()
+            )
             rows.append(f"({t}, {t + 1800 * rng.randint(-700, 700)}, {int(clock)})")
     sql = f"""
         SELECT {", ".join(f"({form})::VARCHAR" for form in FORMS)}

@@ -15,7 +15,9 @@
 #include "types/calendar.h"
 #include "types/decimal.h"
 #include "types/value_text.h"
+#include "types/zone_names.h"
 
+#define BUDGET_BYTES ((size_t)1 << 20)
 #define MAX_ARGS 3
 #define MAX_VALUES 32
 #define MAX_TYPES 32
@@ -32,6 +34,7 @@ typedef struct Sample {
 static Budget budget;
 static Arena lasting, scratch;
 static Error error;
+static const Zone *zone;
 static Sample samples[MAX_TYPES];
 static uint32_t type_count;
 
@@ -44,29 +47,34 @@ static uint32_t draw(uint32_t bound) {
 static void add_integers(Sample *sample) {
     const Type *type = sample->type;
     IntegerRange range = type_is_time(type) ? (IntegerRange){0, type_ticks_per_day(type)} : type_range(type);
-    const Int128 candidates[] = {range.min,
-                                 range.min + 1,
-                                 range.min + 2,
-                                 range.min / 2,
-                                 -MICROS_PER_DAY * 1000000,
-                                 -719529,
-                                 -40,
-                                 -2,
-                                 -1,
-                                 0,
-                                 1,
-                                 2,
-                                 3,
-                                 7,
-                                 999,
-                                 28 * MICROS_PER_DAY,
-                                 30 * MICROS_PER_DAY - 1,
-                                 30 * MICROS_PER_DAY,
-                                 DOUBLE_EXACT_MAX,
-                                 DOUBLE_EXACT_MAX + 1,
-                                 range.max / 2,
-                                 range.max - 1,
-                                 range.max};
+    const Int128 candidates[] = {
+        range.min,
+        range.min + 1,
+        range.min + 2,
+        range.min / 2,
+        -MICROS_PER_DAY * 1000000,
+        -719529,
+        -40,
+        -2,
+        -1,
+        0,
+        1,
+        2,
+        3,
+        7,
+        999,
+        28 * MICROS_PER_DAY,
+        30 * MICROS_PER_DAY - 1,
+        30 * MICROS_PER_DAY,
+        115 * MICROS_PER_DAY + 150 * MICROS_PER_MINUTE, /* in New York, a time that was skipped */
+        115 * MICROS_PER_DAY + 180 * MICROS_PER_MINUTE,
+        297 * MICROS_PER_DAY + 350 * MICROS_PER_MINUTE, /* and an instant before its clock went back */
+        297 * MICROS_PER_DAY + 370 * MICROS_PER_MINUTE,
+        DOUBLE_EXACT_MAX,
+        DOUBLE_EXACT_MAX + 1,
+        range.max / 2,
+        range.max - 1,
+        range.max};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
         if (range_holds(range, candidates[i])) sample->values[sample->count++] = value_integer(type, candidates[i]);
 }
@@ -114,7 +122,7 @@ static void add_sample(const Type *type) {
 static int set_up(void **state) {
     (void)state;
     static const uint8_t decimals[][2] = {{3, 3}, {18, 2}, {18, 17}, {38, 0}, {38, 20}};
-    budget_init(&budget, (size_t)1 << 20); /* so that repeat and lpad are refused rather than slow */
+    budget_init(&budget, BUDGET_BYTES); /* so that repeat and lpad are refused rather than slow */
     arena_init(&lasting, &budget);
     arena_init(&scratch, &budget);
     for (TypeId id = TYPE_BOOLEAN; id <= TYPE_INTERVAL; id++)
@@ -160,11 +168,11 @@ static void casts_keep_their_promises(void **state) {
     for (const Sample *from = samples; from < samples + type_count; from++) {
         for (const Sample *to = samples; to < samples + type_count; to++) {
             if (!cast_exists(from->type, to->type)) continue;
-            Judge judge = {.subject = type_name(&scratch, to->type), .flags = cast_flags(NULL, from->type, to->type)};
+            Judge judge = {.subject = type_name(&scratch, to->type), .flags = cast_flags(zone, from->type, to->type)};
             for (const Value *value = from->values; value < from->values + from->count; value++) {
                 Value result;
-                judge_result(&judge, value, cast_value(&scratch, &error, value, to->type, CAST_OR_FAIL, &result),
-                             &result);
+                judge_result(&judge, value,
+                             cast_value_in(zone, &scratch, &error, value, to->type, CAST_OR_FAIL, &result), &result);
             }
             arena_reset(&scratch);
         }
@@ -175,7 +183,8 @@ static void casts_keep_their_promises(void **state) {
 static bool make_arguments(const ScalarBinding *binding, const Value *values, uint32_t varying, Vector *args) {
     for (uint32_t i = 0; i < binding->arg_count; i++) {
         OK(vector_constant(&scratch, &values[i], 1, &args[i]));
-        if (cast_vector(&scratch, &error, &args[i], binding->args[i].type, CAST_OR_FAIL, &args[i]) != STATUS_OK)
+        if (cast_vector_in(zone, &scratch, &error, &args[i], binding->args[i].type, CAST_OR_FAIL, &args[i]) !=
+            STATUS_OK)
             return false;
     }
     args[varying].kind = VECTOR_FLAT;
@@ -191,20 +200,23 @@ static bool try_call(const ScalarFunction *function, const Sample *const *chosen
         arguments[i] = (Argument){.type = chosen[i]->type, .constant = i == varying ? NULL : &values[i]};
     }
     ScalarBinding binding = {
-        .arena = &scratch, .error = &error, .function = function, .args = arguments, .arg_count = count};
-    arena_reset(&scratch);
+        .arena = &scratch, .error = &error, .function = function, .zone = zone, .args = arguments, .arg_count = count};
+    (scratch.held_bytes < BUDGET_BYTES / 16 ? arena_reset : arena_destroy)(&scratch);
     Status bound = scalar_function_bind(&binding);
     if (bound != STATUS_OK) return bound != STATUS_BIND;
     Judge judge = {.subject = function->name, .flags = binding.flags};
-    judge.flags &= cast_flags(NULL, chosen[varying]->type, arguments[varying].type) | ~(uint32_t)FUNCTION_KEEPS_ORDER;
-    for (uint32_t i = 0; i < chosen[varying]->count; i++) {
+    judge.flags &= cast_flags(zone, chosen[varying]->type, arguments[varying].type) | ~(uint32_t)FUNCTION_KEEPS_ORDER;
+    /* A long series leaves no room for more. */
+    for (uint32_t i = 0; i < chosen[varying]->count && scratch.held_bytes < BUDGET_BYTES / 4; i++) {
         Vector args[MAX_ARGS], out;
         Value result;
         values[varying] = chosen[varying]->values[i];
         if (!make_arguments(&binding, values, varying, args)) continue;
         OK(vector_new(&scratch, binding.result, 1, &out));
         Status status = binding.kernel(&(ScalarCall){&scratch, &error, binding.data, args, count, 1}, &out);
-        if (status == STATUS_OK) OK(vector_get(&scratch, &out, 0, &result));
+        result = value_null(binding.result); /* Only order needs the value, and a series may be too long to read. */
+        if (status == STATUS_OK && (out.type->id != TYPE_LIST || (judge.flags & FUNCTION_KEEPS_ORDER)))
+            OK(vector_get(&scratch, &out, 0, &result));
         judge_result(&judge, &values[varying], status, &result);
     }
     return true;
@@ -235,8 +247,15 @@ static void functions_keep_their_promises(void **state) {
         for (size_t j = 0; j < family->count; j++) try_function(&family->functions[j]);
 }
 
+static void promises_hold_in_a_zone(void **state) {
+    OK(zone_find(STR("America/New_York"), &error, &zone));
+    casts_keep_their_promises(state);
+    functions_keep_their_promises(state);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(casts_keep_their_promises),
-                                       cmocka_unit_test(functions_keep_their_promises)};
+                                       cmocka_unit_test(functions_keep_their_promises),
+                                       cmocka_unit_test(promises_hold_in_a_zone)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -1,4 +1,6 @@
 /* function/scalar/list_aggregate.c: an aggregate over each list's elements: a list is a group. */
+#include <math.h>
+
 #include "function/aggregate.h"
 #include "function/scalar/families.h"
 
@@ -59,6 +61,37 @@ static Status prepare_fixed(ScalarBinding *binding, Overload *chosen) {
     return bind_over_elements(binding, chosen, str_from_c(chosen->data), 1);
 }
 
+typedef enum Product { DOT_PRODUCT, DISTANCE, COSINE_SIMILARITY, COSINE_DISTANCE } Product;
+
+static Status product_row(const Row *row) {
+    const Vector *left = row->call->args[0].children, *right = row->call->args[1].children;
+    ListEntry a = row_list(row, 0), b = row_list(row, 1);
+    if (a.length != b.length) return row_fail(row, "lists of different lengths");
+    double xy = 0, xx = 0, yy = 0;
+    for (uint32_t i = 0; i < a.length; i++) {
+        if (vector_is_null(left, a.offset + i) || vector_is_null(right, b.offset + i))
+            return row_fail(row, "NULL element");
+        double x = ((const double *)vector_storage(left)->data)[vector_slot(left, a.offset + i)];
+        double y = ((const double *)vector_storage(right)->data)[vector_slot(right, b.offset + i)];
+        xy += row_option(row) == DISTANCE ? (x - y) * (x - y) : x * y;
+        xx += x * x;
+        yy += y * y;
+    }
+    if (row_option(row) <= DISTANCE) return row_give_real(row, row_option(row) == DISTANCE ? sqrt(xy) : xy);
+    if (!a.length) return row_give_null(row);
+    double cosine = xy / sqrt(xx * yy);
+    if (fabs(cosine) > 1) cosine = copysign(1, cosine);
+    return row_give_real(row, row_option(row) == COSINE_DISTANCE ? 1 - cosine : cosine);
+}
+
+static Status prepare_product(ScalarBinding *binding, Overload *chosen) {
+    (void)chosen;
+    for (uint32_t i = 0; i < 2; i++) TRY(type_list(binding->arena, type_of(TYPE_DOUBLE), &binding->args[i].type));
+    return STATUS_OK;
+}
+
+#define PRODUCT(which)                                                                                                 \
+    OVERLOADS({{TYPE_LIST, TYPE_LIST}, TYPE_DOUBLE, .row = product_row, .option = (which), .prepare = prepare_product})
 #define SHORT_FORM(name, aliases)                                                                                      \
     {                                                                                                                  \
         "list_" name, (aliases), "list_" name "(list)", "The aggregate " name " of its elements.",                     \
@@ -93,6 +126,14 @@ static const ScalarFunction functions[] = {
     SHORT_FORM("var_pop", NULL),
     SHORT_FORM("string_agg", NULL),
     SHORT_FORM("histogram", NULL),
+    {"list_dot_product", "list_inner_product array_dot_product array_inner_product", "list_dot_product(a, b)",
+     "The sum of the products of their elements.", PRODUCT(DOT_PRODUCT)},
+    {"list_distance", "array_distance", "list_distance(a, b)", "The Euclidean distance between them.",
+     PRODUCT(DISTANCE)},
+    {"list_cosine_similarity", "array_cosine_similarity", "list_cosine_similarity(a, b)", "The cosine of their angle.",
+     PRODUCT(COSINE_SIMILARITY)},
+    {"list_cosine_distance", "array_cosine_distance", "list_cosine_distance(a, b)", "One less that cosine.",
+     PRODUCT(COSINE_DISTANCE)},
 };
 
 const ScalarFamily list_aggregate_functions = {"Aggregates of lists", functions, COUNT_OF(functions)};

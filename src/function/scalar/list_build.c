@@ -119,6 +119,43 @@ static Status prepare_extend(ScalarBinding *binding, Overload *chosen) {
     return STATUS_OK;
 }
 
+/* As long as the row's longest list. */
+static uint32_t zipped_length(const Row *row) {
+    uint32_t length = 0;
+    for (uint32_t i = 0; i < row->call->arg_count; i++)
+        if (!row_is_null(row, i)) length = MAX(length, row_list(row, i).length);
+    return length;
+}
+
+static Status zip_kernel(const ScalarCall *call, Vector *out) {
+    const ListEntry *zipped = out->data;
+    uint64_t total = 0;
+    for (Row row = {.call = call, .out = out}; row.index < out->count; total += zipped[row.index++].length)
+        TRY(row_give_list(&row, (ListEntry){(uint32_t)total, zipped_length(&row)}));
+    if (total >= UINT32_MAX) return STATUS_MEMORY;
+    TRY(vector_new(call->arena, type_element(out->type), (uint32_t)total, out->children));
+    for (uint32_t arg = 0; arg < call->arg_count; arg++) {
+        uint32_t *picks;
+        TRY(ARENA_ARRAY(call->arena, total, &picks));
+        for (Row row = {.call = call}; row.index < out->count; row.index++) {
+            ListEntry list = row_is_null(&row, arg) ? (ListEntry){0} : row_list(&row, arg), to = zipped[row.index];
+            for (uint32_t i = 0; i < to.length; i++)
+                picks[to.offset + i] = i < list.length ? list.offset + i : NO_ELEMENT;
+        }
+        TRY(list_pick(call->arena, call->args[arg].children, picks, (uint32_t)total, &out->children->children[arg]));
+    }
+    return STATUS_OK;
+}
+
+static Status prepare_zip(ScalarBinding *binding, Overload *chosen) {
+    (void)chosen;
+    Field *fields;
+    TRY(ARENA_ZEROS(binding->arena, binding->arg_count, &fields));
+    for (uint32_t i = 0; i < binding->arg_count; i++) fields[i].type = type_element(binding->args[i].type);
+    TRY(type_struct(binding->arena, fields, binding->arg_count, &binding->result));
+    return type_list(binding->arena, binding->result, &binding->result);
+}
+
 enum { WITHOUT_STOP, WITH_STOP, TOWARDS_STOP /* and without a step it may count down */ };
 
 static Status row_series(const Row *row, Series *out) {
@@ -193,6 +230,14 @@ static const ScalarFunction functions[] = {
      CHOOSE(TYPE_BIGINT)},
     {"list_where", "array_where", "list_where(list, booleans)", "The elements at the positions of the true ones.",
      CHOOSE(TYPE_BOOLEAN)},
+    {"list_zip", "array_zip arrays_zip", "list_zip(list, ...)",
+     "A row of the elements at each position, with NULL past a list's end.",
+     OVERLOADS({{TYPE_LIST},
+                TYPE_LIST,
+                .variadic = true,
+                .kernel = zip_kernel,
+                .flags = SAFE_WITH_NULLS,
+                .prepare = prepare_zip})},
     {"flatten", NULL, "flatten(lists)", "The elements of a list's lists.",
      OVERLOADS({{TYPE_LIST}, PICKS(flatten_kernel, pick_inner), .flags = SAFE, .prepare = prepare_flatten})},
 };

@@ -174,6 +174,18 @@ static Status chr_row(const Row *row) {
     OVERLOADS({{TYPE_VARCHAR, TYPE_BIGINT}, TYPE_VARCHAR, .row = pad_row, .option = (side)},                           \
               {{TYPE_VARCHAR, TYPE_BIGINT, TYPE_VARCHAR}, TYPE_VARCHAR, .row = pad_row, .option = (side)})
 
+static Status overlay_row(const Row *row) {
+    Str text = row_text(row, 0), patch = row_text(row, 1);
+    int64_t count = row_has(row, 3) && row_bigint(row, 3) >= 0 ? row_bigint(row, 3) : (int64_t)characters_count(patch);
+    if (row_bigint(row, 2) < 1) return row_fail(row, "position before the start");
+    uint64_t before = (uint64_t)row_bigint(row, 2) - 1;
+    Str head = str_slice(text, 0, characters_offset(text, before));
+    Str tail = str_slice(text, characters_offset(text, before + (uint64_t)count), text.len);
+    char *out;
+    TRY(row_reserve(row, head.len + patch.len + tail.len, &out));
+    return row_give_written(row, str_put(tail, str_put(patch, str_put(head, out))));
+}
+
 static const ScalarFunction functions[] = {
     {"length", "len char_length character_length", "length(text or list)", "The number of characters, or of elements.",
      OVERLOADS({{TYPE_VARCHAR}, TYPE_BIGINT, .kernel = length_kernel, .flags = SAFE},
@@ -206,6 +218,10 @@ static const ScalarFunction functions[] = {
      OVERLOADS({{TYPE_VARCHAR}, TYPE_VARCHAR, .row = reverse_row, .flags = SAFE})},
     {"repeat", NULL, "repeat(text or blob, count)", "Repeated that many times.",
      OVERLOADS({{EACH, TYPE_BIGINT}, EACH, .each = STRING_TYPES, .row = repeat_row})},
+    {"overlay", NULL, "overlay(text, patch, position[, count])",
+     "With the patch in place of `count` characters, or of as many as it has.",
+     OVERLOADS({{TYPE_VARCHAR, TYPE_VARCHAR, TYPE_BIGINT}, TYPE_VARCHAR, .row = overlay_row},
+               {{TYPE_VARCHAR, TYPE_VARCHAR, TYPE_BIGINT, TYPE_BIGINT}, TYPE_VARCHAR, .row = overlay_row})},
     {"translate", NULL, "translate(text, from, to)",
      "Replaces each character of `from` by the one at its position in `to`, or by nothing.",
      OVERLOADS({{TYPE_VARCHAR, TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_VARCHAR, .row = translate_row, .flags = SAFE})},
