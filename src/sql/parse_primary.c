@@ -55,6 +55,8 @@ static Status parse_interval_term(Parser *p, Span first, Ast **out) {
     if (!unit && (*out)->kind == AST_STRING) return parser_cast(p, type_of(TYPE_INTERVAL), first, out);
     if (!unit) return parser_unexpected(p, "a unit, such as DAY or HOUR");
     p->token++;
+    /* The standard's DAY (3) says how many digits the count may have, which changes no value. */
+    if (parser_at(p, "(") && parser_peek(p, 1)->kind == TOKEN_NUMBER && parser_at_ahead(p, 2, ")")) p->token += 3;
     if (parser_at(p, "TO")) return parser_unsupported(p, "intervals with a range of units");
     TRY(parser_cast(p, type_of(TYPE_DOUBLE), first, out));
     if (unit->count_type != TYPE_DOUBLE) {

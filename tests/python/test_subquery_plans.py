@@ -57,3 +57,10 @@ def test_a_cte_is_shared_when_that_saves_work(tally, definition, uses, scans):
     lines = operators(tally, f"WITH t AS {definition} {' UNION ALL '.join(['FROM t'] * uses)}")
     assert count(lines, "Scan a") == scans
     assert count(lines, "With t") == (scans < uses)
+
+
+@pytest.mark.parametrize("condition", ["k IN (SELECT k FROM b)", "EXISTS (FROM b WHERE b.k = a.k)"])
+@pytest.mark.parametrize(("strategy", "exchange"), [("hash", "Exchange hash"), ("lookup", "Exchange broadcast")])
+def test_a_join_hint_reaches_the_joins_of_subqueries(tally, condition, strategy, exchange):
+    lines = operators(tally, f"SELECT /*+ joinOptions(join_strategy='{strategy}') */ x FROM a WHERE {condition}")
+    assert count(lines, exchange) == count(lines, "Exchange") > 0
