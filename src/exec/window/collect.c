@@ -50,7 +50,6 @@ typedef struct Collector {
     bool is_settled;
     StagedLane *staged;
     Vector *lanes; /* views of the staged rows */
-    Block *buckets;
     uint32_t count;
     size_t bytes;
     uint64_t serial;
@@ -67,7 +66,6 @@ static Status attach(Sink *sink, Worker *worker, uint32_t slot, SinkLocal **out)
     *out = (SinkLocal *)collector;
     TRY(arena_new_child(arena, &collector->scratch));
     TRY(arena_new_child(arena, &collector->texts));
-    TRY(arena_new_block(arena, &collector->buckets));
     TRY(ARENA_ZEROS(arena, layout->lanes.count, &collector->lanes));
     TRY(ARENA_ZEROS(arena, layout->lanes.count, &collector->staged));
     for (uint32_t i = 0; i < layout->lanes.count; i++) {
@@ -113,7 +111,6 @@ static Status stage_texts(Collector *collector, const Vector *from, Str *to) {
     return STATUS_OK;
 }
 
-/* `*added` becomes a view of the staged copy. */
 static Status stage_lane(Collector *collector, uint32_t index, Vector *added) {
     StagedLane *staged = &collector->staged[index];
     Vector *lane = &collector->lanes[index];
@@ -126,7 +123,6 @@ static Status stage_lane(Collector *collector, uint32_t index, Vector *added) {
         TRY(stage_texts(collector, added, target));
     else
         memcpy(target, added->data, added->count * width);
-    added->data = target;
     collector->bytes += added->count * width;
     if (added->valid && !memchr(added->valid, 0, added->count)) added->valid = NULL;
     if (!added->valid && !lane->valid) return STATUS_OK;
@@ -141,22 +137,26 @@ static Status stage_lane(Collector *collector, uint32_t index, Vector *added) {
     return STATUS_OK;
 }
 
-static Status stage_buckets(Collector *collector, const Vector *lanes, uint32_t count) {
+/* Of the listed rows, or of the first `count`. */
+static Status find_buckets(const Collector *collector, const uint32_t *kept, uint32_t count, uint16_t *buckets) {
     const Layout *layout = collector->layout;
     uint32_t key_count = layout->window->partition_key_count;
-    TRY(make_room(collector, collector->buckets, sizeof(uint16_t), count));
-    uint16_t *buckets = (uint16_t *)collector->buckets->data + collector->count;
     if (key_count == 1 && layout->lanes.items[layout->partition_lanes[0]].form == LANE_CODES) {
-        const uint32_t *codes = lanes[layout->partition_lanes[0]].data; /* Few keys get a bucket each. */
-        for (size_t i = 0; i < count; i++)
-            buckets[i] = codes[i] % SECTION_COUNT * SECTION_BUCKETS + codes[i] / SECTION_COUNT % SECTION_BUCKETS;
+        const uint32_t *codes = collector->lanes[layout->partition_lanes[0]].data;
+        for (size_t i = 0; i < count; i++) { /* Few keys get a bucket each. */
+            uint32_t code = codes[kept ? kept[i] : i];
+            buckets[i] = code % SECTION_COUNT * SECTION_BUCKETS + code / SECTION_COUNT % SECTION_BUCKETS;
+        }
         return STATUS_OK;
     }
     Keys keys = {0};
-    uint64_t hashes[BATCH_MAX_ROWS];
-    TRY(keys_add(collector->scratch, &keys, lanes, layout->partition_lanes, NULL, key_count));
-    keys_hash(&keys, count, hashes);
-    for (size_t i = 0; i < count; i++) buckets[i] = (uint16_t)(hashes[i] >> (64 - BUCKET_BITS));
+    TRY(keys_add(collector->scratch, &keys, collector->lanes, layout->partition_lanes, NULL, key_count));
+    for (uint32_t first = 0; first < count; first += BATCH_MAX_ROWS) {
+        uint64_t hashes[BATCH_MAX_ROWS];
+        uint32_t step = MIN(count - first, BATCH_MAX_ROWS);
+        keys_hash(&keys, kept ? kept + first : NULL, first, step, hashes);
+        for (size_t i = 0; i < step; i++) buckets[first + i] = (uint16_t)(hashes[i] >> (64 - BUCKET_BITS));
+    }
     return STATUS_OK;
 }
 
@@ -175,23 +175,22 @@ static Status keep_leaders(Collector *collector, const uint32_t **rows, uint32_t
 }
 
 /* List the rows by bucket. `kept` is NULL for all of them. */
-ALWAYS_INLINE void sort_by_bucket(const uint16_t *buckets, const uint32_t *kept, uint32_t count,
-                                  uint32_t starts[BUCKET_COUNT + 1], uint32_t *restrict rows) {
+static void sort_by_bucket(const uint16_t *buckets, const uint32_t *kept, uint32_t count,
+                           uint32_t starts[BUCKET_COUNT + 1], uint32_t *restrict rows) {
     uint32_t next[BUCKET_COUNT] = {0};
-    for (uint32_t i = 0; i < count; i++) next[buckets[kept ? kept[i] : i]]++;
+    for (uint32_t i = 0; i < count; i++) next[buckets[i]]++;
     starts[0] = 0;
     for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++) {
         starts[bucket + 1] = starts[bucket] + next[bucket];
         next[bucket] = starts[bucket];
     }
-    for (uint32_t i = 0; i < count; i++) rows[next[buckets[kept ? kept[i] : i]]++] = kept ? kept[i] : i;
+    for (uint32_t i = 0; i < count; i++) rows[next[buckets[i]]++] = kept ? kept[i] : i;
 }
 
 static Status write_segments(SinkLocal *local, uint64_t morsel) {
     Collector *collector = (Collector *)local;
     const Layout *layout = collector->layout;
     Share *share = collector->share;
-    const uint16_t *buckets = (const uint16_t *)collector->buckets->data;
     const uint32_t *kept = NULL;
     uint32_t count = collector->count, starts[BUCKET_COUNT + 1], *rows;
     if (!count) return STATUS_OK;
@@ -201,10 +200,11 @@ static Status write_segments(SinkLocal *local, uint64_t morsel) {
     if (!layout->window->partition_key_count) {
         for (uint32_t i = 0; i < count; i++) rows[i] = kept ? kept[i] : i;
         for (size_t bucket = 0; bucket <= BUCKET_COUNT; bucket++) starts[bucket] = bucket ? count : 0;
-    } else if (kept) {
-        sort_by_bucket(buckets, kept, count, starts, rows);
     } else {
-        sort_by_bucket(buckets, NULL, count, starts, rows);
+        uint16_t *buckets;
+        TRY(ARENA_ARRAY(collector->scratch, count, &buckets));
+        TRY(find_buckets(collector, kept, count, buckets));
+        sort_by_bucket(buckets, kept, count, starts, rows);
     }
     for (size_t section = 0; section < SECTION_COUNT; section++) {
         const uint32_t *own = starts + section * SECTION_BUCKETS;
@@ -233,12 +233,11 @@ static Status consume(SinkLocal *local, const Batch *in, uint64_t morsel) {
     if (!collector->is_settled) TRY(settle(collector->collection, rows.columns));
     collector->is_settled = true;
     for (uint32_t i = 0; i < layout->lanes.count; i++) {
-        Vector values = rows.columns[i];
-        TRY(lane_encode(&layout->lanes.items[i], &collector->staged[i].codes, collector->scratch, &values,
-                        &rows.columns[i]));
-        TRY(stage_lane(collector, i, &rows.columns[i]));
+        Vector stored;
+        TRY(lane_encode(&layout->lanes.items[i], &collector->staged[i].codes, collector->scratch, &rows.columns[i],
+                        &stored));
+        TRY(stage_lane(collector, i, &stored));
     }
-    if (layout->window->partition_key_count) TRY(stage_buckets(collector, rows.columns, in->row_count));
     collector->count += in->row_count;
     bool is_full = collector->count > (STAGED_MAX_ROWS - 1) * layout->batch_rows ||
                    collector->bytes >= (size_t)STAGED_MAX_BYTES * layout->batch_rows;

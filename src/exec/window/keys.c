@@ -3,7 +3,10 @@
 #include "base/hash.h"
 
 #define PREFETCH_DISTANCE 64
+#define TEXT_PREFETCH_DISTANCE 24
 #define TABLE_FIRST_SLOTS (1u << 15)
+
+static bool reaches_null_word(const Type *type) { return type->physical > PHYSICAL_I32 && !type_is_float(type); }
 
 Status keys_add(Arena *arena, Keys *keys, const Vector *lanes, const uint32_t *which, const SortKey *order,
                 uint32_t count) {
@@ -21,7 +24,7 @@ Status keys_add(Arena *arena, Keys *keys, const Vector *lanes, const uint32_t *w
         if (physical_bytes(lane->type->physical) > sizeof(uint64_t))
             TRY(LIST_PUSH(arena, keys, (KeyLevel){LEVEL_HIGH_HALF, lane, value.flip, value.null_word}));
         TRY(LIST_PUSH(arena, keys, value));
-        if (lane->valid) TRY(LIST_PUSH(arena, keys, validity));
+        if (lane->valid && reaches_null_word(lane->type)) TRY(LIST_PUSH(arena, keys, validity));
     }
     return STATUS_OK;
 }
@@ -115,21 +118,26 @@ void keys_compare_neighbours(const Keys *keys, const uint32_t *rows, uint32_t fi
 }
 
 /* Words that are equal for equal rows: for text, its hash. */
-static void level_digests(const KeyLevel *level, uint32_t first, uint32_t count, uint64_t *out) {
+static void level_digests(const KeyLevel *level, const uint32_t *rows, uint32_t first, uint32_t count, uint64_t *out) {
     if (level->kind != LEVEL_TEXT) {
-        level_words(level, 0, NULL, first, count, out);
+        level_words(level, 0, rows, first, count, out);
         return;
     }
-    const Str *texts = (const Str *)level->lane->data + first;
-    for (size_t i = 0; i < count; i++) out[i] = hash_bytes(texts[i].ptr, texts[i].len);
+    const Str *texts = level->lane->data;
+    for (size_t i = 0; i < count; i++) {
+        size_t later = MIN(i + TEXT_PREFETCH_DISTANCE, count - 1);
+        __builtin_prefetch(texts[rows ? rows[later] : first + later].ptr);
+        Str text = texts[rows ? rows[i] : first + i];
+        out[i] = hash_bytes(text.ptr, text.len);
+    }
 }
 
-void keys_hash(const Keys *keys, uint32_t count, uint64_t *hashes) {
+void keys_hash(const Keys *keys, const uint32_t *rows, uint32_t first, uint32_t count, uint64_t *hashes) {
     uint64_t digests[BATCH_MAX_ROWS];
     memset(hashes, 0, count * sizeof *hashes);
     for (uint32_t k = 0; k < keys->count; k++) {
         if (keys->items[k].kind == LEVEL_VALIDITY) continue;
-        level_digests(&keys->items[k], 0, count, digests);
+        level_digests(&keys->items[k], rows, first, count, digests);
         for (size_t i = 0; i < count; i++) hashes[i] = hash_combine(hashes[i], digests[i]);
     }
 }
@@ -151,7 +159,8 @@ typedef struct NumberTable {
 } NumberTable;
 
 ALWAYS_INLINE uint64_t entry_hash(Numbered entry) {
-    return hash_fold(entry.digest ^ 0xA4093822299F31D0, 0x9E3779B97F4A7C15 + entry.earlier_number * 0x5851F42D4C957F2E);
+    return hash_fold(entry.digest ^ 0xA4093822299F31D0,
+                     0x9E3779B97F4A7C15 + entry.earlier_number * UINT64_C(0x5851F42D4C957F2E));
 }
 
 static Status table_resize(NumberTable *table, Budget *budget, size_t slot_count) {
@@ -195,16 +204,43 @@ ALWAYS_INLINE void number_loop(NumberTable *table, const Str *texts, const uint6
     table->count = local.count;
 }
 
+static size_t greatest(const uint32_t *values, size_t count) {
+    uint32_t most = 0;
+    for (size_t i = 0; i < count; i++) most = MAX(most, values[i]);
+    return most;
+}
+
+/* Small codes index an array instead. `*is_done` says whether these were small enough. */
+static Status number_codes(const uint32_t *codes, Budget *budget, NumberTable *table, uint32_t count,
+                           uint32_t *restrict numbers, bool *is_done) {
+    size_t width = greatest(codes, count) + 1, cell_count = width * (greatest(numbers, count) + 1);
+    *is_done = cell_count <= count;
+    if (!*is_done) return STATUS_OK;
+    TRY(block_reserve(budget, &table->block, cell_count * sizeof(uint32_t), 0));
+    uint32_t *restrict cells = memset(table->block.data, 0, cell_count * sizeof(uint32_t)), number_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *cell = &cells[numbers[i] * width + codes[i]];
+        if (UNLIKELY(!*cell)) *cell = ++number_count;
+        numbers[i] = *cell - 1;
+    }
+    table->count = number_count;
+    return STATUS_OK;
+}
+
 static Status number_level(const KeyLevel *level, const Layout *layout, Budget *budget, NumberTable *table,
                            uint32_t count, uint32_t *numbers) {
     uint64_t digests[BATCH_MAX_ROWS];
+    bool is_done = false;
+    if (level->lane->type->physical == PHYSICAL_U32 && !level->lane->valid)
+        TRY(number_codes(level->lane->data, budget, table, count, numbers, &is_done));
+    if (is_done) return STATUS_OK;
     table->count = 0;
     TRY(table_resize(table, budget, MIN((size_t)4 << bit_width(count), TABLE_FIRST_SLOTS)));
     for (uint32_t first = 0, step; first < count; first += step) {
         step = MIN(count - first, BATCH_MAX_ROWS);
         TRY(layout_check_interrupt(layout));
         if (table->count + step > table->mask / 2) TRY(table_resize(table, budget, 2 * (table->mask + 1)));
-        level_digests(level, first, step, digests);
+        level_digests(level, NULL, first, step, digests);
         if (level->kind == LEVEL_TEXT)
             number_loop(table, level->lane->data, digests, first, step, numbers);
         else
