@@ -80,9 +80,10 @@ static Status find_quantile(const Ordered *ordered, Method method, Fraction frac
 
 /* Replaces the numbers by their distances from the median. */
 static Status find_deviation(Ordered ordered, Fraction half, const Type *type, Value *out) {
+    Selector *selector = ordered.selector;
+    assert(selector);
     Value median;
     TRY(find_quantile(&ordered, CONTINUOUS, half, ordered.type, &median));
-    Selector *selector = ordered.selector;
     for (size_t i = 0; i < ordered.count; i++) {
         Value value = word_from_rank(ordered.type, selector->numbers[i]);
         if (type_is_float(type))

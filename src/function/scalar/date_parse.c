@@ -114,7 +114,7 @@ Status date_parse_prepare(ScalarBinding *binding, Overload *chosen) {
     if (formatting->formats && formatting->or_null) chosen->flags = SAFE;
     if (binding->result->id != TYPE_TIMESTAMP) return STATUS_OK;
     bool has_nanos = false, zoned = false;
-    for (uint32_t i = 0; i < formatting->format_count; i++) {
+    for (uint32_t i = 0; formatting->formats && i < formatting->format_count; i++) {
         const Format *format = &formatting->formats[i];
         has_nanos |= format->has_nanos;
         zoned |= format_has(format, SLOT_OFFSET) || format_has(format, SLOT_ZONE);

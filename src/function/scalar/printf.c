@@ -259,10 +259,11 @@ static Status writer_kernel(const ScalarCall *call, Vector *out) {
     for (Row row = {call, out, &heap, 0}; row.index < call->row_count; row.index++) {
         text.len = 0;
         TRY(writer->add(&row, &text));
-        if (text.failed) return STATUS_MEMORY;
+        Str written;
+        TRY(text_finish(&text, &written));
         char *room;
-        TRY(row_reserve(&row, text.len, &room));
-        TRY(row_give_written(&row, str_put((Str){text.ptr, text.len}, room)));
+        TRY(row_reserve(&row, written.len, &room));
+        TRY(row_give_written(&row, str_put(written, room)));
     }
     return STATUS_OK;
 }

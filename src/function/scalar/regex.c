@@ -13,8 +13,8 @@
 #define STEP_LIMIT 1000000u
 #define STEPS_PER_BYTE 16u
 #define STRETCH_BYTES 256u
-#define SECONDS_PER_VALUE 2
-#define BYTES_PER_SECOND 1000000u
+#define SECONDS_PER_VALUE 1
+#define BYTES_PER_SECOND 4000000u
 #define AUTOMATON_MAX_BYTES 4096u
 #define AUTOMATON_WORKSPACE 4096u
 
@@ -140,7 +140,7 @@ static int backtrack_in_stretches(Matcher *m, Str text, size_t from) {
     pcre2_set_match_limit(m->context, (uint32_t)MIN(STEP_LIMIT + text.len * STEPS_PER_BYTE, UINT32_MAX));
     int result = PCRE2_ERROR_NOMATCH;
     for (size_t end; result == PCRE2_ERROR_NOMATCH && from <= text.len; from = end) {
-        for (end = from + STRETCH_BYTES; end < text.len && byte_continues_character(text.ptr[end]);) end++;
+        for (end = from + STRETCH_BYTES; end < text.len && byte_continues_character(m->text[end]);) end++;
         pcre2_set_offset_limit(m->context, end <= text.len ? end - 1 : PCRE2_UNSET);
         result = is_overdue(m, text.len) ? PCRE2_ERROR_MATCHLIMIT : backtrack(m, text.len, from);
         if (m->regex->is_anchored) break;

@@ -46,6 +46,7 @@ static Status use_regex(const ScalarCall *call, const Regex *regex, Compiled *ou
 static Status use_pattern(const ScalarCall *call, Str pattern, Search *search) {
     uint64_t hash = hash_bytes(pattern.ptr, pattern.len);
     for (uint32_t cursor = 0, i; (i = hash_index_next(&search->known_index, hash, &cursor)) != INDEX_NONE;) {
+        assert(search->known.items);
         search->current = search->known.items[i];
         if (str_equal(search->current.pattern, pattern)) return STATUS_OK;
     }
@@ -224,8 +225,8 @@ static Status replace_row(Search *search, const Row *row) {
         copied = start + match.len;
     }
     if (!count) return row_give_text(row, text);
-    if (search->buffer.failed) return STATUS_MEMORY;
-    Str head = {search->buffer.ptr, search->buffer.len}, tail = str_slice(text, copied, text.len);
+    Str head, tail = str_slice(text, copied, text.len);
+    TRY(text_finish(&search->buffer, &head));
     char *out;
     TRY(row_reserve(row, head.len + tail.len, &out));
     return row_give_written(row, str_put(tail, str_put(head, out)));
