@@ -170,9 +170,6 @@ static Status plan_join(Joining *j, Plan **out) {
 
 static Status check_kind(const Joining *j) {
     JoinKind kind = j->join.kind;
-    if (j->ast->is_asof && join_pads_left(kind))
-        return error_at(j->binder->error, STATUS_UNSUPPORTED, j->ast->span,
-                        "right and full ASOF joins are not supported");
     if (j->join.is_lateral && (join_pads_left(kind) || j->ast->is_asof))
         return error_at(j->binder->error, STATUS_BIND, j->outer.values.exprs.items[0]->span,
                         "the right side of a RIGHT, FULL or ASOF join cannot read the left's columns");

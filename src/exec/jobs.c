@@ -8,6 +8,7 @@ typedef struct JobProducer {
 typedef struct Cursor {
     const Jobs *jobs;
     Arena *scratch;
+    Error *error;
 } Cursor;
 
 static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
@@ -19,6 +20,7 @@ static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
     Cursor *cursor;
     TRY(ARENA_NEW(worker->arena, &cursor));
     cursor->jobs = &((JobProducer *)producer)->jobs;
+    cursor->error = worker->error;
     *out = (ProducerLocal *)cursor;
     return arena_new_child(worker->arena, &cursor->scratch);
 }
@@ -26,7 +28,7 @@ static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
 static Status seek(ProducerLocal *local, uint64_t morsel) {
     Cursor *cursor = (Cursor *)local;
     arena_reset(cursor->scratch);
-    return cursor->jobs->run(cursor->jobs->context, cursor->scratch, morsel);
+    return cursor->jobs->run(cursor->jobs->context, cursor->scratch, cursor->error, morsel);
 }
 
 static Status next(ProducerLocal *local, Batch *out) {

@@ -8,7 +8,7 @@ typedef struct Jobs {
     /* Once, when the pipelines that it waits for have ended. */
     Status (*count)(void *context, Error *error, uint64_t *out);
     /* Each is short, since cancellation is seen between them. */
-    Status (*run)(void *context, Arena *scratch, uint64_t index);
+    Status (*run)(void *context, Arena *scratch, Error *error, uint64_t index);
 } Jobs;
 
 /* Add a pipeline that starts when `*last` has ended, and make it the last. */

@@ -1,8 +1,10 @@
-/* optimize/join_leaders.c: find where each partition begins from its keys alone, and only then read the rest of the
- * row. Window top 1 per k by ts DESC          Window top 1 per k by ts DESC Scan t                         =>      Join
- * semi on k, ts IS NOT DISTINCT FROM k', latest Scan t Aggregate by k': max(ts') AS latest, over Scan t Fires when rows
- * are wide and the partitions are too many for the window to thin them out as they come. Does not fire for NULLS FIRST,
- * since min and max pass NULLs over. Runs after columns are pruned. */
+/* optimize/join_leaders.c: find where each partition begins from its keys alone, and only then read the rest.
+ *     Window top 1 per k by ts DESC          Window top 1 per k by ts DESC
+ *       Scan t                         =>      Join semi on k, ts IS NOT DISTINCT FROM k', latest
+ *                                                Scan t
+ *                                                Aggregate by k': max(ts') AS latest, over Scan t
+ * Fires when rows are wide and the partitions are too many for the window to thin them out as they come. Does not fire
+ * for NULLS FIRST, since min and max pass NULLs over. Runs after columns are pruned. */
 #include "optimize/rescan.h"
 
 #define MIN_PARTITION_BATCHES 16 /* The partitions would fill so many. */

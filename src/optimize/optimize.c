@@ -22,12 +22,32 @@ static const Rule rule_distribute = {
 
 /* Constants are folded again where a condition has met those of a projection. */
 static const Rule *const rules[] = {
-    &rule_decorrelate,    &rule_fold_constants,        &rule_compare_as_dates,      &rule_filter_marks,
-    &rule_factor_or,      &rule_push_filter,           &rule_fold_constants,        &rule_limit_window,
-    &rule_drop_empty,     &rule_order_joins,           &rule_find_join_keys,        &rule_push_limit,
-    &rule_bound_scan,     &rule_simplify_calls,        &rule_keep_key_spelling,     &rule_prune_columns,
-    &rule_drop_unit_join, &rule_aggregate_each_branch, &rule_aggregate_before_join, &rule_choose_join_sides,
-    &rule_partition_join, &rule_send_join_filters,     &rule_share_subexpressions,  &rule_distribute,
+    &rule_decorrelate,
+    &rule_fold_constants,
+    &rule_compare_as_dates,
+    &rule_filter_marks,
+    &rule_factor_or,
+    &rule_push_filter,
+    &rule_fold_constants,
+    &rule_limit_window,
+    &rule_drop_empty,
+    &rule_join_totals,
+    &rule_order_joins,
+    &rule_find_join_keys,
+    &rule_push_limit,
+    &rule_bound_scan,
+    &rule_simplify_calls,
+    &rule_keep_key_spelling,
+    &rule_prune_columns,
+    &rule_join_leaders,
+    &rule_drop_unit_join,
+    &rule_aggregate_each_branch,
+    &rule_aggregate_before_join,
+    &rule_choose_join_sides,
+    &rule_partition_join,
+    &rule_send_join_filters,
+    &rule_share_subexpressions,
+    &rule_distribute,
 };
 
 static Status walk(Planner *planner, const Rule *rule, Plan **node) {

@@ -34,6 +34,8 @@ extern const Rule rule_filter_marks;
 extern const Rule rule_factor_or;
 extern const Rule rule_push_filter;
 extern const Rule rule_limit_window;
+extern const Rule rule_join_totals;
+extern const Rule rule_join_leaders;
 extern const Rule rule_drop_empty;
 extern const Rule rule_order_joins;
 extern const Rule rule_find_join_keys;

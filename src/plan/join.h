@@ -54,7 +54,7 @@ typedef struct Join {
     const Expr *condition; /* or NULL */
     const Expr *test;      /* over both sides, and may be NULL on a pair; no expression stands for true: EXISTS */
     Column mark;           /* of a JOIN_MARK */
-    /* ASOF, on an inner or left join: <, <=, > or >= with args[0] over the left and args[1] over the right. Of the
+    /* ASOF: <, <=, > or >= with args[0] over the left and args[1] over the right. Of the
      * matches on which it holds, only the one whose args[1] is nearest counts. */
     const Expr *nearest;
     Span span;

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include "plan/properties.h"
+
 #define NAMED_MAX_NODES 16
 
 /* A node over one input, with the same columns. */
@@ -146,7 +148,8 @@ Status plan_new_one_row(PlanBuilder *builder, Plan *input, Span span, Plan **out
 }
 
 Status plan_new_with(PlanBuilder *builder, Str name, Plan *definition, Plan **out) {
-    return new_binary_node(builder, &(Plan){.kind = PLAN_WITH, .with = {name}}, NULL, definition, out);
+    return new_binary_node(builder, &(Plan){.kind = PLAN_WITH, .with = {name, plan_row_estimate(definition)}}, NULL,
+                           definition, out);
 }
 
 Status plan_new_read(PlanBuilder *builder, const Plan *with, Plan **out) {

@@ -144,6 +144,8 @@ struct Plan {
         } one_row;
         struct {
             Str name;
+            uint64_t
+                row_estimate; /* of the definition, which would take exponential time to ask through chained reads */
         } with;
         struct {
             const Plan *with;  /* an ancestor */

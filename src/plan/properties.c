@@ -22,6 +22,7 @@ bool plan_is_serial(const Plan *node) {
     case PLAN_LIMIT:
     case PLAN_ONE_ROW:
     case PLAN_RECURSE: return true;
+    case PLAN_WINDOW: return window_can_stream(&node->window);
     case PLAN_AGGREGATE: return !node->aggregate.key_count && node->aggregate.step != AGGREGATE_PARTIAL;
     case PLAN_SORT: return node->sort.keep_rows != NO_LIMIT && node->sort.step != SORT_PARTIAL;
     case PLAN_EXCHANGE: return node->exchange.kind == EXCHANGE_GATHER || node->exchange.kind == EXCHANGE_MERGE;
@@ -94,8 +95,8 @@ Status plan_require_together(Arena *arena, Plan *node, const Expr *const *keys, 
 static uint64_t join_row_estimate(const Plan *node) {
     uint64_t left = plan_row_estimate(node->inputs[0]), right = plan_row_estimate(node->inputs[1]), product;
     if (!join_gives_left(node->join.kind)) return right;
-    if (!join_gives_right(node->join.kind) || node->join.kind == JOIN_SINGLE || node->join.nearest) return left;
-    if (node->join.keys.count || !left || !right) return MAX(left, right);
+    if (!join_gives_right(node->join.kind) || node->join.kind == JOIN_SINGLE) return left;
+    if (node->join.keys.count || node->join.condition || !left || !right) return MAX(left, right);
     return __builtin_mul_overflow(left, right, &product) ? UINT64_MAX : product;
 }
 
@@ -105,7 +106,7 @@ uint64_t plan_row_estimate(const Plan *node) {
     case PLAN_SCAN: return node->scan.source->row_estimate;
     case PLAN_VALUES: return node->values.row_count;
     case PLAN_ONE_ROW: return 1;
-    case PLAN_READ: return plan_row_estimate(node->read.with->inputs[1]);
+    case PLAN_READ: return node->read.with->with.row_estimate;
     case PLAN_JOIN: return join_row_estimate(node);
     case PLAN_AGGREGATE:
         if (!node->aggregate.key_count && !node->aggregate.morsel_rows) return 1;

@@ -16,7 +16,7 @@ KEYS = {
     "whole_range": "CASE n WHEN 1 THEN 9223372036854775807 WHEN 2 THEN -9223372036854775808 ELSE n END",
     "unsigned": "18446744073709551615::UBIGINT - n::UBIGINT",
     "wide": "n::DECIMAL(30, 2)",
-    "real": "CASE n WHEN 1 THEN 'nan'::DOUBLE WHEN 2 THEN IF(id % 2 = 0, 0.0::DOUBLE, '-0.0'::DOUBLE) ELSE n / 4 - 9.1 END",
+    "real": "CASE n WHEN 1 THEN 'nan'::DOUBLE WHEN 2 THEN IF(id % 2 = 0, '0', '-0.0')::DOUBLE ELSE n / 4 - 9.1 END",
     "text": "'key ' || n",
     "nested": "IF(n IS NULL, NULL, [n, n % 3])",
 }
@@ -80,7 +80,7 @@ def test_conditions(tally, tables, on, mode):
 def test_asof(tally, tables, key, mode):
     queries = [
         join(tables, "many", f"ASOF {kind}", "few", f"{equal} a.{key} {op} b.{key}")
-        for kind in ("", "LEFT")
+        for kind in ("", "LEFT", "RIGHT", "FULL")
         for equal in ("", "a.tag = b.tag AND")
         for op in ("<", "<=", ">", ">=")
     ]

@@ -131,3 +131,8 @@ def test_short_text_cannot_make_a_huge_tree(tally, sql):
 
 def test_doubling_through_subqueries_is_not_expanded(tally):
     assert tally.rows(f"{'SELECT x + x AS x FROM (' * 60}FROM range(1, 2) t(x){')' * 60}") == [[2**60]]
+
+
+def test_ctes_that_each_read_the_last_twice_take_linear_time(tally):
+    steps = numbered("t{next} AS (SELECT max(x.a + y.a - x.a) AS a FROM t{n} x, t{n} y)", 60, ", ")
+    assert tally.rows(f"WITH t0 AS (SELECT max(range) AS a FROM range(3)), {steps} FROM t60") == [[2]]

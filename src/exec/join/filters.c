@@ -45,8 +45,8 @@ static Status count_summaries(void *collector, Error *error, uint64_t *out) {
     return STATUS_OK;
 }
 
-static Status seal_summary(void *collector, Arena *scratch, uint64_t index) {
-    (void)scratch;
+static Status seal_summary(void *collector, Arena *scratch, Error *error, uint64_t index) {
+    (void)scratch, (void)error;
     return key_summary_seal(((Collector *)collector)->summaries[index]);
 }
 

@@ -53,7 +53,8 @@ static Status begin_step(void *context, Error *error, uint64_t *out) {
     return join_table_begin(jobs->table, jobs->step, error, out);
 }
 
-static Status run_step(void *context, Arena *scratch, uint64_t index) {
+static Status run_step(void *context, Arena *scratch, Error *error, uint64_t index) {
+    (void)error;
     const StepJobs *jobs = context;
     return join_table_run(jobs->table, jobs->step, scratch, index);
 }
