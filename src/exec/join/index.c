@@ -5,8 +5,9 @@
 #include "vector/hash.h"
 #include "vector/selection.h"
 
-#define SLICE_BATCHES 32
+#define SLICE_BATCHES 8
 #define PREFETCH_DISTANCE 24
+#define CACHED_BUCKETS 4096
 
 /* An array is chosen while it is small, or no larger than this many words a row. */
 #define DENSE_MIN_WORDS ((uint64_t)1 << 18)
@@ -40,13 +41,14 @@ Status join_index_allocate(JoinIndex *index, Arena *arena, uint32_t row_count) {
     uint64_t dense_words =
         MAX(DENSE_MIN_WORDS * index->shape->batch_rows / BATCH_MAX_ROWS, (uint64_t)row_count * DENSE_WORDS_PER_ROW);
     bool is_dense = index->ranges && index->word_count <= MIN(dense_words, UINT32_MAX);
-    /* Where the table stays in cache, collisions cost more than room does. */
-    index->capacity = is_dense ? index->word_count : row_count + MAX(MIN(row_count, 32768) * 3, row_count / 3 * 2) + 1;
-    TRY(block_reserve(arena->budget, slots, index->capacity * (is_dense ? sizeof(uint32_t) : sizeof(IndexEntry)), 0));
+    /* Where the table stays in cache, overflow costs more than room does. Beyond, about one bucket in eight is full. */
+    uint64_t bucket_count = MAX(MIN(row_count, CACHED_BUCKETS), (uint64_t)row_count * 5 / 13) + 1;
+    index->capacity = is_dense ? index->word_count : bucket_count;
+    TRY(block_reserve(arena->budget, slots, index->capacity * (is_dense ? sizeof(uint32_t) : sizeof(Bucket)), 0));
     if (is_dense)
         index->heads = (_Atomic uint32_t *)slots->data;
     else
-        index->entries = (IndexEntry *)slots->data;
+        index->buckets = (Bucket *)slots->data;
     return STATUS_OK;
 }
 
@@ -61,17 +63,20 @@ void join_index_clear(JoinIndex *index, uint64_t slice) {
     if (index->heads)
         memset((void *)(index->heads + first), 0, count * sizeof *index->heads);
     else
-        memset((void *)(index->entries + first), 0, count * sizeof *index->entries);
+        memset((void *)(index->buckets + first), 0, count * sizeof *index->buckets);
 }
 
 Status join_index_chains(const JoinIndex *index, Arena *arena, uint64_t slice, uint32_t **heads, uint32_t *count) {
     uint64_t first = slice * slice_length(index), end = MIN(first + slice_length(index), index->capacity);
-    TRY(ARENA_ARRAY(arena, end - first, heads));
+    size_t width = index->heads ? 1 : BUCKET_ENTRIES;
+    TRY(ARENA_ARRAY(arena, (end - first) * width, heads));
     *count = 0;
     for (uint64_t i = first; i < end; i++) {
-        uint32_t head = index->heads ? index->heads[i] : index->entries[i].head;
-        (*heads)[*count] = head;
-        *count += head != 0;
+        const _Atomic uint32_t *own = index->heads ? &index->heads[i] : index->buckets[i].heads;
+        for (size_t j = 0; j < width; j++) {
+            (*heads)[*count] = own[j];
+            *count += (*heads)[*count] != 0;
+        }
     }
     return STATUS_OK;
 }
@@ -157,12 +162,20 @@ static Status homes_of(const JoinIndex *index, Arena *scratch, const uint64_t *w
 
 static _Atomic uint32_t *claim_entry(const JoinIndex *index, uint64_t word, uint64_t position) {
     for (;; position = position + 1 == index->capacity ? 0 : position + 1) {
-        IndexEntry *entry = &index->entries[position];
-        uint64_t found = atomic_load_explicit(&entry->word, memory_order_relaxed);
-        if (!found && atomic_compare_exchange_strong_explicit(&entry->word, &found, word, memory_order_relaxed,
-                                                              memory_order_relaxed))
-            return &entry->head;
-        if (found == word) return &entry->head;
+        Bucket *bucket = &index->buckets[position];
+        size_t taken = 0; /* by other words: counted without branches, since the bucket has only just arrived */
+        for (size_t i = 0, is_past = 0; i < BUCKET_ENTRIES; i++) {
+            uint64_t found = atomic_load_explicit(&bucket->words[i], memory_order_relaxed);
+            is_past |= !found | (found == word);
+            taken += !is_past;
+        }
+        for (size_t i = taken; i < BUCKET_ENTRIES; i++) {
+            uint64_t found = 0;
+            if (atomic_compare_exchange_strong_explicit(&bucket->words[i], &found, word, memory_order_relaxed,
+                                                        memory_order_relaxed) ||
+                found == word)
+                return &bucket->heads[i];
+        }
     }
 }
 
@@ -173,7 +186,7 @@ Status join_index_insert(JoinIndex *index, Arena *scratch, const Vector *keys, u
     TRY(homes_of(index, scratch, words, count, &homes));
     for (ptrdiff_t i = count; i--;) { /* Backwards, since a chain starts with the row that came last. */
         uint32_t ahead = homes[i - PREFETCH_DISTANCE], row = first_row + (uint32_t)i;
-        __builtin_prefetch(index->heads ? (void *)&index->heads[ahead] : (void *)&index->entries[ahead], 1);
+        __builtin_prefetch(index->heads ? (void *)&index->heads[ahead] : (void *)&index->buckets[ahead], 1);
         index->next[row] = 0;
         if (!words[i]) continue;
         _Atomic uint32_t *head = index->heads ? &index->heads[homes[i]] : claim_entry(index, words[i], homes[i]);
@@ -186,35 +199,43 @@ Status join_index_insert(JoinIndex *index, Arena *scratch, const Vector *keys, u
     return STATUS_OK;
 }
 
-/* An entry once insertion has ended. */
-typedef struct SettledEntry {
-    uint64_t word;
-    uint32_t head;
-} SettledEntry;
-static_assert(sizeof(SettledEntry) == sizeof(IndexEntry), "they differ only in being atomic");
+/* A bucket once insertion has ended. */
+typedef struct SettledBucket {
+    uint64_t words[BUCKET_ENTRIES];
+    uint32_t heads[BUCKET_ENTRIES];
+} SettledBucket;
+static_assert(sizeof(SettledBucket) == sizeof(Bucket) && sizeof(Bucket) == 64, "they differ only in being atomic");
 
-/* Each pass looks at one entry for every row that is still open, and takes no branch on what it finds. */
+/* Returns whether the search goes on in the next bucket. */
+ALWAYS_INLINE bool search_bucket(const SettledBucket *bucket, uint64_t word, uint32_t *head) {
+    uint32_t found = 0;
+    for (size_t i = 0; i < BUCKET_ENTRIES; i++) found |= bucket->heads[i] & -(uint32_t)(bucket->words[i] == word);
+    *head = found;
+    return !found & (bucket->words[BUCKET_ENTRIES - 1] != 0);
+}
+
+/* Each pass looks at one bucket for every row that is still open, and takes no branch on what it finds. */
 static Status find_entries(const JoinIndex *index, Arena *scratch, const uint64_t *words, uint32_t *positions,
                            uint32_t count, uint32_t *restrict heads) {
-    const SettledEntry *entries = (const SettledEntry *)index->entries;
+    const SettledBucket *buckets = (const SettledBucket *)index->buckets;
     uint32_t *open, open_count = 0, last = (uint32_t)(index->capacity - 1);
     TRY(ARENA_ARRAY(scratch, count, &open));
     for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(&entries[positions[i + PREFETCH_DISTANCE]]);
-        SettledEntry entry = entries[positions[i]];
-        heads[i] = entry.head;
+        __builtin_prefetch(&buckets[positions[i + PREFETCH_DISTANCE]]);
         open[open_count] = i;
-        open_count += (entry.word != words[i]) & (entry.word != 0);
+        open_count += search_bucket(&buckets[positions[i]], words[i], &heads[i]);
     }
     while (open_count) {
         uint32_t still_open = 0;
         for (uint32_t i = 0; i < open_count; i++) {
+            uint32_t *position = &positions[open[i]];
+            *position = *position == last ? 0 : *position + 1;
+            __builtin_prefetch(&buckets[*position]);
+        }
+        for (uint32_t i = 0; i < open_count; i++) {
             uint32_t row = open[i];
-            positions[row] = positions[row] == last ? 0 : positions[row] + 1;
-            SettledEntry entry = entries[positions[row]];
-            heads[row] = entry.head;
             open[still_open] = row;
-            still_open += (entry.word != words[row]) & (entry.word != 0);
+            still_open += search_bucket(&buckets[positions[row]], words[row], &heads[row]);
         }
         open_count = still_open;
     }

@@ -8,19 +8,22 @@
 #include "exec/join/ordinals.h"
 #include "exec/join/shape.h"
 
-typedef struct IndexEntry {
-    _Atomic uint64_t word;
-    _Atomic uint32_t head;
-} IndexEntry;
+#define BUCKET_ENTRIES 5
+
+/* One cache line. It fills from the front, and overflows into the next. */
+typedef struct Bucket {
+    _Atomic uint64_t words[BUCKET_ENTRIES];
+    _Atomic uint32_t heads[BUCKET_ENTRIES];
+} Bucket;
 
 typedef struct JoinIndex {
     const JoinShape *shape;
     const OrdinalRange *ranges; /* of each key; NULL if they are hashed */
     uint64_t word_count;        /* of packed words, word 0 included */
     uint64_t hash_mask;
-    uint64_t capacity;
+    uint64_t capacity;       /* in heads or buckets */
     _Atomic uint32_t *heads; /* by word, if they are dense; else */
-    IndexEntry *entries;     /* open addressing */
+    Bucket *buckets;         /* by the word's hash */
     uint32_t *next;          /* by row */
     _Atomic uint32_t row_count, chain_count;
 } JoinIndex;
