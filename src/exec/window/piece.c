@@ -100,7 +100,7 @@ Status piece_mark_peers(Piece *piece, Arena *scratch, uint32_t first, uint32_t c
 void piece_count_peers(Piece *piece) {
     for (uint32_t depth = 0; depth <= piece->layout->window->order_count; depth++) {
         Marks *marks = &piece->peers[depth];
-        if (!marks->words) continue;
+        if (!piece->layout->needs_peers[depth]) continue;
         for (size_t i = 0; depth && i <= piece->row_count / MARK_WORD_ROWS; i++)
             marks->words[i] |= piece->peers->words[i];
         marks_count(marks);
