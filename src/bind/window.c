@@ -1,6 +1,4 @@
-/* bind/window.c: calls share a node, and so a sort, if their partitions are the same and one's order begins the
- * other's.
- */
+/* bind/window.c: calls share a node, and so a sort, if they have one partitioning and one's order begins another's. */
 #include "bind/window.h"
 
 #include <stdlib.h>
@@ -117,8 +115,7 @@ static Status fail_unknown_function(Binder *b, const Ast *ast) {
                     STR_ARG(ast->text));
 }
 
-/* first and first_value are one thing, as are the lasts. The function is faster, and the aggregate takes more clauses.
- */
+/* first and first_value are one thing, as are the lasts. The function is faster; the aggregate takes more clauses. */
 static void find_function(const Ast *ast, WindowCall *call) {
     bool needs_aggregate = ast->call.distinct || ast->call.filter || ast->call.order_by.count;
     Str name = ast->text;

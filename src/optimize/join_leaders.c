@@ -1,4 +1,4 @@
-/* optimize/join_leaders.c: find where each partition begins from its keys alone, and only then read the rest.
+/* optimize/join_leaders.c: find each partition's first row from its keys alone, and keep the rest of that row only.
  *     Window top 1 per k by ts DESC          Window top 1 per k by ts DESC
  *       Scan t                         =>      Join semi on k, ts IS NOT DISTINCT FROM k', latest
  *                                                Scan t

@@ -23,8 +23,7 @@ struct CallIndex {
     AggregateIndex *aggregate;
 };
 
-/* Set piece->indexes[call] up, fill it in ranges that start at words of marks (at the same time, if need be), and seal
- * it. */
+/* Set piece->indexes[call] up, fill it in ranges that start at words of marks (perhaps at once), and seal it. */
 MUST_USE Status call_index_open(Piece *piece, uint32_t call, const Workbench *bench);
 MUST_USE Status call_index_fill(const CallIndex *index, const Workbench *bench, uint32_t first, uint32_t count);
 MUST_USE Status call_index_seal(const CallIndex *index, const Workbench *bench);

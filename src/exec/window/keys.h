@@ -43,8 +43,7 @@ int keys_compare(const Keys *keys, uint32_t a, uint32_t b);
  * sorts after the one before it, and -1 if it sorts before. With `rows`, these are places in that list. */
 void keys_compare_neighbours(const Keys *keys, const uint32_t *rows, uint32_t first, uint32_t count, int8_t *signs);
 
-/* Of at most a full batch, chosen as for level_words. It makes no difference whether a lane without NULLs has validity.
- */
+/* Of at most a full batch, chosen as for level_words. Whether a lane without NULLs has validity does not count. */
 void keys_hash(const Keys *keys, const uint32_t *rows, uint32_t first, uint32_t count, uint64_t *hashes);
 
 /* Give rows the same number where they have the same one in `numbers` already and their keys are equal. There is at

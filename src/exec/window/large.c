@@ -58,8 +58,7 @@ static uint32_t range_size(const LargePiece *large, uint32_t range) {
     return MIN(large->range_rows, large->piece->row_count - range_first(large, range));
 }
 
-static Status begin_loading(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_loading(LargePiece *large, uint32_t *task_count) {
     TRY(piece_open(large->piece, large->arena, large->loaded));
     *task_count = large->piece->slices.count;
     return STATUS_OK;
@@ -74,8 +73,7 @@ static Status load(LargePiece *large, uint32_t slice, Arena *scratch, Error *err
     return STATUS_OK;
 }
 
-static Status begin_marking(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_marking(LargePiece *large, uint32_t *task_count) {
     *task_count = large->range_count;
     return piece_new_peers(large->piece);
 }
@@ -107,8 +105,7 @@ static Status choose_splitters(LargePiece *large) {
     return STATUS_OK;
 }
 
-static Status begin_binning(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_binning(LargePiece *large, uint32_t *task_count) {
     const Piece *piece = large->piece;
     const Layout *layout = piece->layout;
     const Window *window = layout->window;
@@ -204,8 +201,7 @@ static Status bin(LargePiece *large, uint32_t range, Arena *scratch, Error *erro
     return STATUS_OK;
 }
 
-static Status begin_placing(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_placing(LargePiece *large, uint32_t *task_count) {
     if (!large->is_unordered) return STATUS_OK;
     for (uint32_t bin = 0, start = 0; bin < large->bin_count; bin++) {
         for (uint32_t range = 0; range < large->range_count; range++) {
@@ -227,8 +223,7 @@ static Status place(LargePiece *large, uint32_t range, Arena *scratch, Error *er
     return STATUS_OK;
 }
 
-static Status begin_sorting(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_sorting(LargePiece *large, uint32_t *task_count) {
     const Piece *piece = large->piece;
     const Layout *layout = piece->layout;
     if (!large->is_unordered) return STATUS_OK;
@@ -251,8 +246,7 @@ static Status sort_bin(LargePiece *large, uint32_t bin, Arena *scratch, Error *e
     return STATUS_OK;
 }
 
-static Status begin_marking_again(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_marking_again(LargePiece *large, uint32_t *task_count) {
     if (!large->is_unordered) return STATUS_OK;
     large->is_unordered = false;
     large->piece->lanes = large->sorted;
@@ -268,8 +262,7 @@ static Status new_arenas(Arena *parent, uint32_t count, Arena ***out) {
     return STATUS_OK;
 }
 
-static Status begin_indexing(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_indexing(LargePiece *large, uint32_t *task_count) {
     assert(!large->is_unordered);
     piece_count_peers(large->piece);
     *task_count = large->piece->layout->window->call_count;
@@ -281,8 +274,7 @@ static Status open_index(LargePiece *large, uint32_t call, Arena *scratch, Error
     return call_index_open(large->piece, call, &(Workbench){large->call_arenas[call], scratch, error});
 }
 
-static Status begin_filling(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_filling(LargePiece *large, uint32_t *task_count) {
     *task_count = large->range_count;
     return new_arenas(large->arena, *task_count, &large->range_arenas);
 }
@@ -294,8 +286,7 @@ static Status fill_indexes(LargePiece *large, uint32_t range, Arena *scratch, Er
     return STATUS_OK;
 }
 
-static Status begin_sealing(LargePiece *large, Error *error, uint32_t *task_count) {
-    (void)error;
+static Status begin_sealing(LargePiece *large, uint32_t *task_count) {
     *task_count = large->piece->layout->window->call_count;
     return STATUS_OK;
 }

@@ -12,7 +12,7 @@ void large_piece_close(LargePiece *large);
 
 typedef struct LargeStep {
     /* When every task of the step before has ended. Quick. */
-    Status (*begin)(LargePiece *large, Error *error, uint32_t *task_count);
+    Status (*begin)(LargePiece *large, uint32_t *task_count);
     Status (*run)(LargePiece *large, uint32_t task, Arena *scratch, Error *error);
 } LargeStep;
 

@@ -1,7 +1,6 @@
 /* exec/window/operator.c: rows are collected into buckets by their partition keys (collect.c), and the buckets are
  * divided among pieces (piece.c). Most pieces are one morsel of the output, whose worker sorts it, computes its calls
- * while it is in the cache, and frees it. A large piece is readied by all workers first (large.c), and is many morsels.
- */
+ * while it is in the cache, and frees it. A large piece is readied by all workers (large.c), and is many morsels. */
 #include "exec/window/operator.h"
 
 #include "exec/window/call.h"

@@ -109,8 +109,9 @@ def run_seed(tally: Tally, seed: int, row_count: int, query_count: int, director
     load_into_duckdb(table)
     report = Report()
     for number in range(query_count):
-        query = make_query(Random(f"{seed}/{number}"), table)
-        compare(tally, f"seed {seed}, query {number}", query, [table], MODES, report)
+        rng = Random(f"{seed}/{number}")
+        query, mode = make_query(rng, table), random_mode(rng)
+        compare(tally, f"seed {seed}, query {number}", query, [table], MODES | {str(mode): mode}, report)
     return report
 
 
