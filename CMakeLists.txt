@@ -20,7 +20,7 @@ set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them: addres
 # Kernels read one buffer under several types, hence no strict aliasing. Fused multiply-add would make the
 # AVX2 kernels round differently from the portable ones.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
-                    -fno-strict-aliasing -ffp-contract=off -fno-math-errno)
+                    -Wpointer-arith -fno-strict-aliasing -ffp-contract=off -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE TALLY_VERSION_TEXT="${PROJECT_VERSION}")
 if(TALLY_WERROR)
   add_compile_options(-Werror)
