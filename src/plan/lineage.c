@@ -13,7 +13,7 @@ static Status column_of(Arena *arena, const Plan *node, uint32_t position, Colum
 Status plan_column_source(Arena *arena, const Plan *node, const Expr *column, uint32_t branch, ColumnSource *out) {
     ColumnId id = column->column.id;
     uint32_t position = column_position(node->columns, node->column_count, id);
-    *out = (ColumnSource){.node = node->input_count ? node->inputs[0] : NULL};
+    *out = (ColumnSource){.node = node->input_count ? node->inputs[0] : node};
     if (position == node->column_count) return STATUS_OK;
     switch (node->kind) {
     case PLAN_SCAN:

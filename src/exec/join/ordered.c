@@ -129,6 +129,7 @@ Status join_order_find(const JoinOrder *order, Arena *scratch, const Batch *left
                        EntryRange *out) {
     const JoinShape *shape = order->rows->shape;
     Ordinals ordinals[2] = {0};
+    assert(shape->inequality_count);
     for (uint32_t i = 0; i < shape->inequality_count; i++)
         TRY(words_of(order, scratch, &left->columns[shape->inequalities[i].left], &ordinals[i]));
     bool is_strict = shape->inequalities->op == COMPARE_LESS || shape->inequalities->op == COMPARE_GREATER;

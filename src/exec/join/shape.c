@@ -14,8 +14,9 @@ static Status read_right(Shaper *shaper, const Expr *expr, uint32_t *out) {
     for (*out = 0; *out < exprs->count && !expr_equal(exprs->items[*out], expr);) ++*out;
     if (*out == exprs->count) {
         TRY(LIST_PUSH(shaper->arena, exprs, expr));
-        TRY(LIST_PUSH(shaper->arena, &shaper->is_read, true));
+        return LIST_PUSH(shaper->arena, &shaper->is_read, true);
     }
+    assert(*out < shaper->is_read.count);
     shaper->is_read.items[*out] = true;
     return STATUS_OK;
 }
