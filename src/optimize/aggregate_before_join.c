@@ -40,6 +40,10 @@ static Status collect_columns(void *context, const Expr **expr) {
     return STATUS_OK;
 }
 
+static bool may_overflow(const AggregateCall *call) {
+    return !call->kernel.ignores_duplicates && call->arg_count && call->args[0]->type->physical == PHYSICAL_I128;
+}
+
 static Status examine(Plan *aggregate, Side *side) {
     Plan *join = aggregate->inputs[0];
     JoinKind kind = join->join.kind;
@@ -48,6 +52,7 @@ static Status examine(Plan *aggregate, Side *side) {
     for (uint32_t i = 0; i < aggregate->aggregate.call_count; i++) {
         AggregateCall *call = &aggregate->aggregate.calls[i];
         side->fits &= !is_padded || (call->arg_count == 1 && call->args[0]->kind == EXPR_COLUMN);
+        side->fits &= !may_overflow(call);
         TRY(aggregate_call_visit_exprs(call, check_input, side));
     }
     for (uint32_t i = 0; i < aggregate->aggregate.key_count; i++)

@@ -33,7 +33,7 @@ static Status choose_join_sides(Planner *planner, Plan **place) {
     TRY(estimate_rows(planner->arena, node->inputs[0], &left));
     TRY(estimate_rows(planner->arena, node->inputs[1], &right));
     /* Within a batch there is nothing to gain, and the rows may as well come in the order written. */
-    if (right <= left || right <= planner->settings->batch_size / 32) return STATUS_OK;
+    if (right <= left || right <= planner->settings->batch_size / 32.0) return STATUS_OK;
     if (!join->keys.count && join->kind != JOIN_INNER && right < LOOP_KEPT_ROWS) return STATUS_OK;
     Plan *first = node->inputs[0];
     node->inputs[0] = node->inputs[1];

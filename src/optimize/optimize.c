@@ -23,6 +23,7 @@ static const Rule rule_distribute = {
 /* Constants are folded again where a condition has met those of a projection. */
 static const Rule *const rules[] = {
     &rule_decorrelate,
+    &rule_compute_once,
     &rule_fold_constants,
     &rule_compare_as_dates,
     &rule_filter_marks,

@@ -7,19 +7,25 @@
  * stays, and sends each side what all its branches ask of that side.
  *
  * A join may be what keeps bad rows from a condition that can fail. Such a condition stays, and sends down a lenient
- * copy, which drops the same rows but raises no error. An equality of columns moves as it is, to become a key. */
+ * copy, which drops the same rows but raises no error. Only one that will be the key of a join below moves as it is. */
 #include "optimize/push_filter_join.h"
 
+#include "base/index.h"
 #include "expr/lenient.h"
 #include "expr/prune.h"
 #include "optimize/conditions.h"
 #include "plan/join_terms.h"
+#include "plan/lineage.h"
+
+/* What crosses a chain of joins must not double at each, in size or in number: it crosses by one key only. */
+#define MAX_ADDED_NODES 64
 
 typedef struct Push {
     Arena *arena;
     Plan *node;
     JoinTermList equalities;
     ExprList sides[2];
+    HashIndex indexes[2]; /* of each side's conditions */
 } Push;
 
 static Status push_begin(Planner *planner, Plan *node, Push *out) {
@@ -42,8 +48,12 @@ static Status push_end(Planner *planner, const Push *push) {
 
 static Status add_once(Push *push, uint32_t side, const Expr *condition) {
     ExprList *conditions = &push->sides[side];
-    for (uint32_t i = 0; i < conditions->count; i++)
-        if (expr_equal(conditions->items[i], condition)) return STATUS_OK;
+    HashIndex *index = &push->indexes[side];
+    for (uint32_t cursor = 0, at; (at = hash_index_next(index, condition->hash, &cursor)) != INDEX_NONE;) {
+        assert(at < conditions->count);
+        if (expr_equal(conditions->items[at], condition)) return STATUS_OK;
+    }
+    TRY(hash_index_add(push->arena, index, condition->hash, conditions->count));
     return LIST_PUSH(push->arena, conditions, condition);
 }
 
@@ -66,18 +76,19 @@ static Status send(Push *push, uint32_t side, const Expr *condition) {
         if (side) term = (JoinTerm){term.right, term.left, term.op};
         const Expr *implied;
         TRY(expr_rewrite(push->arena, condition, swap_key, &term, &implied));
-        if (join_sides_of(push->node, implied) != only(!side) || implied->node_count > 2 * condition->node_count + 8)
-            continue;
+        if (implied == condition || implied->node_count - condition->node_count > MAX_ADDED_NODES) continue;
+        if (join_sides_of(push->node, implied) != only(!side)) continue;
         TRY(expr_new_lenient(push->arena, implied, &implied));
-        TRY(add_once(push, !side, implied));
+        return add_once(push, !side, implied);
     }
     return STATUS_OK;
 }
 
 /* A condition on one side that this one implies; NULL if there is none. */
 static Status find_implied(const Push *push, uint32_t side, const Expr *condition, const Expr **out) {
-    *out = join_sides_of(push->node, condition) == only(side) ? condition : NULL;
-    if (*out || (condition->kind != EXPR_AND && condition->kind != EXPR_OR)) return STATUS_OK;
+    bool is_one_sided = join_sides_of(push->node, condition) == only(side);
+    *out = is_one_sided ? condition : NULL;
+    if (is_one_sided || (condition->kind != EXPR_AND && condition->kind != EXPR_OR)) return STATUS_OK;
     ExprList parts = {0};
     for (uint32_t i = 0; i < condition->arg_count; i++) {
         const Expr *part;
@@ -88,9 +99,23 @@ static Status find_implied(const Push *push, uint32_t side, const Expr *conditio
     return parts.count ? expr_new_junction(push->arena, condition->kind, parts.items, parts.count, out) : STATUS_OK;
 }
 
-static bool equates_columns(const Expr *condition) {
-    return condition->kind == EXPR_COMPARE && condition->compare_op == COMPARE_EQUAL &&
-           condition->args[0]->has_columns && condition->args[1]->has_columns;
+/* Whether the condition equates the two sides of a join at or below the node. */
+static Status becomes_key(Arena *arena, const Plan *node, const Expr *condition, bool *out) {
+    *out = false;
+    if (condition->kind != EXPR_COMPARE || condition->compare_op != COMPARE_EQUAL) return STATUS_OK;
+    while (condition) {
+        Sides sides = node->kind == PLAN_JOIN ? join_sides_of(node, condition) : READS_LEFT;
+        if (sides == READS_BOTH) {
+            *out = join_term_of(node, condition, &(JoinTerm){0});
+            break;
+        }
+        if (node->kind != PLAN_JOIN) {
+            if (node->kind != PLAN_FILTER && !condition_ways(node, condition)) break;
+            TRY(plan_translate(arena, node, 0, condition, &condition));
+        }
+        node = node->inputs[sides == READS_RIGHT];
+    }
+    return STATUS_OK;
 }
 
 /* `open` says which sides may be filtered, and `may_fail` whether an error there would be one here. */
@@ -98,8 +123,9 @@ static Status place(Push *push, const Expr *condition, const bool open[2], bool 
     Sides sides = join_sides_of(push->node, condition);
     for (uint32_t side = 0; side < 2 && !condition->is_volatile; side++) {
         if (!open[side]) continue;
-        if (!(sides & ~only(side)) && (!condition->can_fail || may_fail || equates_columns(condition)))
-            return send(push, side, condition);
+        bool is_one_sided = !(sides & ~only(side)), moves = is_one_sided && (!condition->can_fail || may_fail);
+        if (is_one_sided && !moves) TRY(becomes_key(push->arena, push->node->inputs[side], condition, &moves));
+        if (moves) return send(push, side, condition);
         const Expr *implied;
         TRY(find_implied(push, side, condition, &implied));
         if (implied) TRY(expr_new_lenient(push->arena, implied, &implied));

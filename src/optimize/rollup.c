@@ -17,6 +17,12 @@ static bool is_plain_average(const AggregateCall *call) {
            (type_is_integer(call->args[0]->type) || call->args[0]->type->id == TYPE_DOUBLE);
 }
 
+static bool can_roll_up(const AggregateCall *call, bool parts_are_disjoint) {
+    if (!upper_name(call)) return false;
+    if (parts_are_disjoint) return !is_named(call, "bool_and") && !is_named(call, "bool_or");
+    return !call->distinct || call->kernel.ignores_duplicates;
+}
+
 /* `*call` has its argument, filter and span. */
 static Status bind_as(Arena *arena, const char *name, AggregateCall *call) {
     AggregateBinding binding;
@@ -38,7 +44,7 @@ Status rollup_new(Planner *planner, const Plan *aggregate, bool parts_are_disjoi
             TRY(bind_as(arena, "sum", &part));
             TRY(LIST_PUSH(arena, &out->lower, part));
             TRY(bind_as(arena, "count", &part));
-        } else if (!upper_name(call) || (call->distinct && !call->kernel.ignores_duplicates && !parts_are_disjoint)) {
+        } else if (!can_roll_up(call, parts_are_disjoint)) {
             out->obstacle = call;
         }
         TRY(LIST_PUSH(arena, &out->lower, part));

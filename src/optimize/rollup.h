@@ -10,7 +10,8 @@ typedef struct Rollup {
     const AggregateCall *obstacle; /* the first call that cannot be rolled up; or NULL */
 } Rollup;
 
-/* With `parts_are_disjoint`, no value of a DISTINCT call is in two finer groups of one group. */
+/* With `parts_are_disjoint`, no value of a DISTINCT call is in two finer groups of one group. That is the user's word,
+ * given by a hint that covers only counts, sums, minima and maxima. */
 MUST_USE Status rollup_new(Planner *planner, const Plan *aggregate, bool parts_are_disjoint, Rollup *out);
 
 /* Has the keys, then the lower calls, as new columns. It has its own copies of the arrays. */

@@ -28,6 +28,7 @@ typedef struct Rule {
 MUST_USE Status planner_distribute(Planner *planner, Plan **node);
 
 extern const Rule rule_decorrelate;
+extern const Rule rule_compute_once;
 extern const Rule rule_fold_constants;
 extern const Rule rule_compare_as_dates;
 extern const Rule rule_filter_marks;

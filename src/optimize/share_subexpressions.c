@@ -22,8 +22,10 @@ typedef struct Sharing {
 } Sharing;
 
 static Use *find_use(const Sharing *sharing, const Expr *expr) {
-    for (uint32_t cursor = 0, at; (at = hash_index_next(&sharing->index, expr->hash, &cursor)) != INDEX_NONE;)
+    for (uint32_t cursor = 0, at; (at = hash_index_next(&sharing->index, expr->hash, &cursor)) != INDEX_NONE;) {
+        assert(at < sharing->uses.count);
         if (expr_equal(sharing->uses.items[at].expr, expr)) return &sharing->uses.items[at];
+    }
     return NULL;
 }
 
