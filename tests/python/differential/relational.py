@@ -313,7 +313,8 @@ class QueryMaker:
             source = self.join(depth, room) if is_joined else self.source(depth, room)
             query = replace(shape(rng, source, prefix), most_rows=max(source.most_rows, 1))
         query = self.with_hints(query)
-        if rng.random() < 0.2:
+        # Inexact columns are not sorted on, so they must not be all that tells two rows apart.
+        if rng.random() < 0.2 and (query.unique or "inexact" not in query.kinds.values()):
             query = with_order(rng, query, [])
         return with_limit(rng, query) if query.is_ordered and rng.random() < 0.6 else query
 
