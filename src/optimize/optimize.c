@@ -35,6 +35,7 @@ static const Rule *const rules[] = {
     &rule_join_totals,
     &rule_order_joins,
     &rule_find_join_keys,
+    &rule_split_not_in,
     &rule_push_limit,
     &rule_bound_scan,
     &rule_simplify_calls,

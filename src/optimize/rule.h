@@ -40,6 +40,7 @@ extern const Rule rule_join_leaders;
 extern const Rule rule_drop_empty;
 extern const Rule rule_order_joins;
 extern const Rule rule_find_join_keys;
+extern const Rule rule_split_not_in;
 extern const Rule rule_push_limit;
 extern const Rule rule_bound_scan;
 extern const Rule rule_simplify_calls;
