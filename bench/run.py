@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--tpch", type=Path, default=BUILD / "bench-tpch", help="likewise")
     parser.add_argument("--tally", type=Path, default=BUILD / "tally")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
 
     queries = {

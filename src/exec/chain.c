@@ -16,7 +16,8 @@ typedef struct ChainRun {
     Level *levels;
     uint32_t *pending; /* a stack of the levels whose batches are still wanted */
     uint32_t pending_count;
-    uint32_t first_open; /* the levels before this one have had the morsel's last batch */
+    uint32_t first_open;   /* the levels before this one have had the morsel's last batch */
+    uint32_t first_wanted; /* and those before this one are wanted in no morsel */
 } ChainRun;
 
 static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
@@ -46,7 +47,8 @@ static PlanProfile *profile_of(const Chain *chain, uint32_t level) {
 
 static Status seek(ProducerLocal *local, uint64_t morsel) {
     ChainRun *run = (ChainRun *)local;
-    run->pending_count = run->first_open = 0;
+    run->pending_count = 0;
+    run->first_open = run->first_wanted;
     PlanProfile *profile = profile_of(run->chain, 0);
     uint64_t began = profile ? clock_nanos() : 0;
     TRY(producer_seek(run->chain->producer, run->producer, morsel));
@@ -61,7 +63,7 @@ static Status apply_stage(ChainRun *run, uint32_t index) {
     if (flow == FLOW_NEEDS_INPUT) run->pending_count--;
     if (flow == FLOW_FINISHED) {
         run->pending_count = 0;
-        run->first_open = index + 2;
+        run->first_open = run->first_wanted = index + 2;
     }
     return STATUS_OK;
 }

@@ -21,7 +21,7 @@ typedef struct TransformLocal TransformLocal;
 typedef enum Flow {
     FLOW_NEEDS_INPUT,
     FLOW_HAS_MORE, /* call again with the same input */
-    FLOW_FINISHED, /* the morsel needs no more rows */
+    FLOW_FINISHED, /* this worker needs no more rows */
 } Flow;
 
 typedef struct TransformOps {

@@ -103,6 +103,12 @@ def test_a_limit_ends_a_join_that_owes_right_rows(tally, mode):
     assert tally.rows(sql, **MODES[mode]) == [[5]]
 
 
+@pytest.mark.parametrize("mode", ["default", "no_optimizer"])
+def test_an_empty_right_side_ends_the_probe(tally, mode):
+    sql = "SELECT count(*) FROM range(100000000000) a(k) SEMI JOIN (FROM range(9) WHERE range % 10 = 9) b(k) USING (k)"
+    assert tally.rows(sql, **MODES[mode]) == [[0]]
+
+
 def test_a_join_guards_a_condition_that_can_fail(tally):
     texts = "(SELECT range AS k, IF(range % 2 = 0, range::VARCHAR, 'odd') AS s FROM range(100))"
     evens = "(SELECT range * 2 AS k FROM range(50))"

@@ -77,6 +77,7 @@ static Status fill(Cursor *cursor) {
 }
 
 static Status probe(Cursor *cursor, Batch *out) {
+    if (cursor->flow == FLOW_FINISHED) return STATUS_DONE;
     if (cursor->flow == FLOW_NEEDS_INPUT) {
         Status status = cursor->join->left->ops->next(cursor->left, &cursor->probing);
         if (status == STATUS_DONE && cursor->table->found) {

@@ -250,6 +250,10 @@ Status prober_apply(Prober *prober, const Batch *in, Batch *out, Flow *flow) {
     JoinKind kind = prober->join->kind;
     arena_reset(prober->scratch);
     *out = (Batch){0};
+    if (!table->rows.count && !join_keeps_left(kind)) {
+        *flow = FLOW_FINISHED;
+        return STATUS_OK;
+    }
     if (!prober->has_begun) {
         uint32_t *heads = NULL;
         arena_reset(prober->batch_arena);
