@@ -29,7 +29,8 @@ static Status keep_row(SinkLocal *local, const Batch *in, uint64_t morsel) {
     (void)morsel;
     const Writer *writer = (const Writer *)local;
     OneRow *one = writer->one;
-    if (atomic_fetch_add(&one->row_count, in->row_count) + in->row_count > 1) return one_row_error(writer->error, one->node->one_row.span);
+    if (atomic_fetch_add(&one->row_count, in->row_count) + in->row_count > 1)
+        return one_row_error(writer->error, one->node->one_row.span);
     return batch_copy(one->arena, in, &one->row);
 }
 
