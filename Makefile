@@ -7,7 +7,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 VENV := .venv/installed
 C_FILES := $(shell find include src tests -name '*.[ch]')
-PYTEST = TALLY_BINARY=$(BUILD)/tally .venv/bin/python -m pytest -q $(PYTEST_FLAGS)
+PYTEST = TALLY_BINARY=$(BUILD)/tally .venv/bin/python -m pytest -q -n $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 
 .PHONY: all demo test test-long test-programs lint format bench clean
 
