@@ -29,6 +29,7 @@ static const Setting table[] = {
     {"memory_limit", SETTING_BYTES, offsetof(Settings, memory_limit_bytes), 0},
     {"timezone", SETTING_ZONE, offsetof(Settings, zone), 0},
     {"enable_optimizer", SETTING_FLAG, offsetof(Settings, enable_optimizer), 0},
+    {"merge_distinct_aggregates", SETTING_FLAG, offsetof(Settings, merge_distinct_aggregates), 0},
     {"enable_local_exchange_before_agg", SETTING_FLAG, offsetof(Settings, enable_local_exchange_before_agg), 0},
     {"enable_local_exchange_before_streaming_agg", SETTING_FLAG,
      offsetof(Settings, enable_local_exchange_before_streaming_agg), 0},
@@ -58,6 +59,7 @@ void settings_init(Settings *settings) {
                            .batch_size = BATCH_MAX_ROWS,
                            .memory_limit_bytes = budget_default_limit(),
                            .enable_optimizer = true,
+                           .merge_distinct_aggregates = true,
                            .enable_local_exchange_before_agg = true};
 }
 

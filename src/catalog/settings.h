@@ -9,6 +9,7 @@ typedef struct Settings {
     uint32_t batch_size;
     size_t memory_limit_bytes;
     bool enable_optimizer; /* false leaves only the rules that execution needs */
+    bool merge_distinct_aggregates;
     bool enable_local_exchange_before_agg;
     bool enable_local_exchange_before_streaming_agg;
     bool enable_broadcast_join_force_passthrough;

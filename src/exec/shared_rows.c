@@ -32,7 +32,7 @@ typedef struct Reader {
     const SharedRows *rows;
     Arena *arena;
     const Batch **batches;
-    uint32_t *positions; /* in the batches, of each column */
+    uint32_t *positions; /* in the batches, of each column; NULL for all */
     uint32_t column_count;
 } Reader;
 
@@ -100,6 +100,8 @@ static Status next(ProducerLocal *local, Batch *out) {
     const Reader *reader = cursor->reader;
     if (cursor->next == cursor->end) return STATUS_DONE;
     const Batch *batch = reader->batches[cursor->next++];
+    *out = *batch;
+    if (!reader->positions) return STATUS_OK;
     for (uint32_t i = 0; i < reader->column_count; i++) cursor->columns[i] = batch->columns[reader->positions[i]];
     *out = (Batch){cursor->columns, reader->column_count, batch->row_count};
     return STATUS_OK;
@@ -120,13 +122,16 @@ Sink *shared_rows_sink(SharedRows *rows) { return &rows->sink; }
 
 Status shared_rows_reader_new(const ExecContext *context, SharedRows *rows, const Plan *read, Producer **out) {
     static const ProducerOps ops = {start, attach_cursor, seek, next};
-    const Plan *definition = read->read.with->inputs[1];
     Reader *reader;
     TRY(ARENA_NEW(context->arena, &reader));
-    *reader = (Reader){.base = {&ops}, .rows = rows, .column_count = read->column_count};
+    *reader = (Reader){.base = {&ops}, .rows = rows};
     *out = &reader->base;
+    TRY(arena_new_child(context->arena, &reader->arena));
+    if (!read) return STATUS_OK;
+    const Plan *definition = read->read.with->inputs[1];
+    reader->column_count = read->column_count;
     TRY(ARENA_ARRAY(context->arena, read->column_count, &reader->positions));
     for (uint32_t i = 0; i < read->column_count; i++)
         reader->positions[i] = column_position(definition->columns, definition->column_count, read->read.origins[i]);
-    return arena_new_child(context->arena, &reader->arena);
+    return STATUS_OK;
 }

@@ -1,4 +1,4 @@
-/* exec/shared_rows.h: the rows of a WITH, kept in memory and in order for any number of readers. */
+/* exec/shared_rows.h: rows kept in memory and in order for any number of readers. */
 #pragma once
 
 #include "exec/operator.h"
@@ -9,5 +9,5 @@ MUST_USE Status shared_rows_new(const ExecContext *context, SharedRows **out);
 
 Sink *shared_rows_sink(SharedRows *rows);
 
-/* For a PLAN_READ, whose pipeline waits for the sink's. */
+/* Its pipeline waits for the sink's. It gives the columns of a PLAN_READ or, if `read` is NULL, all. */
 MUST_USE Status shared_rows_reader_new(const ExecContext *context, SharedRows *rows, const Plan *read, Producer **out);

@@ -17,12 +17,6 @@ struct Evaluator {
     Error *error;
 };
 
-typedef struct Compiler {
-    Arena *arena;
-    const Column *layout;
-    uint32_t layout_count;
-} Compiler;
-
 static bool is_long_constant_list(const Expr *expr) {
     if (expr->kind != EXPR_IN || expr->arg_count <= SET_MIN_ITEMS) return false;
     for (uint32_t i = 1; i < expr->arg_count; i++)
@@ -64,7 +58,7 @@ static void mark_condition(Node *node) {
     for (uint32_t i = 0; i < node->expr->arg_count; i++) mark_condition(&node->args[i]);
 }
 
-static Status compile(const Compiler *compiler, const Expr *expr, Node *node) {
+Status node_compile(const Compiler *compiler, const Expr *expr, Node *node) {
     Arena *arena = compiler->arena;
     node->expr = expr;
     uint32_t arg_count = expr->arg_count;
@@ -80,8 +74,10 @@ static Status compile(const Compiler *compiler, const Expr *expr, Node *node) {
         arg_count = 1;
     }
     TRY(ARENA_ZEROS(arena, arg_count, &node->args));
-    for (uint32_t i = 0; i < arg_count; i++) TRY(compile(compiler, expr->args[i], &node->args[i]));
+    for (uint32_t i = 0; i < arg_count; i++) TRY(node_compile(compiler, expr->args[i], &node->args[i]));
     for (uint32_t i = 0; expr->kind == EXPR_CASE && i + 1 < arg_count; i += 2) mark_condition(&node->args[i]);
+    for (uint32_t i = 0; expr->kind == EXPR_BITS && i < arg_count; i++) mark_condition(&node->args[i]);
+    if (expr->kind == EXPR_BITS) TRY(compile_bits(compiler, node));
     node->sole_leaf = find_sole_leaf(node, arg_count);
     if (!node->sole_leaf || node->sole_leaf == node) return STATUS_OK;
     TRY(ARENA_NEW(arena, &node->entries));
@@ -92,7 +88,7 @@ Status evaluator_new(Arena *arena, Error *error, const Expr *expr, const Column 
                      Evaluator **out) {
     TRY(ARENA_NEW(arena, out));
     (*out)->error = error;
-    return compile(&(Compiler){arena, layout, layout_count}, expr, &(*out)->root);
+    return node_compile(&(Compiler){arena, layout, layout_count}, expr, &(*out)->root);
 }
 
 static Status take_field(Arena *arena, const Vector *structs, uint32_t index, Vector *out) {
@@ -192,6 +188,7 @@ static Status evaluate_rows(Node *node, const Input *input, Vector *out) {
         return STATUS_OK;
     case EXPR_CALL: return evaluate_call(node, input, out);
     case EXPR_LENIENT: return evaluate_lenient(node, input, out);
+    case EXPR_BITS: return evaluate_bits(node, input, out);
     case EXPR_IN: return evaluate_in(node, input, out);
     case EXPR_AND:
     case EXPR_OR: return evaluate_junction(node, input, out);

@@ -74,6 +74,12 @@ Status expr_new_junction(Arena *arena, ExprKind kind, const Expr *const *terms, 
     return STATUS_OK;
 }
 
+Status expr_new_bits(Arena *arena, const Expr *const *conditions, uint32_t count, const Expr **out) {
+    assert(count <= 64);
+    return expr_new(
+        arena, &(Expr){.kind = EXPR_BITS, .type = type_of(TYPE_UBIGINT), .args = conditions, .arg_count = count}, out);
+}
+
 bool expr_equal(const Expr *a, const Expr *b) {
     if (a == b) return true;
     if (a->hash != b->hash || a->kind != b->kind || a->arg_count != b->arg_count || !type_equal(a->type, b->type))

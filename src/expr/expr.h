@@ -26,6 +26,7 @@ typedef enum ExprKind {
     EXPR_IN,      /* args[0] among the rest, all of one type */
     EXPR_IS_NULL,
     EXPR_NOT,
+    EXPR_BITS,    /* a UBIGINT, never NULL, whose bit i says whether condition i of up to 64 is true */
     EXPR_LENIENT, /* its condition, or true for the whole input if that fails: for a filter that is applied again */
     /* The rest evaluate an argument only on the rows that earlier ones left undecided, wherever it could fail. */
     EXPR_AND, /* any number of arguments */
@@ -98,6 +99,8 @@ MUST_USE Status expr_new_compare(Arena *arena, CompareOp op, const Expr *left, c
 /* EXPR_AND or EXPR_OR of any number of terms: one gives itself, none gives the constant. */
 MUST_USE Status expr_new_junction(Arena *arena, ExprKind kind, const Expr *const *terms, uint32_t count,
                                   const Expr **out);
+
+MUST_USE Status expr_new_bits(Arena *arena, const Expr *const *conditions, uint32_t count, const Expr **out);
 
 /* Same structure and constants; positions and column names do not count. */
 bool expr_equal(const Expr *a, const Expr *b);

@@ -13,6 +13,8 @@ typedef struct EntryResults {
     Dictionary results;
 } EntryResults;
 
+typedef struct BitsPlan BitsPlan;
+
 typedef struct Node Node;
 struct Node {
     const Expr *expr;
@@ -25,8 +27,18 @@ struct Node {
         Vector constant;            /* EXPR_CONSTANT */
         const ValueSet *set;        /* EXPR_IN over many constants, which then have no nodes */
         const Dictionary *outcomes; /* EXPR_CASE whose results are all constants: one entry a branch */
+        BitsPlan *bits;             /* EXPR_BITS */
     };
 };
+
+typedef struct Compiler {
+    Arena *arena;
+    const Column *layout;
+    uint32_t layout_count;
+} Compiler;
+
+/* `*node` comes zeroed. */
+MUST_USE Status node_compile(const Compiler *compiler, const Expr *expr, Node *node);
 
 /* The rows to evaluate on: at least one. */
 typedef struct Input {
@@ -42,6 +54,10 @@ MUST_USE Status node_evaluate(Node *node, const Input *input, Vector *out);
 
 /* Narrow an input to some of its rows, given by ascending positions in it. */
 MUST_USE Status input_narrow(const Input *input, const uint32_t *positions, uint32_t count, Input *out);
+
+/* expr/bits.c */
+MUST_USE Status compile_bits(const Compiler *compiler, Node *node);
+MUST_USE Status evaluate_bits(Node *node, const Input *input, Vector *out);
 
 /* expr/call.c */
 MUST_USE Status evaluate_call(Node *node, const Input *input, Vector *out);

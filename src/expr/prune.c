@@ -230,6 +230,7 @@ static Status find_bounds(Pruner *pruner, const Expr *expr, Bounds *out) {
     switch (expr->kind) {
     case EXPR_CONSTANT: *out = bounds_of_value(&expr->constant); return STATUS_OK;
     case EXPR_FIELD: return STATUS_OK;
+    case EXPR_BITS: out->no_nulls = true; return STATUS_OK;
     case EXPR_LENIENT: return find_bounds(pruner, expr->args[0], out);
     case EXPR_CALL:
     case EXPR_CAST: return bounds_through_function(pruner, expr, out);

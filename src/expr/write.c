@@ -81,6 +81,7 @@ void expr_write(const Expr *expr, Text *text) {
         text_add_c(text, " IS NULL");
         break;
     case EXPR_NOT: write_infix("NOT ", expr, text); break;
+    case EXPR_BITS: write_arguments("bits", expr, 0, text); break;
     case EXPR_LENIENT: write_arguments("lenient", expr, 0, text); break;
     case EXPR_AND: write_infix("AND", expr, text); break;
     case EXPR_OR: write_infix("OR", expr, text); break;

@@ -200,7 +200,7 @@ static Status merge_streams(Planner *planner, const Ordering *ordering, Plan **p
 
 static bool can_stream(const Plan *node, const SplitMap *map) {
     for (uint32_t i = 0; i < node->aggregate.call_count; i++)
-        if (node->aggregate.calls[i].distinct && !node->aggregate.calls[i].kernel.ignores_duplicates) return false;
+        if (aggregate_call_needs_table(&node->aggregate.calls[i])) return false;
     for (uint32_t i = 0; i < map->key_count; i++) {
         const Expr *key = map->keys[i];
         if (!key || (!physical_is_integer(key->type->physical) && key->type->physical != PHYSICAL_STRING)) return false;

@@ -26,6 +26,7 @@ static const Rule *const rules[] = {
     &rule_compute_once,
     &rule_fold_constants,
     &rule_compare_as_dates,
+    &rule_peel_conditions,
     &rule_filter_marks,
     &rule_factor_or,
     &rule_push_filter,
@@ -50,6 +51,7 @@ static const Rule *const rules[] = {
     &rule_send_join_filters,
     &rule_share_subexpressions,
     &rule_distribute,
+    &rule_assign_distinct_tables,
 };
 
 static Status walk(Planner *planner, const Rule *rule, Plan **node) {

@@ -31,6 +31,8 @@ extern const Rule rule_decorrelate;
 extern const Rule rule_compute_once;
 extern const Rule rule_fold_constants;
 extern const Rule rule_compare_as_dates;
+extern const Rule rule_peel_conditions;
+extern const Rule rule_assign_distinct_tables;
 extern const Rule rule_filter_marks;
 extern const Rule rule_factor_or;
 extern const Rule rule_push_filter;

@@ -60,6 +60,7 @@ static Status count_in_aggregate(Sharing *sharing, const Plan *node) {
     for (uint32_t i = 0; i < node->aggregate.key_count; i++) TRY(count(sharing, node->aggregate.keys[i], true, true));
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
         const AggregateCall *call = &node->aggregate.calls[i];
+        if (aggregate_call_needs_table(call) && call->filter) continue; /* Its table's bits share their own parts. */
         if (call->filter) TRY(count(sharing, call->filter, true, true));
         for (uint32_t j = 0; j < call->arg_count; j++) TRY(count(sharing, call->args[j], !call->filter, true));
     }

@@ -12,7 +12,12 @@ typedef struct AggregateCall {
     const Expr *filter; /* or NULL */
     bool distinct;
     Span span;
+    uint32_t table, bit; /* the optimizer's, for one that needs a table: which, and the bit of its filter or NO_BIT */
 } AggregateCall;
+
+static inline bool aggregate_call_needs_table(const AggregateCall *call) {
+    return call->distinct && call->arg_count && !call->kernel.ignores_duplicates;
+}
 
 typedef struct SortKey {
     const Expr *expr;

@@ -57,6 +57,14 @@ static void write_aggregate(const Plan *node, Text *text) {
         text_add_c(text, i ? ", " : ": ");
         aggregate_call_write(&node->aggregate.calls[i], text);
     }
+    const DistinctTableList *tables = &node->aggregate.tables;
+    uint32_t bit_count = 0, bitmap_count = 0;
+    for (uint32_t i = 0; i < tables->count; i++) {
+        bit_count += tables->items[i].conditions.count;
+        bitmap_count += tables->items[i].bitmap_values != 0;
+    }
+    if (tables->count) text_printf(text, "; distinct_tables=%u condition_bits=%u", tables->count, bit_count);
+    if (bitmap_count) text_printf(text, " bitmaps=%u", bitmap_count);
 }
 
 static void write_sort(const Plan *node, Text *text) {

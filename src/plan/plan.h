@@ -4,6 +4,8 @@
  * pipelines. Each node has one parent. */
 #pragma once
 
+#include "plan/distinct.h"
+#include "plan/grouping_sets.h"
 #include "plan/join.h"
 #include "plan/window.h"
 #include "source/source.h"
@@ -113,7 +115,9 @@ struct Plan {
             AggregateCall *calls;
             uint32_t call_count;
             AggregateHints hints;
-            bool takes_rows;      /* the exchange below must carry rows, not states */
+            GroupingSetList sets;
+            DistinctTableList tables; /* of the step that reads rows */
+            bool takes_rows;          /* the exchange below must carry rows, not states */
             uint64_t morsel_rows; /* if not 0, a direct step takes each morsel by itself, and expects this many rows */
             const SortKey *order; /* of a sorted step: all the keys */
         } aggregate;

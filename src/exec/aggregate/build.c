@@ -39,12 +39,12 @@ static Status build_two_phases(PipelineBuilder *builder, Plan *node, Pipeline **
     Pipeline *input;
     TRY(aggregate_layout_new(&builder->context, first, &layout));
     AggregateScale scale = {builder->context.settings->batch_size, slot_count, plan_row_estimate(first->inputs[0])};
-    TRY(aggregate_operator_new(builder->context.arena, layout, scale, carried, &aggregate));
+    TRY(aggregate_operator_new(&builder->context, layout, scale, carried, &aggregate));
     TRY(build_feed(builder, first, aggregate.input, &input));
-    for (uint32_t i = 0; i < aggregate.relay_count; i++) {
+    for (uint32_t i = 0; i < aggregate.relays.count; i++) {
         Pipeline *relay;
-        TRY(pipelines_add(builder, aggregate.relays[i].producer, NULL, &relay));
-        relay->sink = aggregate.relays[i].sink;
+        TRY(pipelines_add(builder, aggregate.relays.items[i].producer, NULL, &relay));
+        relay->sink = aggregate.relays.items[i].sink;
         relay->sink_profile = &node->profile;
         TRY(pipelines_order(builder, input, relay));
         input = relay;

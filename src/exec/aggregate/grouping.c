@@ -1,5 +1,7 @@
 #include "exec/aggregate/grouping.h"
 
+#include "exec/aggregate/masks.h"
+
 /* A partition's merge should fit in the second-level cache even if every row is its own group. In batches. */
 #define PARTITION_LENGTH 24
 
@@ -23,9 +25,17 @@ Status grouping_new(Arena *arena, const Grouping *described, AggregateScale scal
 
 Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bool no_nulls) {
     bool varies = type->physical == PHYSICAL_STRING || type_is_nested(type);
-    RowField field = {type, .is_in_tail = varies, .has_validity = !no_nulls, .offset = grouping->row_bytes};
-    if (!varies) grouping->row_bytes += physical_bytes(type->physical) + field.has_validity;
+    RowField field = {type, .is_in_tail = varies, .has_validity = !no_nulls, .offset = grouping->row_bytes,
+                      .bytes = physical_bytes(type->physical)};
+    if (!varies) grouping->row_bytes += field.bytes + field.has_validity;
     grouping->rows_have_tails |= varies;
+    return LIST_PUSH(arena, &grouping->row_fields, field);
+}
+
+Status grouping_add_word_input(Arena *arena, Grouping *grouping, uint32_t bit_count) {
+    RowField field = {type_of(TYPE_UBIGINT), .offset = grouping->row_bytes,
+                      .bytes = (size_t)1 << bit_width((bit_count - 1) / 8)};
+    grouping->row_bytes += field.bytes;
     return LIST_PUSH(arena, &grouping->row_fields, field);
 }
 
@@ -33,6 +43,7 @@ Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall call) {
     call.state_offset = grouping->state_bytes;
     grouping->keeps_order |= call.kernel.depends_on_order;
     grouping->state_bytes += call.kernel.state_bytes;
+    TRY(LIST_PUSH(arena, &grouping->feeds[call.feed].calls, grouping->calls.count));
     return LIST_PUSH(arena, &grouping->calls, call);
 }
 
@@ -71,6 +82,7 @@ Status grouping_call_update(const GroupingCall *call, const Workspace *workspace
         TRY(vector_truth(workspace->scratch, &rows->inputs[call->filter], &truth));
         TRY(aggregate_update_narrow(&update, truth));
     }
+    if (rows->wanted) TRY(aggregate_update_narrow(&update, rows->wanted));
     TRY(call->kernel.ops->update(&update));
     arena_rewind(workspace->scratch, mark);
     return STATUS_OK;
@@ -119,10 +131,13 @@ bool keys_are_alike(const Vector *keys, uint32_t key_count, uint32_t row_count) 
 }
 
 Status grouping_update(const Grouping *grouping, const Workspace *workspace, const GroupedRows *rows) {
+    if (rows->feed) return masks_feed(grouping, workspace, rows);
     States states = group_table_states(&workspace->table, 0, 0);
-    for (uint32_t i = 0; i < grouping->calls.count; i++)
-        if (grouping->calls.items[i].feed == rows->feed)
-            TRY(grouping_call_update(&grouping->calls.items[i], workspace, rows, states));
+    for (uint32_t i = 0; i < grouping->feeds->calls.count; i++) {
+        const GroupingCall *call = &grouping->calls.items[grouping->feeds->calls.items[i]];
+        TRY(rows->states ? grouping_call_combine(call, workspace, rows->states, rows->groups, rows->count, states)
+                         : grouping_call_update(call, workspace, rows, states));
+    }
     return STATUS_OK;
 }
 

@@ -5,7 +5,7 @@
  * the table is not reducing the rows, they go to the partitions as they are: a row is smaller than its states.
  *
  * Rows come in feeds, each with its own inputs and its own share of the calls. Feed 0 is the operator's input; the
- * others are the outputs of DISTINCT tables. */
+ * others are the outputs of DISTINCT tables, whose inputs are the values and then the words of their masks. */
 #pragma once
 
 #include "exec/aggregate/key_codec.h"
@@ -14,6 +14,8 @@
 
 #define NO_FILTER UINT32_MAX
 
+typedef LIST_OF(uint32_t) IndexList;
+
 typedef struct GroupingCall {
     AggregateKernel kernel;
     Span span;
@@ -21,8 +23,14 @@ typedef struct GroupingCall {
     const uint32_t *args; /* among the feed's inputs */
     uint32_t arg_count;
     uint32_t filter; /* likewise, or NO_FILTER */
+    uint32_t bit;    /* in a DISTINCT table's feed, of its condition; or NO_BIT */
     size_t state_offset;
 } GroupingCall;
+
+typedef struct Feed {
+    IndexList calls;
+    uint32_t value_count, word_count; /* of a DISTINCT table */
+} Feed;
 
 /* An input of feed 0, and its place in the record of a row that is passed through. */
 typedef struct RowField {
@@ -30,6 +38,7 @@ typedef struct RowField {
     bool is_in_tail;   /* row-encoded, since its size varies; else at `offset` */
     bool has_validity; /* a byte, after the value */
     size_t offset;
+    size_t bytes; /* there: fewer than the type's for a word of few bits */
 } RowField;
 
 /* What one worker leaves for the merge. */
@@ -44,6 +53,7 @@ typedef struct Grouping {
     const KeyColumn *keys;
     uint32_t key_count;
     LIST_OF(GroupingCall) calls;
+    Feed *feeds; /* made by whoever describes it */
     size_t state_bytes;
     LIST_OF(RowField) row_fields;
     size_t row_bytes;
@@ -70,6 +80,9 @@ MUST_USE Status grouping_new(Arena *arena, const Grouping *described, AggregateS
 /* Describe feed 0's next input. `no_nulls` is only a hope. */
 MUST_USE Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bool no_nulls);
 
+/* Likewise a word of a mask, in which only so many low bits can be set. */
+MUST_USE Status grouping_add_word_input(Arena *arena, Grouping *grouping, uint32_t bit_count);
+
 /* The output has the keys, then the calls in the order that they were added. */
 MUST_USE Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall call);
 
@@ -77,6 +90,8 @@ MUST_USE Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall
 typedef struct GroupedRows {
     uint32_t feed;
     const Vector *inputs;
+    const uint8_t *const *states; /* in place of feed 0's inputs: its calls' states for finer groups */
+    const uint8_t *wanted;        /* if set, the mask of the rows that count */
     uint32_t count;
     const uint32_t *groups; /* NULL if all are in `only_group` */
     uint32_t only_group;

@@ -7,6 +7,7 @@
 typedef struct KeyColumn {
     const Type *type;
     Bounds bounds;
+    bool is_mixed; /* several columns take turns in it, so a sample says nothing of the rest */
 } KeyColumn;
 
 /* Shared by all workers. */

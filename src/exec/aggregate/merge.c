@@ -63,10 +63,12 @@ typedef struct MergeProducer {
     Producer producer;
     Grouping *grouping;
     PlanProfile *carried[2];
+    MergeOutput output;
 } MergeProducer;
 
 typedef struct Cursor {
     Merger *merger;
+    MergeOutput output;
     uint32_t partition;
     uint32_t next_share; /* to absorb */
     uint32_t next_group; /* to give out */
@@ -90,6 +92,7 @@ static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
     Arena *state_arena;
     TRY(ARENA_NEW(worker->arena, &cursor));
     TRY(arena_new_child(worker->arena, &state_arena));
+    cursor->output = ((MergeProducer *)producer)->output;
     *out = (ProducerLocal *)cursor;
     return merger_new(((MergeProducer *)producer)->grouping, worker, state_arena, &cursor->merger);
 }
@@ -97,7 +100,7 @@ static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
 static Status seek(ProducerLocal *local, uint64_t morsel) {
     Cursor *cursor = (Cursor *)local;
     Workspace *workspace = &cursor->merger->workspace;
-    *cursor = (Cursor){.merger = cursor->merger, .partition = (uint32_t)morsel};
+    *cursor = (Cursor){.merger = cursor->merger, .output = cursor->output, .partition = (uint32_t)morsel};
     merger_clear(cursor->merger);
     arena_reset(workspace->arena);
     if (cursor->merger->grouping->key_count) return STATUS_OK;
@@ -107,15 +110,20 @@ static Status seek(ProducerLocal *local, uint64_t morsel) {
     return group_table_find_or_add(&workspace->table, &only, &(uint32_t){0});
 }
 
-static Status finish_groups(const Merger *merger, uint32_t first, Batch *out) {
+static Status finish_groups(const Merger *merger, MergeOutput output, uint32_t first, Batch *out) {
     const Grouping *grouping = merger->grouping;
     const Workspace *workspace = &merger->workspace;
-    TRY(ARENA_ARRAY(workspace->scratch, out->column_count, &out->columns));
+    out->column_count = grouping->key_count;
+    TRY(ARENA_ARRAY(workspace->scratch, grouping->key_count + grouping->calls.count + 1, &out->columns));
     TRY(key_decode(grouping->codec, workspace->scratch, &workspace->table, first, out->row_count, out->columns));
     States states = group_table_states(&workspace->table, first, 0);
-    for (uint32_t i = 0; i < grouping->calls.count; i++)
+    for (uint32_t i = 0; (output & MERGE_RESULTS) && i < grouping->calls.count; i++)
         TRY(grouping_call_finish(&grouping->calls.items[i], workspace, states, out->row_count,
-                                 &out->columns[grouping->key_count + i]));
+                                 &out->columns[out->column_count++]));
+    if (!(output & MERGE_STATES)) return STATUS_OK;
+    Vector *addresses = &out->columns[out->column_count++];
+    TRY(vector_new(workspace->scratch, type_of(TYPE_UBIGINT), out->row_count, addresses));
+    for (size_t i = 0; i < out->row_count; i++) ((uint8_t **)addresses->data)[i] = states.base + i * states.stride;
     return STATUS_OK;
 }
 
@@ -123,7 +131,7 @@ static Status next(ProducerLocal *local, Batch *out) {
     Cursor *cursor = (Cursor *)local;
     Merger *merger = cursor->merger;
     const Grouping *grouping = merger->grouping;
-    *out = (Batch){.column_count = grouping->key_count + grouping->calls.count};
+    *out = (Batch){0};
     if (cursor->next_share < grouping->share_count)
         return merger_absorb(merger, &grouping->shares[cursor->next_share++], cursor->partition);
     uint32_t first = cursor->next_group;
@@ -131,13 +139,14 @@ static Status next(ProducerLocal *local, Batch *out) {
     if (!out->row_count) return STATUS_DONE;
     cursor->next_group += out->row_count;
     arena_reset(merger->workspace.scratch);
-    return finish_groups(merger, first, out);
+    return finish_groups(merger, cursor->output, first, out);
 }
 
-Status merge_producer_new(Arena *arena, Grouping *grouping, PlanProfile *const carried[2], Producer **out) {
+Status merge_producer_new(Arena *arena, Grouping *grouping, PlanProfile *const carried[2], MergeOutput output,
+                          Producer **out) {
     static const ProducerOps ops = {start, attach, seek, next};
     MergeProducer *producer;
-    TRY(ARENA_COPY(arena, (&(MergeProducer){{&ops}, grouping, {carried[0], carried[1]}}), 1, &producer));
+    TRY(ARENA_COPY(arena, (&(MergeProducer){{&ops}, grouping, {carried[0], carried[1]}, output}), 1, &producer));
     *out = &producer->producer;
     return STATUS_OK;
 }

@@ -8,7 +8,7 @@
  * merges one as a sample and, if that shrinks it by a third, all the others. */
 #include "exec/aggregate/partial.h"
 
-#include "exec/aggregate/direct.h"
+#include "exec/aggregate/finder.h"
 #include "exec/aggregate/merge.h"
 #include "exec/aggregate/passed_rows.h"
 
@@ -26,11 +26,10 @@ struct Partial {
     const Grouping *grouping;
     Worker *worker;
     Share *share;
-    uint32_t feed;
+    size_t size;    /* of its table, as a number of rows of the batch size */
     bool has_begun; /* the key layout is settled by the first batch, and all below depends on it */
     Workspace workspace;
-    KeyEncoder encoder;
-    DirectIndex direct;
+    GroupFinder finder;
     uint64_t table_rows; /* since it was last emptied */
     uint64_t rows_to_pass;
     bool has_overflowed; /* the last table filled without reducing its rows */
@@ -39,15 +38,14 @@ struct Partial {
     Merger *compactor;
 };
 
-Status partial_new(const Grouping *grouping, Worker *worker, uint32_t slot, uint32_t feed, Partial **out) {
+Status partial_new(const Grouping *grouping, Worker *worker, uint32_t slot, uint32_t sharing, Partial **out) {
     Partial partial = {.grouping = grouping,
                        .worker = worker,
                        .share = &grouping->shares[slot],
-                       .feed = feed,
+                       .size = (grouping->batch_rows + sharing - 1) / sharing,
                        .workspace = {.arena = grouping->shares[slot].pointed_to, .error = worker->error},
                        .compaction_bytes = (size_t)grouping->batch_rows * FIRST_COMPACTION_BYTES};
     TRY(arena_new_child(worker->arena, &partial.workspace.scratch));
-    TRY(direct_index_init(worker->arena, grouping->key_count, &partial.direct));
     return ARENA_COPY(worker->arena, &partial, 1, out);
 }
 
@@ -57,8 +55,9 @@ static Status begin(Partial *partial, const Vector *keys) {
     Share *share = partial->share;
     TRY(key_codec_settle(grouping->codec, keys));
     uint32_t word_count = key_codec_word_count(grouping->codec), bits = grouping->partition_bits;
-    TRY(key_encoder_init(arena, partial->worker->error, grouping->codec, &partial->encoder));
     TRY(group_table_init(arena, word_count, grouping->state_bytes, true, &partial->workspace.table));
+    TRY(group_finder_init(arena, partial->worker->error, grouping->codec, grouping->key_count,
+                          &partial->workspace.table, &partial->finder));
     if (!share->states) {
         RecordShape rows = {word_count, grouping->row_bytes, .has_tail = grouping->rows_have_tails};
         RecordShape states = {word_count, grouping->state_bytes, .is_aligned = true};
@@ -69,33 +68,10 @@ static Status begin(Partial *partial, const Vector *keys) {
     return STATUS_OK;
 }
 
-/* The groups of the listed rows, or of the first `count` if there is no list. */
-static Status hash_rows(Partial *partial, const Vector *keys, const uint32_t *rows, uint32_t count, uint32_t *groups) {
-    Arena *scratch = partial->workspace.scratch;
-    Batch listed = {(Vector *)keys, partial->grouping->key_count, count};
-    KeyBatch encoded;
-    if (rows) TRY(batch_take(scratch, &listed, rows, count, &listed));
-    TRY(key_encode(&partial->encoder, scratch, listed.columns, count, &encoded));
-    return group_table_find_or_add(&partial->workspace.table, &encoded, groups);
-}
-
-static Status find_groups(Partial *partial, const Vector *keys, uint32_t count, uint32_t *groups) {
-    Arena *scratch = partial->workspace.scratch;
-    DirectLookup lookup;
-    TRY(direct_index_look_up(&partial->direct, scratch, keys, count, groups, &lookup));
-    if (!lookup.cells) return hash_rows(partial, keys, NULL, count, groups);
-    if (!lookup.miss_count) return STATUS_OK;
-    uint32_t *missing_groups;
-    TRY(ARENA_ARRAY(scratch, lookup.miss_count, &missing_groups));
-    TRY(hash_rows(partial, keys, lookup.misses, lookup.miss_count, missing_groups));
-    direct_index_learn(&partial->direct, &lookup, missing_groups, count, groups);
-    return STATUS_OK;
-}
-
 static Status pass_rows(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t count) {
     KeyBatch encoded;
     partial->rows_to_pass -= MIN(partial->rows_to_pass, count);
-    TRY(key_encode(&partial->encoder, partial->workspace.scratch, keys, count, &encoded));
+    TRY(key_encode(&partial->finder.encoder, partial->workspace.scratch, keys, count, &encoded));
     return passed_rows_write(partial->grouping, &partial->workspace, &encoded, inputs, partial->share->rows);
 }
 
@@ -130,7 +106,7 @@ static Status sample_shrinks(Partial *partial, bool *shrinks) {
 
 static Status flush_table(Partial *partial) {
     partial->table_rows = 0;
-    partial->direct.is_valid = false;
+    group_finder_forget(&partial->finder);
     return grouping_flush(&partial->workspace, partial->share->states);
 }
 
@@ -165,41 +141,41 @@ static Status compact_if_grown(Partial *partial) {
 static Status empty_table(Partial *partial) {
     bool reduces = partial->table_rows >= (uint64_t)partial->workspace.table.count * MIN_REDUCTION;
     partial->has_overflowed = !reduces;
-    bool may_pass = partial->feed == 0 && !partial->grouping->keeps_order;
-    partial->rows_to_pass = may_pass && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
+    partial->rows_to_pass =
+        !partial->grouping->keeps_order && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
     return flush_table(partial);
 }
 
 static bool table_is_full(const Partial *partial) {
     const GroupTable *table = &partial->workspace.table;
-    size_t batch_rows = partial->grouping->batch_rows;
+    size_t batch_rows = partial->size;
     bool hardly_repeats = partial->table_rows - table->count < table->count / 32;
     return table->count >= batch_rows * (hardly_repeats ? TABLE_EARLY_GROUPS : TABLE_MAX_GROUPS) ||
            (table->count > batch_rows && group_table_bytes(table) >= batch_rows * TABLE_MAX_BYTES);
 }
 
-Status partial_add(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t row_count) {
+Status partial_add(Partial *partial, const Vector *keys, GroupedRows rows) {
     const Grouping *grouping = partial->grouping;
     Arena *scratch = partial->workspace.scratch;
     if (!partial->has_begun) {
         TRY(begin(partial, keys));
-        if (partial->feed > 1) TRY(compact_if_grown(partial)); /* Each earlier feed left its own copy of the groups. */
+        if (rows.feed > 1) TRY(compact_if_grown(partial)); /* Each earlier feed left its own copy of the groups. */
     }
     arena_reset(scratch);
-    GroupedRows rows = {.feed = partial->feed, .inputs = inputs, .count = row_count};
-    if (keys_are_alike(keys, grouping->key_count, row_count)) {
-        TRY(hash_rows(partial, keys, &(uint32_t){0}, 1, &rows.only_group));
-    } else if (partial->rows_to_pass && passed_rows_fit(grouping, inputs)) {
-        TRY(pass_rows(partial, keys, inputs, row_count));
+    bool may_pass = partial->rows_to_pass && !rows.feed && !rows.states;
+    if (!rows.states && keys_are_alike(keys, grouping->key_count, rows.count)) {
+        TRY(group_finder_first(&partial->finder, scratch, keys, &rows.only_group));
+    } else if (may_pass && passed_rows_fit(grouping, rows.inputs)) {
+        TRY(pass_rows(partial, keys, rows.inputs, rows.count));
         return compact_if_grown(partial);
     } else {
         uint32_t *groups;
-        TRY(ARENA_ARRAY(scratch, row_count, &groups));
-        TRY(find_groups(partial, keys, row_count, groups));
+        TRY(ARENA_ARRAY(scratch, rows.count, &groups));
+        TRY(group_finder_all(&partial->finder, scratch, keys, rows.count, groups));
         rows.groups = groups;
     }
     TRY(grouping_update(grouping, &partial->workspace, &rows));
-    partial->table_rows += row_count;
+    partial->table_rows += rows.count;
     if (!table_is_full(partial)) return STATUS_OK;
     TRY(empty_table(partial));
     return compact_if_grown(partial);

@@ -13,10 +13,12 @@ bool passed_rows_fit(const Grouping *grouping, const Vector *inputs) {
     return true;
 }
 
-ALWAYS_INLINE void move_loop(size_t bytes, bool to_records, uint8_t *column, uint8_t *const *payloads, size_t offset,
-                             size_t count) {
+/* A field that is narrower than its column's values holds their low bytes. */
+ALWAYS_INLINE void move_loop(size_t bytes, size_t value_bytes, bool to_records, uint8_t *column,
+                             uint8_t *const *payloads, size_t offset, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        uint8_t *field = payloads[i] + offset, *value = column + i * bytes;
+        uint8_t *field = payloads[i] + offset, *value = column + i * value_bytes;
+        if (!to_records && bytes < value_bytes) memset(value, 0, value_bytes);
         memcpy(to_records ? field : value, to_records ? value : field, bytes);
     }
 }
@@ -24,11 +26,22 @@ ALWAYS_INLINE void move_loop(size_t bytes, bool to_records, uint8_t *column, uin
 ALWAYS_INLINE void move_column(bool to_records, size_t bytes, void *column, uint8_t *const *payloads, size_t offset,
                                size_t count) {
     switch (bytes) {
-    case 1: move_loop(1, to_records, column, payloads, offset, count); break;
-    case 2: move_loop(2, to_records, column, payloads, offset, count); break;
-    case 4: move_loop(4, to_records, column, payloads, offset, count); break;
-    case 8: move_loop(8, to_records, column, payloads, offset, count); break;
-    default: move_loop(16, to_records, column, payloads, offset, count); break;
+    case 1: move_loop(1, 1, to_records, column, payloads, offset, count); break;
+    case 2: move_loop(2, 2, to_records, column, payloads, offset, count); break;
+    case 4: move_loop(4, 4, to_records, column, payloads, offset, count); break;
+    case 8: move_loop(8, 8, to_records, column, payloads, offset, count); break;
+    default: move_loop(16, 16, to_records, column, payloads, offset, count); break;
+    }
+}
+
+ALWAYS_INLINE void move_field(bool to_records, const RowField *field, void *column, uint8_t *const *payloads,
+                              size_t count) {
+    size_t offset = field->offset;
+    switch (field->bytes < physical_bytes(field->type->physical) ? field->bytes : 0) {
+    case 1: move_loop(1, 8, to_records, column, payloads, offset, count); break;
+    case 2: move_loop(2, 8, to_records, column, payloads, offset, count); break;
+    case 4: move_loop(4, 8, to_records, column, payloads, offset, count); break;
+    default: move_column(to_records, field->bytes, column, payloads, offset, count); break;
     }
 }
 
@@ -55,13 +68,12 @@ Status passed_rows_write(const Grouping *grouping, const Workspace *workspace, c
     for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
         const RowField *field = &grouping->row_fields.items[i];
         if (field->is_in_tail) continue;
-        size_t bytes = physical_bytes(field->type->physical);
         Vector flat;
         TRY(vector_flatten(scratch, &inputs[i], &flat));
-        move_column(true, bytes, flat.data, payloads, field->offset, count);
+        move_field(true, field, flat.data, payloads, count);
         if (!field->has_validity) continue;
         if (!flat.valid) TRY(vector_own_validity(scratch, &flat));
-        move_column(true, 1, flat.valid, payloads, field->offset + bytes, count);
+        move_column(true, 1, flat.valid, payloads, field->offset + field->bytes, count);
     }
     if (!grouping->rows_have_tails) return STATUS_OK;
     for (size_t i = 0; i < count; i++) payloads[i] += grouping->row_bytes;
@@ -78,12 +90,11 @@ Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t 
     for (uint32_t i = 0; i < grouping->row_fields.count; i++) {
         const RowField *field = &grouping->row_fields.items[i];
         if (field->is_in_tail) continue;
-        size_t bytes = physical_bytes(field->type->physical);
         TRY(vector_new(scratch, field->type, count, &vectors[i]));
-        move_column(false, bytes, vectors[i].data, (uint8_t *const *)payloads, field->offset, count);
+        move_field(false, field, vectors[i].data, (uint8_t *const *)payloads, count);
         if (!field->has_validity) continue;
         TRY(ARENA_ARRAY(scratch, count, &vectors[i].valid));
-        move_column(false, 1, vectors[i].valid, (uint8_t *const *)payloads, field->offset + bytes, count);
+        move_column(false, 1, vectors[i].valid, (uint8_t *const *)payloads, field->offset + field->bytes, count);
     }
     if (!grouping->rows_have_tails) return STATUS_OK;
     for (size_t i = 0; i < count; i++) payloads[i] += grouping->row_bytes;

@@ -7,6 +7,7 @@
 
 typedef struct PerMorsel {
     Transform transform;
+    ExecContext context;
     const AggregateLayout *layout;
     AggregateScale scale;
 } PerMorsel;
@@ -43,7 +44,10 @@ static Status consume(TransformLocal *state, const Batch *in, Batch *out, Flow *
     if (!local->round) {
         TRY(ARENA_NEW(local->round_arena, &local->round));
         AggregateOperator *aggregate = &local->round->aggregate;
-        TRY(aggregate_operator_new(local->round_arena, local->shared->layout, local->shared->scale,
+        ExecContext context = local->shared->context;
+        context.arena = local->round_arena;
+        context.error = local->worker.error;
+        TRY(aggregate_operator_new(&context, local->shared->layout, local->shared->scale,
                                    (PlanProfile *[2]){NULL, NULL}, aggregate));
         TRY(aggregate->input->ops->attach(aggregate->input, &local->worker, 0, &local->round->input));
     }
@@ -56,11 +60,11 @@ static Status begin_phase(Local *local, Round *round) {
     arena_reset(worker->arena);
     round->input = NULL;
     round->relay = NULL;
-    if (round->next_relay == aggregate->relay_count) {
+    if (round->next_relay == aggregate->relays.count) {
         TRY(producer_start(aggregate->output, worker->error, &round->partition_count));
         return aggregate->output->ops->attach(aggregate->output, worker, &round->output);
     }
-    const Relay *relay = &aggregate->relays[round->next_relay++];
+    const Relay *relay = &aggregate->relays.items[round->next_relay++];
     Pipeline *pipeline;
     TRY(ARENA_NEW(worker->arena, &pipeline));
     pipeline->chain = chain_of(relay->producer, NULL, false);
@@ -102,7 +106,9 @@ static Status drain(TransformLocal *state, Batch *out) {
 
 Status per_morsel_aggregate_new(const ExecContext *context, const Plan *node, Transform **out) {
     static const TransformOps ops = {.attach = attach, .apply = consume, .drain = drain};
-    PerMorsel shared = {.transform = {&ops}, .scale = {context->settings->batch_size, 1, node->aggregate.morsel_rows}};
+    PerMorsel shared = {.transform = {&ops},
+                        .context = *context,
+                        .scale = {context->settings->batch_size, 1, node->aggregate.morsel_rows}};
     TRY(aggregate_layout_new(context, node, &shared.layout));
     return ARENA_COPY(context->arena, &shared, 1, (PerMorsel **)out);
 }

@@ -5,8 +5,8 @@
  * compares them. Word 0 stands for a key that matches nothing, and row 0 for no row. */
 #pragma once
 
-#include "exec/join/ordinals.h"
 #include "exec/join/shape.h"
+#include "vector/ordinals.h"
 
 #define BUCKET_ENTRIES 5
 

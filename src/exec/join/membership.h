@@ -2,8 +2,8 @@
  * integers, and otherwise a Bloom filter. */
 #pragma once
 
-#include "exec/join/ordinals.h"
 #include "expr/expr.h"
+#include "vector/ordinals.h"
 
 typedef struct Membership Membership;
 

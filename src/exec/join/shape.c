@@ -1,7 +1,7 @@
 #include "exec/join/shape.h"
 
-#include "exec/join/ordinals.h"
 #include "plan/join_terms.h"
+#include "vector/ordinals.h"
 
 typedef struct Shaper {
     Arena *arena;

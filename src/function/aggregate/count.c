@@ -35,8 +35,11 @@ static Status count_finish(const AggregateFinish *finish, Vector *out) {
 
 static Status bind_count(AggregateBinding *binding) {
     static const AggregateOps ops = {.update = count_update, .combine = count_combine, .finish = count_finish};
-    binding->kernel = (AggregateKernel){
-        .ops = &ops, .result = type_of(TYPE_BIGINT), .state_bytes = sizeof(int64_t), .reads_only_nulls = true};
+    binding->kernel = (AggregateKernel){.ops = &ops,
+                                        .result = type_of(TYPE_BIGINT),
+                                        .state_bytes = sizeof(int64_t),
+                                        .reads_only_nulls = true,
+                                        .state_is_count = true};
     return STATUS_OK;
 }
 

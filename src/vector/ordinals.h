@@ -1,4 +1,4 @@
-/* exec/join/ordinals.h: numbers of up to 64 bits as unsigned words in the same order. */
+/* vector/ordinals.h: numbers of up to 64 bits as unsigned words in the same order. */
 #pragma once
 
 #include "vector/vector.h"

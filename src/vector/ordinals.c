@@ -1,4 +1,4 @@
-#include "exec/join/ordinals.h"
+#include "vector/ordinals.h"
 
 #include "base/cpu.h"
 

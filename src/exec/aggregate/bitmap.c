@@ -1,0 +1,302 @@
+/* exec/aggregate/bitmap.c: a group's array is cut into pages, which are made when first touched and are the morsels of
+ * the output. */
+#include "exec/aggregate/bitmap.h"
+
+#include <pthread.h>
+
+#include "exec/aggregate/finder.h"
+#include "vector/selection.h"
+
+#define PAGE_MAX_BITS_PER_ROW 128 /* of the batch size */
+#define NO_ROOM UINT32_MAX
+
+typedef _Atomic uint64_t *Page;
+
+struct Bitmap {
+    Producer producer;
+    const DistinctTable *table;
+    const Type *type;
+    uint32_t key_count, batch_rows;
+    uint32_t cell_shift, page_shift; /* log2 of a cell's bits, and of a page's cells */
+    uint32_t pages_per_group;
+    uint64_t presence; /* a bit that every entered value has, if its mask may be empty */
+    Int128 base;       /* the integer in cell 0. The cell after the last value's is NULL's. */
+    Interner *interner;
+    const Dictionary *strings;
+    KeyCodec *codec;
+
+    pthread_mutex_t lock;
+    Arena *arena;
+    GroupTable groups; /* ready once `has_groups` is set */
+    bool has_groups;
+    _Atomic Page *pages;
+};
+
+struct BitmapWriter {
+    Bitmap *bitmap;
+    Worker *worker;
+    bool has_begun;
+    GroupTable table;
+    GroupFinder finder;
+    InternCache strings;
+    Block *first_pages; /* for each of the table's groups so far, or NO_ROOM */
+    uint32_t known_count;
+};
+
+Status bitmap_writer_new(Bitmap *bitmap, Worker *worker, BitmapWriter **out) {
+    BitmapWriter writer = {.bitmap = bitmap, .worker = worker};
+    TRY(arena_new_block(worker->arena, &writer.strings.numbers));
+    TRY(arena_new_block(worker->arena, &writer.first_pages));
+    return ARENA_COPY(worker->arena, &writer, 1, out);
+}
+
+static Status begin(BitmapWriter *writer, const Vector *keys) {
+    const Bitmap *bitmap = writer->bitmap;
+    Worker *worker = writer->worker;
+    TRY(key_codec_settle(bitmap->codec, keys));
+    TRY(group_table_init(worker->arena, key_codec_word_count(bitmap->codec), 0, true, &writer->table));
+    writer->has_begun = true;
+    return group_finder_init(worker->arena, worker->error, bitmap->codec, bitmap->key_count, &writer->table,
+                             &writer->finder);
+}
+
+/* With the lock held. Once the room is used up, groups are still numbered, so that they are known to have none. */
+static Status number_groups(Bitmap *bitmap, const KeyBatch *keys, uint32_t *numbers) {
+    if (!bitmap->has_groups) TRY(group_table_init(bitmap->arena, keys->word_count, 0, true, &bitmap->groups));
+    bitmap->has_groups = true;
+    return group_table_find_or_add(&bitmap->groups, keys, numbers);
+}
+
+static Status learn_new_groups(BitmapWriter *writer, Arena *scratch) {
+    Bitmap *bitmap = writer->bitmap;
+    uint32_t known_count = writer->known_count, count = writer->table.count - known_count;
+    if (!count) return STATUS_OK;
+    KeyBatch keys;
+    TRY(group_table_keys(&writer->table, scratch, known_count, count, &keys));
+    size_t known_bytes = known_count * sizeof(uint32_t), bytes = writer->table.count * sizeof(uint32_t);
+    if (bytes > writer->first_pages->bytes)
+        TRY(block_reserve(scratch->budget, writer->first_pages, 2 * bytes, known_bytes));
+    uint32_t *numbers = (uint32_t *)writer->first_pages->data + known_count;
+    pthread_mutex_lock(&bitmap->lock);
+    Status status = number_groups(bitmap, &keys, numbers);
+    pthread_mutex_unlock(&bitmap->lock);
+    TRY(status);
+    for (uint32_t i = 0; i < count; i++)
+        numbers[i] = numbers[i] < bitmap->table->bitmap_groups ? numbers[i] * bitmap->pages_per_group : NO_ROOM;
+    writer->known_count += count;
+    return STATUS_OK;
+}
+
+static Status find_first_pages(BitmapWriter *writer, Arena *scratch, const Vector *keys, uint32_t count,
+                               uint32_t *out) {
+    if (!writer->has_begun) TRY(begin(writer, keys));
+    bool has_one_key = keys_are_alike(keys, writer->bitmap->key_count, count);
+    TRY(has_one_key ? group_finder_first(&writer->finder, scratch, keys, out)
+                    : group_finder_all(&writer->finder, scratch, keys, count, out));
+    TRY(learn_new_groups(writer, scratch));
+    const uint32_t *first_pages = (const uint32_t *)writer->first_pages->data, only = first_pages[*out];
+    for (size_t i = 0; i < count; i++) out[i] = has_one_key ? only : first_pages[out[i]];
+    return STATUS_OK;
+}
+
+ALWAYS_INLINE void cell_loop(Physical physical, const Bitmap *bitmap, const Vector *flat, uint32_t *restrict cells) {
+    const void *data = flat->data;
+    uint64_t base = (uint64_t)bitmap->base, value_count = bitmap->table->bitmap_values;
+    for (size_t i = 0, count = flat->count; i < count; i++) {
+        uint64_t offset = (uint64_t)integer_load(physical, data, i) - base;
+        cells[i] = offset < value_count ? (uint32_t)offset : NO_ROOM;
+    }
+}
+
+static Status find_cells(BitmapWriter *writer, Arena *scratch, const Vector *values, uint32_t *cells) {
+    const Bitmap *bitmap = writer->bitmap;
+    uint32_t value_count = bitmap->table->bitmap_values;
+    if (bitmap->interner) {
+        TRY(interner_number(bitmap->interner, &writer->strings, scratch, values, cells));
+        for (size_t i = 0; i < values->count; i++) cells[i] = cells[i] < value_count ? cells[i] : NO_ROOM;
+        return STATUS_OK;
+    }
+    Vector flat;
+    TRY(vector_flatten(scratch, values, &flat));
+    switch (flat.type->physical) {
+        INTEGER_CASES(cell_loop, bitmap, &flat, cells);
+    default: UNREACHABLE();
+    }
+    for (size_t i = 0; flat.valid && i < flat.count; i++) cells[i] = flat.valid[i] ? cells[i] : value_count;
+    return STATUS_OK;
+}
+
+static size_t page_words(const Bitmap *bitmap) { return (size_t)1 << (bitmap->page_shift + bitmap->cell_shift - 6); }
+
+NO_INLINE static Page make_page(Bitmap *bitmap, size_t index) {
+    pthread_mutex_lock(&bitmap->lock);
+    Page page = bitmap->pages[index];
+    if (!page && ARENA_ZEROS(bitmap->arena, page_words(bitmap), &page) == STATUS_OK) bitmap->pages[index] = page;
+    pthread_mutex_unlock(&bitmap->lock);
+    return page;
+}
+
+/* Neighbouring rows often share a word, and most find their bits set already: both spare the atomic write. */
+static void set_bits(const Page *places, const uint64_t *bits, uint32_t count) {
+    for (uint32_t i = 0; i < count;) {
+        Page place = places[i];
+        uint64_t wanted = bits[i++];
+        while (i < count && places[i] == place) wanted |= bits[i++];
+        if (~atomic_load_explicit(place, memory_order_relaxed) & wanted)
+            atomic_fetch_or_explicit(place, wanted, memory_order_relaxed);
+    }
+}
+
+Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, const Vector *values, const uint64_t *words,
+                  uint32_t **left_rows, uint32_t *left_count) {
+    Bitmap *bitmap = writer->bitmap;
+    uint32_t count = values->count, placed_count = 0, *first_pages, *cells;
+    uint32_t page_shift = bitmap->page_shift, cell_shift = bitmap->cell_shift, in_page = (1u << page_shift) - 1;
+    uint64_t presence = bitmap->presence, *bits;
+    Page *places;
+    TRY(ARENA_ARRAY(scratch, count, &first_pages));
+    TRY(ARENA_ARRAY(scratch, count, &cells));
+    TRY(ARENA_ARRAY(scratch, count, &places));
+    TRY(ARENA_ARRAY(scratch, count, &bits));
+    TRY(ARENA_ARRAY(scratch, count, left_rows));
+    TRY(find_first_pages(writer, scratch, keys, count, first_pages));
+    TRY(find_cells(writer, scratch, values, cells));
+    *left_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (UNLIKELY(first_pages[i] == NO_ROOM || cells[i] == NO_ROOM)) {
+            (*left_rows)[(*left_count)++] = i;
+            continue;
+        }
+        size_t index = first_pages[i] + (cells[i] >> page_shift), bit = (size_t)(cells[i] & in_page) << cell_shift;
+        Page page = atomic_load_explicit(&bitmap->pages[index], memory_order_acquire);
+        if (UNLIKELY(!page) && !(page = make_page(bitmap, index))) return STATUS_MEMORY;
+        __builtin_prefetch(page + bit / 64);
+        places[placed_count] = page + bit / 64;
+        bits[placed_count++] = ((words ? words[i] : 0) | presence) << bit % 64;
+    }
+    set_bits(places, bits, placed_count);
+    return STATUS_OK;
+}
+
+typedef struct Reader {
+    const Bitmap *bitmap;
+    Arena *scratch;
+    uint32_t group, first_cell;
+    const uint64_t *page;
+    size_t next_word, end_word;
+    uint64_t rest; /* of the word before */
+} Reader;
+
+static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
+    (void)error;
+    Bitmap *bitmap = (Bitmap *)producer;
+    *morsel_count = (uint64_t)MIN(bitmap->groups.count, bitmap->table->bitmap_groups) * bitmap->pages_per_group;
+    if (bitmap->interner) TRY(interner_seal(bitmap->interner, &bitmap->strings));
+    return key_codec_seal(bitmap->codec);
+}
+
+static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
+    Reader reader = {.bitmap = (const Bitmap *)producer};
+    TRY(arena_new_child(worker->arena, &reader.scratch));
+    return ARENA_COPY(worker->arena, &reader, 1, (Reader **)out);
+}
+
+static Status seek(ProducerLocal *local, uint64_t morsel) {
+    Reader *reader = (Reader *)local;
+    const Bitmap *bitmap = reader->bitmap;
+    *reader = (Reader){bitmap, reader->scratch, (uint32_t)(morsel / bitmap->pages_per_group),
+                       (uint32_t)(morsel % bitmap->pages_per_group) << bitmap->page_shift,
+                       .page = (const uint64_t *)bitmap->pages[morsel]};
+    if (reader->page) reader->end_word = page_words(bitmap);
+    return STATUS_OK;
+}
+
+static uint32_t read_cells(Reader *reader, uint32_t *restrict cells, uint64_t *restrict masks) {
+    uint32_t cell_shift = reader->bitmap->cell_shift, count = 0, most = reader->bitmap->batch_rows;
+    uint64_t cell_mask = UINT64_MAX >> (64 - (1u << cell_shift)), rest = reader->rest;
+    size_t next_word = reader->next_word;
+    while (count < most && (rest || next_word < reader->end_word)) {
+        if (!rest) {
+            rest = reader->page[next_word++];
+            continue;
+        }
+        uint32_t bit = (uint32_t)__builtin_ctzll(rest) >> cell_shift << cell_shift;
+        cells[count] = reader->first_cell + (uint32_t)(((next_word - 1) * 64 + bit) >> cell_shift);
+        masks[count++] = rest >> bit & cell_mask & ~reader->bitmap->presence;
+        rest &= ~(cell_mask << bit);
+    }
+    reader->rest = rest;
+    reader->next_word = next_word;
+    return count;
+}
+
+ALWAYS_INLINE void value_loop(Physical physical, Int128 base, const uint32_t *cells, Vector *out) {
+    for (size_t i = 0, count = out->count; i < count; i++) integer_store(physical, out->data, i, base + cells[i]);
+}
+
+static Status values_of(const Bitmap *bitmap, Arena *scratch, const uint32_t *cells, uint32_t count, Vector *out) {
+    if (bitmap->strings) {
+        *out = (Vector){bitmap->type, VECTOR_DICTIONARY, count, .codes = cells, .dictionary = bitmap->strings};
+        return STATUS_OK;
+    }
+    TRY(vector_new(scratch, bitmap->type, count, out));
+    switch (bitmap->type->physical) {
+        INTEGER_CASES(value_loop, bitmap->base, cells, out);
+    default: UNREACHABLE();
+    }
+    if (cells[count - 1] != bitmap->table->bitmap_values) return STATUS_OK;
+    TRY(vector_own_validity(scratch, out));
+    out->valid[count - 1] = 0;
+    return STATUS_OK;
+}
+
+static Status next(ProducerLocal *local, Batch *out) {
+    Reader *reader = (Reader *)local;
+    const Bitmap *bitmap = reader->bitmap;
+    Arena *scratch = reader->scratch;
+    uint32_t *cells, key_count = bitmap->key_count;
+    arena_reset(scratch);
+    out->column_count = key_count + 2;
+    TRY(ARENA_ARRAY(scratch, out->column_count, &out->columns));
+    TRY(ARENA_ARRAY(scratch, bitmap->batch_rows, &cells));
+    Vector *masks = &out->columns[key_count + 1];
+    TRY(vector_new(scratch, type_of(TYPE_UBIGINT), bitmap->batch_rows, masks));
+    out->row_count = masks->count = read_cells(reader, cells, masks->data);
+    if (!out->row_count) return STATUS_DONE;
+    TRY(key_decode(bitmap->codec, scratch, &bitmap->groups, reader->group, 1, out->columns));
+    for (Vector *key = out->columns; key < out->columns + key_count; key++) {
+        TRY(vector_flatten(scratch, key, key));
+        key->kind = VECTOR_CONSTANT;
+        key->count = out->row_count;
+    }
+    return values_of(bitmap, scratch, cells, out->row_count, &out->columns[key_count]);
+}
+
+Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grouping, const KeyColumn *value,
+                  Bitmap **out) {
+    static const ProducerOps ops = {start, attach, seek, next};
+    Bitmap bitmap = {.producer = {&ops},
+                     .table = table,
+                     .type = value->type,
+                     .key_count = grouping->key_count,
+                     .batch_rows = grouping->batch_rows,
+                     .cell_shift = bit_width(distinct_cell_bits(table)) - 1,
+                     .presence = table->takes_all ? UINT64_C(1) << table->conditions.count : 0,
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    uint32_t largest_shift = bit_width((uint64_t)grouping->batch_rows * PAGE_MAX_BITS_PER_ROW) - 1 - bitmap.cell_shift;
+    bitmap.page_shift = MAX(MIN(bit_width(table->bitmap_values), largest_shift), 6 - bitmap.cell_shift);
+    bitmap.pages_per_group = (table->bitmap_values >> bitmap.page_shift) + 1;
+    TRY(arena_new_child(arena, &bitmap.arena));
+    TRY(key_codec_new(arena, grouping->keys, grouping->key_count, &bitmap.codec));
+    TRY(ARENA_ZEROS(arena, (size_t)table->bitmap_groups * bitmap.pages_per_group, &bitmap.pages));
+    if (value->type->id == TYPE_VARCHAR) {
+        Arena *own;
+        TRY(arena_new_child(arena, &own));
+        TRY(interner_new(own, &bitmap.interner));
+    } else if (value->bounds.has_min) {
+        bitmap.base = value->bounds.min.integer;
+    }
+    return ARENA_COPY(arena, &bitmap, 1, out);
+}
+
+Producer *bitmap_producer(Bitmap *bitmap) { return &bitmap->producer; }

@@ -1,0 +1,25 @@
+/* exec/aggregate/bitmap.h: a DISTINCT table as an array of masks for each group, indexed by the value: a dense integer,
+ * or the number of a string. All workers set bits in one copy, so there is nothing to exchange or merge.
+ *
+ * It has room for so many groups and values. A row beyond either is left to the hashed table; the same group and value
+ * always go the same way, so nothing is counted twice, whatever the estimates and statistics said. */
+#pragma once
+
+#include "exec/aggregate/grouping.h"
+
+typedef struct Bitmap Bitmap;
+
+/* `grouping` describes the keys. `value` has the argument's type and bounds. */
+MUST_USE Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grouping, const KeyColumn *value,
+                           Bitmap **out);
+
+typedef struct BitmapWriter BitmapWriter;
+
+MUST_USE Status bitmap_writer_new(Bitmap *bitmap, Worker *worker, BitmapWriter **out);
+
+/* `words` is the one word of the masks, or NULL if there are no conditions. Lists the rows that found no room. */
+MUST_USE Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, const Vector *values,
+                           const uint64_t *words, uint32_t **left_rows, uint32_t *left_count);
+
+/* After the last writer: the keys, the value and a word of the mask, for each value of each group. */
+Producer *bitmap_producer(Bitmap *bitmap);

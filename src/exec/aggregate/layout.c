@@ -1,0 +1,155 @@
+#include "exec/aggregate/layout.h"
+
+#include "base/index.h"
+#include "exec/aggregate/masks.h"
+#include "plan/properties.h"
+
+typedef struct Planning {
+    const ExecContext *context;
+    Arena *arena;
+    AggregateLayout *layout;
+    HashIndex exprs;
+} Planning;
+
+static Status index_expr(Planning *planning, const Expr *expr, uint32_t *out) {
+    ExprList *exprs = &planning->layout->exprs;
+    for (uint32_t cursor = 0; (*out = hash_index_next(&planning->exprs, expr->hash, &cursor)) != INDEX_NONE;)
+        if (!expr->is_volatile && expr_equal(exprs->items[*out], expr)) return STATUS_OK;
+    *out = exprs->count;
+    TRY(hash_index_add(planning->arena, &planning->exprs, expr->hash, *out));
+    return LIST_PUSH(planning->arena, exprs, expr);
+}
+
+static Status append_expr(Planning *planning, const Expr *expr, IndexList *list) {
+    uint32_t index;
+    TRY(index_expr(planning, expr, &index));
+    return LIST_PUSH(planning->arena, list, index);
+}
+
+static Status describe(const Planning *planning, const Expr *expr, KeyColumn *out) {
+    *out = (KeyColumn){.type = expr->type};
+    if (!planning->context->settings->enable_optimizer) return STATUS_OK;
+    return plan_bounds(planning->arena, planning->layout->node->inputs[0], expr, &out->bounds);
+}
+
+/* The expression's place among the plain calls' inputs, adding it if it is new. */
+static Status index_input(Planning *planning, const Expr *expr, uint32_t *out) {
+    AggregateLayout *layout = planning->layout;
+    uint32_t index;
+    TRY(index_expr(planning, expr, &index));
+    for (*out = 0; *out < layout->inputs.count; ++*out)
+        if (layout->inputs.items[*out] == index) return STATUS_OK;
+    KeyColumn column;
+    TRY(describe(planning, expr, &column));
+    TRY(grouping_add_input(planning->arena, &layout->main, expr->type, column.bounds.no_nulls));
+    return LIST_PUSH(planning->arena, &layout->inputs, index);
+}
+
+static Status add_call(Planning *planning, const AggregateCall *call) {
+    Arena *arena = planning->arena;
+    uint32_t *args;
+    TRY(ARENA_ARRAY(arena, call->arg_count, &args));
+    GroupingCall added = {call->kernel, call->span, .args = args, .arg_count = call->arg_count, .filter = NO_FILTER};
+    if (aggregate_call_needs_table(call)) {
+        added.feed = call->table + 1;
+        added.bit = call->bit;
+        for (uint32_t i = 0; i < call->arg_count; i++) args[i] = i;
+    } else {
+        const Expr **exprs;
+        planning->layout->feeds_main = true;
+        TRY(aggregate_call_guard_arguments(arena, call, &exprs));
+        for (uint32_t i = 0; i < call->arg_count; i++) TRY(index_input(planning, exprs[i], &args[i]));
+        if (call->filter) TRY(index_input(planning, call->filter, &added.filter));
+    }
+    return grouping_add_call(arena, &planning->layout->main, added);
+}
+
+/* Integers of different types share a slot as their bits, and so under bounds that are only numbers. */
+static void share_slot(KeyColumn *slot, KeyColumn other) {
+    other.bounds.min.type = other.bounds.max.type = slot->type;
+    slot->bounds = bounds_union(&slot->bounds, &other.bounds);
+    slot->is_mixed = true;
+}
+
+static Status add_table(Planning *planning, uint32_t index) {
+    Arena *arena = planning->arena;
+    AggregateLayout *layout = planning->layout;
+    const DistinctTable *plan = &layout->node->aggregate.tables.items[index];
+    TableLayout *table = &layout->tables[index];
+    table->plan = plan;
+    TRY(describe(planning, plan->args[0], &table->first_value));
+    for (uint32_t first = 0; first < plan->conditions.count; first += 64) {
+        const Expr *word;
+        TRY(expr_new_bits(arena, plan->conditions.items + first, MIN(plan->conditions.count - first, 64), &word));
+        TRY(append_expr(planning, word, &table->words));
+    }
+    layout->main.feeds[index + 1] = (Feed){.value_count = plan->arg_count, .word_count = table->words.count};
+    if (plan->stream < layout->streams.count) {
+        share_slot(layout->streams.items[plan->stream].values, table->first_value);
+    } else {
+        StreamLayout stream = {.value_count = plan->arg_count};
+        TRY(ARENA_ARRAY(arena, plan->arg_count, &stream.values));
+        for (uint32_t i = 0; i < plan->arg_count; i++) TRY(describe(planning, plan->args[i], &stream.values[i]));
+        TRY(LIST_PUSH(arena, &layout->streams, stream));
+    }
+    StreamLayout *stream = &layout->streams.items[plan->stream];
+    table->tag = stream->tables.count;
+    return LIST_PUSH(arena, &stream->tables, index);
+}
+
+static Status describe_masks(const Planning *planning, StreamLayout *stream) {
+    Arena *arena = planning->arena;
+    const AggregateLayout *layout = planning->layout;
+    uint32_t bit_count = 0;
+    for (uint32_t i = 0; i < stream->tables.count; i++) {
+        uint32_t table = stream->tables.items[i];
+        bit_count = MAX(bit_count, layout->tables[table].plan->conditions.count);
+        const IndexList *calls = &layout->main.feeds[table + 1].calls;
+        for (uint32_t j = 0; j < calls->count; j++)
+            stream->described.keeps_order |= layout->main.calls.items[calls->items[j]].kernel.depends_on_order;
+    }
+    TRY(ARENA_ZEROS(arena, 1, &stream->described.feeds));
+    for (; stream->word_count * 64 < bit_count; stream->word_count++) {
+        GroupingCall call = {.kernel = mask_word_kernel(), .arg_count = 1, .filter = NO_FILTER};
+        TRY(ARENA_COPY(arena, &stream->word_count, 1, &call.args));
+        TRY(grouping_add_word_input(arena, &stream->described, MIN(bit_count - stream->word_count * 64, 64)));
+        TRY(grouping_add_call(arena, &stream->described, call));
+    }
+    return STATUS_OK;
+}
+
+static Status add_sets(Arena *arena, AggregateLayout *layout) {
+    const GroupingSetList *sets = &layout->node->aggregate.sets;
+    layout->set_count = MAX(sets->count, 1);
+    TRY(ARENA_ZEROS(arena, layout->set_count, &layout->sets));
+    for (uint32_t i = 0; i < layout->set_count; i++) {
+        SetLayout *set = &layout->sets[i];
+        set->plan = sets->count ? sets->items[i] : (GroupingSet){.parent = FROM_INPUT};
+        for (uint32_t key = 0; key < layout->keys.count; key++)
+            if (grouping_set_has(&set->plan, key)) TRY(LIST_PUSH(arena, &set->keys, key));
+        if (set->plan.parent != FROM_INPUT) TRY(LIST_PUSH(arena, &layout->sets[set->plan.parent].children, i));
+    }
+    return STATUS_OK;
+}
+
+Status aggregate_layout_new(const ExecContext *context, const Plan *node, const AggregateLayout **out) {
+    Arena *arena = context->arena;
+    Planning planning = {.context = context, .arena = arena};
+    uint32_t table_count = node->aggregate.tables.count;
+    TRY(ARENA_NEW(arena, &planning.layout));
+    AggregateLayout *layout = planning.layout;
+    *layout = (AggregateLayout){.node = node, .feeds_main = !table_count, .table_count = table_count};
+    *out = layout;
+    TRY(ARENA_ARRAY(arena, node->aggregate.key_count, &layout->key_columns));
+    TRY(ARENA_ZEROS(arena, table_count, &layout->tables));
+    TRY(ARENA_ZEROS(arena, table_count + 1, &layout->main.feeds));
+    for (uint32_t i = 0; i < node->aggregate.key_count; i++) {
+        TRY(append_expr(&planning, node->aggregate.keys[i], &layout->keys));
+        TRY(describe(&planning, node->aggregate.keys[i], &layout->key_columns[i]));
+    }
+    for (uint32_t i = 0; i < table_count; i++) TRY(add_table(&planning, i));
+    for (uint32_t i = 0; i < node->aggregate.call_count; i++)
+        if (!call_is_grouping(&node->aggregate.calls[i])) TRY(add_call(&planning, &node->aggregate.calls[i]));
+    for (uint32_t i = 0; i < layout->streams.count; i++) TRY(describe_masks(&planning, &layout->streams.items[i]));
+    return add_sets(arena, layout);
+}

@@ -1,0 +1,171 @@
+#include "exec/aggregate/set_tables.h"
+
+/* Of a worker's first-phase tables, no more than this many have their full size. */
+#define FULL_TABLES 4
+
+static Status new_stream(Arena *arena, const StreamLayout *stream, const Grouping *main, AggregateScale scale,
+                         Grouping **out) {
+    Grouping described = stream->described;
+    uint32_t tag_count = stream->tables.count;
+    KeyColumn *keys;
+    TRY(ARENA_ARRAY(arena, main->key_count + 1 + stream->value_count, &keys));
+    for (uint32_t i = 0; i < main->key_count; i++) keys[described.key_count++] = main->keys[i];
+    if (tag_count > 1) {
+        const Type *type = type_of(TYPE_UINTEGER);
+        Bounds bounds = {.no_nulls = true,
+                         .has_min = true,
+                         .has_max = true,
+                         .min = value_integer(type, 0),
+                         .max = value_integer(type, tag_count - 1)};
+        keys[described.key_count++] = (KeyColumn){.type = type, .bounds = bounds};
+    }
+    for (uint32_t i = 0; i < stream->value_count; i++) keys[described.key_count++] = stream->values[i];
+    described.keys = keys;
+    scale.row_estimate = scale.row_estimate > UINT64_MAX / tag_count ? UINT64_MAX : scale.row_estimate * tag_count;
+    /* Values come out by partition, so one is all that keeps them in the order in which they were first seen. */
+    if (described.keeps_order && scale.row_estimate <= (uint64_t)BATCH_MAX_ROWS * 32) scale.row_estimate = 0;
+    return grouping_new(arena, &described, scale, out);
+}
+
+Status set_tables_init(Arena *arena, const AggregateLayout *layout, const SetLayout *set, AggregateScale scale,
+                       SetTables *out) {
+    Grouping described = layout->main;
+    KeyColumn *keys;
+    *out = (SetTables){.layout = layout, .set = set};
+    TRY(ARENA_ARRAY(arena, set->keys.count, &keys));
+    for (uint32_t i = 0; i < set->keys.count; i++) keys[i] = layout->key_columns[set->keys.items[i]];
+    described.keys = keys;
+    described.key_count = set->keys.count;
+    TRY(grouping_new(arena, &described, scale, &out->main));
+    TRY(ARENA_ARRAY(arena, layout->streams.count, &out->streams));
+    for (uint32_t i = 0; i < layout->streams.count; i++)
+        TRY(new_stream(arena, &layout->streams.items[i], out->main, scale, &out->streams[i]));
+    TRY(ARENA_ZEROS(arena, layout->table_count, &out->bitmaps));
+    for (uint32_t i = 0; i < layout->table_count; i++) {
+        const TableLayout *table = &layout->tables[i];
+        if (table->plan->bitmap_values)
+            TRY(bitmap_new(arena, table->plan, out->main, &table->first_value, &out->bitmaps[i]));
+    }
+    return STATUS_OK;
+}
+
+/* Each part is made when it is first needed. */
+struct SetWriter {
+    const SetTables *tables;
+    Worker *worker;
+    uint32_t slot;
+    Partial **partials; /* for the main grouping, then for each DISTINCT table */
+    BitmapWriter **bitmaps;
+};
+
+Status set_writer_new(const SetTables *tables, Worker *worker, uint32_t slot, SetWriter **out) {
+    SetWriter writer = {.tables = tables, .worker = worker, .slot = slot};
+    TRY(ARENA_ZEROS(worker->arena, tables->layout->table_count + 1, &writer.partials));
+    TRY(ARENA_ZEROS(worker->arena, tables->layout->table_count, &writer.bitmaps));
+    return ARENA_COPY(worker->arena, &writer, 1, out);
+}
+
+static Status open_partial(SetWriter *writer, uint32_t index, const Grouping *grouping) {
+    if (writer->partials[index]) return STATUS_OK;
+    const AggregateLayout *layout = writer->tables->layout;
+    uint32_t share = index ? (layout->table_count + FULL_TABLES - 1) / FULL_TABLES : 1;
+    return partial_new(grouping, writer->worker, writer->slot, share, &writer->partials[index]);
+}
+
+/* The set's own keys, with room for `extra` columns after them. */
+static Status own_keys(const SetWriter *writer, Arena *scratch, const Vector *keys, uint32_t extra, Vector **out) {
+    const IndexList *own = &writer->tables->set->keys;
+    TRY(ARENA_ARRAY(scratch, own->count + extra, out));
+    for (uint32_t i = 0; i < own->count; i++) (*out)[i] = keys[own->items[i]];
+    return STATUS_OK;
+}
+
+static Status add_to_main(SetWriter *writer, Arena *scratch, const Vector *keys, GroupedRows rows) {
+    Vector *own;
+    TRY(open_partial(writer, 0, writer->tables->main));
+    TRY(own_keys(writer, scratch, keys, 0, &own));
+    return partial_add(writer->partials[0], own, rows);
+}
+
+Status set_writer_add_plain(SetWriter *writer, Arena *scratch, const Vector *keys, const Vector *inputs,
+                            uint32_t count) {
+    return add_to_main(writer, scratch, keys, (GroupedRows){.inputs = inputs, .count = count});
+}
+
+Status set_writer_add_states(SetWriter *writer, Arena *scratch, const Vector *keys, const uint8_t *const *states,
+                             uint32_t count) {
+    return add_to_main(writer, scratch, keys, (GroupedRows){.states = states, .count = count});
+}
+
+Status set_writer_feed_calls(SetWriter *writer, Arena *scratch, const DistinctRows *rows) {
+    const Feed *feed = &writer->tables->main->feeds[rows->table + 1];
+    Vector *inputs;
+    TRY(ARENA_ARRAY(scratch, feed->value_count + feed->word_count, &inputs));
+    for (uint32_t i = 0; i < feed->value_count; i++) inputs[i] = rows->values[i];
+    for (uint32_t i = 0; i < feed->word_count; i++) inputs[feed->value_count + i] = rows->words[i];
+    return add_to_main(writer, scratch, rows->keys,
+                       (GroupedRows){.feed = rows->table + 1, .inputs = inputs, .count = rows->count});
+}
+
+/* Put the tag and the values after the keys, in the stream's types, and fill up the mask with empty words. */
+static Status complete_columns(Arena *scratch, const StreamLayout *stream, const TableLayout *table,
+                               const DistinctRows *rows, Batch *keys, Batch *words) {
+    Value tag = value_integer(type_of(TYPE_UINTEGER), table->tag), empty = value_integer(type_of(TYPE_UBIGINT), 0);
+    if (stream->tables.count > 1)
+        TRY(vector_constant(scratch, &tag, rows->count, &keys->columns[keys->column_count++]));
+    for (uint32_t i = 0; i < stream->value_count; i++) {
+        Vector *value = &keys->columns[keys->column_count++];
+        *value = rows->values[i];
+        if (type_equal(value->type, stream->values[i].type)) continue;
+        TRY(vector_flatten(scratch, value, value));
+        value->type = stream->values[i].type;
+    }
+    TRY(ARENA_ARRAY(scratch, stream->word_count, &words->columns));
+    for (; words->column_count < stream->word_count; words->column_count++) {
+        Vector *word = &words->columns[words->column_count];
+        if (words->column_count < table->words.count)
+            *word = rows->words[words->column_count];
+        else
+            TRY(vector_constant(scratch, &empty, rows->count, word));
+    }
+    return STATUS_OK;
+}
+
+Status set_writer_enter(SetWriter *writer, Arena *scratch, const DistinctRows *rows) {
+    const SetTables *tables = writer->tables;
+    const TableLayout *table = &tables->layout->tables[rows->table];
+    const StreamLayout *stream = &tables->layout->streams.items[table->plan->stream];
+    Batch keys = {.column_count = tables->main->key_count, .row_count = rows->count},
+          words = {.row_count = rows->count};
+    uint32_t *left_rows = NULL, left_count = rows->count;
+    TRY(own_keys(writer, scratch, rows->keys, 1 + stream->value_count, &keys.columns));
+    if (tables->bitmaps[rows->table]) {
+        BitmapWriter **bitmap = &writer->bitmaps[rows->table];
+        if (!*bitmap) TRY(bitmap_writer_new(tables->bitmaps[rows->table], writer->worker, bitmap));
+        TRY(bitmap_add(*bitmap, scratch, keys.columns, rows->values, table->words.count ? rows->words->data : NULL,
+                       &left_rows, &left_count));
+        if (!left_count) return STATUS_OK;
+    }
+    TRY(complete_columns(scratch, stream, table, rows, &keys, &words));
+    if (left_count < rows->count) {
+        TRY(batch_take(scratch, &keys, left_rows, left_count, &keys));
+        TRY(batch_take(scratch, &words, left_rows, left_count, &words));
+    }
+    TRY(open_partial(writer, rows->table + 1, tables->streams[table->plan->stream]));
+    return partial_add(writer->partials[rows->table + 1], keys.columns,
+                       (GroupedRows){.inputs = words.columns, .count = left_count});
+}
+
+bool set_writer_is_reducing(const SetWriter *writer) {
+    const Partial *main = writer->partials[0];
+    if (main) return partial_is_reducing(main);
+    for (uint32_t i = 1; i <= writer->tables->layout->table_count; i++)
+        if (writer->partials[i] && !partial_is_reducing(writer->partials[i])) return false;
+    return true;
+}
+
+Status set_writer_finish(SetWriter *writer) {
+    for (uint32_t i = 0; i <= writer->tables->layout->table_count; i++)
+        if (writer->partials[i]) TRY(partial_finish(writer->partials[i]));
+    return STATUS_OK;
+}

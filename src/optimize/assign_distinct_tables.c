@@ -1,0 +1,134 @@
+/* optimize/assign_distinct_tables.c: one table for each argument of DISTINCT calls, and one bit for each condition.
+ *     Aggregate: count(DISTINCT u) FILTER (a), sum(DISTINCT u) FILTER (b), count(DISTINCT v)
+ *         =>  distinct_tables=2 condition_bits=2
+ * Tables of one physical type share a stream. One whose values are dense integers or come from small dictionaries gets
+ * a bitmap, if the groups look few. Without merge_distinct_aggregates, every call has a table and a stream to itself.
+ */
+#include "base/hash.h"
+#include "base/index.h"
+#include "optimize/estimate.h"
+#include "optimize/rule.h"
+#include "plan/properties.h"
+
+#define BITMAP_MAX_GROUPS 4096
+#define BITMAP_MAX_STRINGS 32768
+#define BITMAP_BITS_PER_ROW 16 /* as expected; a hashed row takes eight times that */
+#define BITMAP_SLACK 4         /* for groups that were not expected, and strings */
+
+typedef struct Assignment {
+    Planner *planner;
+    Plan *node;
+    HashIndex tables; /* by arguments */
+    HashIndex bits;   /* by table and condition */
+} Assignment;
+
+static bool has_arguments(const DistinctTable *table, const AggregateCall *call) {
+    bool same = table->arg_count == call->arg_count;
+    for (uint32_t i = 0; same && i < call->arg_count; i++)
+        same = !call->args[i]->is_volatile && expr_equal(table->args[i], call->args[i]);
+    return same;
+}
+
+static Status find_table(Assignment *assignment, AggregateCall *call) {
+    Arena *arena = assignment->planner->arena;
+    DistinctTableList *tables = &assignment->node->aggregate.tables;
+    for (uint32_t cursor = 0;
+         (call->table = hash_index_next(&assignment->tables, call->args[0]->hash, &cursor)) != INDEX_NONE;)
+        if (has_arguments(&tables->items[call->table], call)) return STATUS_OK;
+    call->table = tables->count;
+    if (assignment->planner->settings->merge_distinct_aggregates)
+        TRY(hash_index_add(arena, &assignment->tables, call->args[0]->hash, call->table));
+    return LIST_PUSH(arena, tables, (DistinctTable){.args = call->args, .arg_count = call->arg_count});
+}
+
+static Status find_bit(Assignment *assignment, AggregateCall *call) {
+    DistinctTable *table = &assignment->node->aggregate.tables.items[call->table];
+    call->bit = NO_BIT;
+    table->takes_all |= !call->filter;
+    if (!call->filter) return STATUS_OK;
+    uint64_t hash = hash_combine(call->filter->hash, call->table);
+    for (uint32_t cursor = 0; (call->bit = hash_index_next(&assignment->bits, hash, &cursor)) != INDEX_NONE;)
+        if (call->bit < table->conditions.count && !call->filter->is_volatile &&
+            expr_equal(table->conditions.items[call->bit], call->filter))
+            return STATUS_OK;
+    call->bit = table->conditions.count;
+    TRY(hash_index_add(assignment->planner->arena, &assignment->bits, hash, call->bit));
+    return LIST_PUSH(assignment->planner->arena, &table->conditions, call->filter);
+}
+
+/* The shared slot holds the bits of a value, so types that read them differently can share it. Text is kept apart from
+ * other bytes, since it is grouped on the promise of being UTF-8. */
+static bool can_share(const DistinctTable *a, const DistinctTable *b) {
+    const Type *x = a->args[0]->type, *y = b->args[0]->type;
+    if (a->arg_count > 1 || b->arg_count > 1) return false;
+    return physical_is_integer(x->physical) ? x->physical == y->physical : type_equal(x, y);
+}
+
+static Status assign_streams(const Assignment *assignment) {
+    const DistinctTableList *tables = &assignment->node->aggregate.tables;
+    bool merges = assignment->planner->settings->merge_distinct_aggregates;
+    LIST_OF(const DistinctTable *) firsts = {0};
+    for (DistinctTable *table = tables->items; table < tables->items + tables->count; table++) {
+        table->stream = merges && table->arg_count == 1 ? 0 : firsts.count;
+        while (table->stream < firsts.count && !can_share(firsts.items[table->stream], table)) table->stream++;
+        if (table->stream == firsts.count) TRY(LIST_PUSH(assignment->planner->arena, &firsts, table));
+    }
+    return STATUS_OK;
+}
+
+/* The room that a bitmap would need for the expression's values; 0 if it can have none. */
+static Status count_values(Arena *arena, const Plan *input, const Expr *expr, double *out) {
+    *out = 0;
+    if (expr->type->id == TYPE_VARCHAR) {
+        Spread spread;
+        TRY(estimate_spread(arena, input, expr, &spread));
+        if (spread.distinct <= BITMAP_MAX_STRINGS && spread.distinct * 16 <= spread.table_rows)
+            *out = spread.distinct * BITMAP_SLACK;
+    } else if (physical_is_integer(expr->type->physical) && expr->type->physical != PHYSICAL_I128) {
+        Bounds bounds;
+        TRY(plan_bounds(arena, input, expr, &bounds));
+        if (bounds.has_min && bounds.has_max) *out = (double)(bounds.max.integer - bounds.min.integer) + 1;
+    }
+    return STATUS_OK;
+}
+
+static Status choose_bitmaps(const Assignment *assignment) {
+    Arena *arena = assignment->planner->arena;
+    const Plan *node = assignment->node;
+    Plan *input = node->inputs[0];
+    double groups, rows;
+    TRY(estimate_groups(arena, input, node->aggregate.keys, node->aggregate.key_count, &groups));
+    TRY(estimate_rows(arena, input, &rows));
+    if (node->aggregate.morsel_rows || groups * BITMAP_SLACK > BITMAP_MAX_GROUPS) return STATUS_OK;
+    for (uint32_t i = 0; i < node->aggregate.tables.count; i++) {
+        DistinctTable *table = &node->aggregate.tables.items[i];
+        double values = 0;
+        if (table->arg_count == 1 && distinct_cell_bits(table) <= 64)
+            TRY(count_values(arena, input, table->args[0], &values));
+        double room = rows * BITMAP_BITS_PER_ROW / (values * distinct_cell_bits(table));
+        if (values < 1 || values > UINT32_MAX / 2 || room < groups) continue;
+        table->bitmap_values = (uint32_t)values;
+        table->bitmap_groups = (uint32_t)MIN(room * BITMAP_SLACK, BITMAP_MAX_GROUPS);
+    }
+    return STATUS_OK;
+}
+
+static Status assign_distinct_tables(Planner *planner, Plan **place) {
+    Plan *node = *place;
+    if (node->kind != PLAN_AGGREGATE || node->aggregate.step == AGGREGATE_FINAL) return STATUS_OK;
+    Assignment assignment = {.planner = planner, .node = node};
+    bool keeps_order = false;
+    for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
+        AggregateCall *call = &node->aggregate.calls[i];
+        if (!aggregate_call_needs_table(call)) continue;
+        keeps_order |= call->kernel.depends_on_order;
+        TRY(find_table(&assignment, call));
+        TRY(find_bit(&assignment, call));
+    }
+    if (!node->aggregate.tables.count) return STATUS_OK;
+    TRY(assign_streams(&assignment));
+    return planner->settings->enable_optimizer && !keeps_order ? choose_bitmaps(&assignment) : STATUS_OK;
+}
+
+const Rule rule_assign_distinct_tables = {
+    .name = "assign_distinct_tables", .order = RULE_TOP_DOWN, .required = true, .apply = assign_distinct_tables};
