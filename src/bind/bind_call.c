@@ -64,6 +64,7 @@ static const SpecialForm special_forms[] = {
     {"isnull", NULL, "isnull(value)", 1, 1, bind_is_null},
     {"isnotnull", NULL, "isnotnull(value)", 1, 1, bind_is_not_null},
     {"struct_extract", NULL, "struct_extract(struct, name)", 2, 2, bind_field_call},
+    {"grouping", "grouping_id", "grouping(key, ...)", 0, UINT32_MAX, bind_grouping},
     {"current_setting", NULL, "current_setting(name)", 1, 1, bind_current_setting},
 };
 

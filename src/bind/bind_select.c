@@ -13,6 +13,7 @@
  *
  * A subquery is joined just below the first operator that reads it. The select list is bound first, since every other
  * clause may use its aliases. */
+#include "bind/group_sets.h"
 #include "bind/window.h"
 #include "plan/compose.h"
 
@@ -97,35 +98,53 @@ static Status find_item(Select *s, const Ast *ast, const char *clause_name, uint
     return STATUS_OK;
 }
 
-static Status bind_group_key(Select *s, const Ast *ast) {
+static Status use_item_as_key(Select *s, uint32_t position, Span span, SelectItem *out) {
     Binder *b = s->binder;
+    SelectItem *item = &s->list.items.items[position];
+    uint32_t roles = expr_roles(b, item->expr);
+    if (roles & (ROLE_AGGREGATE | ROLE_WINDOW))
+        return error_at(b->error, STATUS_BIND, span, "%s are not allowed in GROUP BY",
+                        roles & ROLE_WINDOW ? "window functions" : "aggregates");
+    if (s->ast->has_grouping_sets && !item->expr->has_columns && !item->expr->is_volatile) {
+        TRY(group_sets_name_constant(b, &s->grouping, item));
+        s->outputs.exprs.items[position] = item->expr;
+    }
+    *out = *item;
+    return STATUS_OK;
+}
+
+static Status bind_group_key(Select *s, const Ast *ast, SelectItem *out) {
     uint32_t position;
     TRY(find_item(s, ast, "GROUP BY", &position));
     Found found = ast->kind == AST_NAME ? scope_find_column(&s->scope, (Str){0}, ast->text) : (Found){0};
-    if (position != INDEX_NONE && (!found.relation || found.rival)) {
-        const SelectItem *item = &s->list.items.items[position];
-        uint32_t roles = expr_roles(b, item->expr);
-        if (roles & (ROLE_AGGREGATE | ROLE_WINDOW))
-            return error_at(b->error, STATUS_BIND, ast->span, "%s are not allowed in GROUP BY",
-                            roles & ROLE_WINDOW ? "window functions" : "aggregates");
-        return grouping_add_key(b, &s->grouping, item->expr, item->name);
-    }
+    if (position != INDEX_NONE && (!found.relation || found.rival)) return use_item_as_key(s, position, ast->span, out);
     Clause clause = clause_of(s, "GROUP BY", 0);
-    const Expr *key;
-    TRY(bind_expr(&clause, ast, &key));
-    Str name;
-    TRY(ast_text(b->arena, ast, &name));
-    return grouping_add_key(b, &s->grouping, key, key->kind == EXPR_COLUMN ? key->column.name : name);
+    TRY(bind_expr(&clause, ast, &out->expr));
+    position = out->expr->has_columns ? INDEX_NONE : expr_set_find(&s->outputs, out->expr);
+    if (position != INDEX_NONE) return use_item_as_key(s, position, ast->span, out);
+    TRY(group_sets_find_constant(s->binder, &s->grouping, &out->expr));
+    if (out->expr->kind != EXPR_COLUMN) return ast_text(s->binder->arena, ast, &out->name);
+    out->name = out->expr->column.name;
+    return STATUS_OK;
 }
 
 static Status bind_group_by(Select *s) {
-    for (uint32_t i = 0; i < s->ast->group_by.count; i++) TRY(bind_group_key(s, s->ast->group_by.items[i]));
+    Binder *b = s->binder;
+    AstList asts = {0};
+    LIST_OF(SelectItem) keys = {0};
+    TRY(groups_list_keys(b->arena, &s->ast->declared_keys, &asts));
+    TRY(groups_list_keys(b->arena, &s->ast->group_by, &asts));
+    for (uint32_t i = 0; i < asts.count; i++) {
+        SelectItem key = {0};
+        TRY(bind_group_key(s, asts.items[i], &key));
+        TRY(LIST_PUSH(b->arena, &keys, key));
+    }
     for (uint32_t i = 0; s->ast->group_by_all && i < s->list.items.count; i++) {
         const SelectItem *item = &s->list.items.items[i];
-        if ((expr_roles(s->binder, item->expr) & (ROLE_INPUT | ROLE_AGGREGATE | ROLE_WINDOW)) == ROLE_INPUT)
-            TRY(grouping_add_key(s->binder, &s->grouping, item->expr, item->name));
+        if ((expr_roles(b, item->expr) & (ROLE_INPUT | ROLE_AGGREGATE | ROLE_WINDOW)) == ROLE_INPUT)
+            TRY(LIST_PUSH(b->arena, &keys, *item));
     }
-    return STATUS_OK;
+    return group_sets_bind(b, s->ast, keys.items, keys.count, &s->grouping);
 }
 
 /* In SELECT sum(n) AS n ... HAVING n > 1, the name is the alias, though a column has it too. */
@@ -227,8 +246,8 @@ static Status bind_clauses(Select *s) {
 }
 
 static bool is_aggregate_query(const Select *s) {
-    return s->grouping.calls.count || s->grouping.key_columns.count || s->having ||
-           (s->ast->has_group_by && !s->ast->group_by_all);
+    return s->grouping.calls.count || s->grouping.uses.count || s->grouping.key_columns.count || s->having ||
+           s->ast->group_by.count;
 }
 
 static Status plan_outputs(Select *s, Plan **plan) {
@@ -237,8 +256,7 @@ static Status plan_outputs(Select *s, Plan **plan) {
     Level level = {.binder = b, .plan = plan};
     TRY(level_filter(&level, s->where));
     if (is_aggregate_query(s)) {
-        TRY(grouping_plan(b, &s->grouping, plan));
-        (*plan)->aggregate.hints = s->hints.aggregate;
+        TRY(group_sets_plan(b, &s->grouping, s->hints.aggregate, plan));
         level.grouping = &s->grouping;
         TRY(level_filter(&level, s->having));
     }

@@ -86,6 +86,13 @@ typedef struct ExprSet {
     HashIndex hashes;
 } ExprSet;
 
+/* A call of grouping(). */
+typedef struct GroupingUse {
+    const Ast *ast;
+    ExprList args;
+    Column column;
+} GroupingUse;
+
 /* One SELECT's group keys and aggregates. */
 typedef struct Grouping {
     ExprSet keys;
@@ -93,6 +100,12 @@ typedef struct Grouping {
     LIST_OF(AggregateCall) calls;
     ColumnList call_columns;
     HashIndex call_hashes;
+    GroupingSetList sets;
+    ExprSet written_keys; /* in the order of GROUP BY */
+    ExprSet constants;    /* that are keys of sets, and the columns that stand for them */
+    ColumnList constant_columns;
+    LIST_OF(GroupingUse) uses;
+    HashIndex use_hashes;
 } Grouping;
 
 /* The subqueries in one SELECT's expressions. */
@@ -265,6 +278,9 @@ MUST_USE Status grouping_add_key(Binder *b, Grouping *grouping, const Expr *key,
 /* Make an expression read the aggregate's output. Fails if it needs an input column that is not a key. */
 MUST_USE Status grouping_lift(Binder *b, const Grouping *grouping, const Expr **expr);
 MUST_USE Status grouping_plan(Binder *b, Grouping *grouping, Plan **plan);
+
+/* group_sets.c */
+MUST_USE Status bind_grouping(const Clause *clause, const Ast *ast, const Expr **out);
 
 /* partition_filter.c: `name` is the source's in the query. */
 MUST_USE Status bind_partition_filter(Binder *b, const Source *source, Str name, const Reader *reader,

@@ -6,8 +6,8 @@
  *
  * The search starts at the SELECT that reads the source and moves outwards, following the partition columns through
  * each select list. It must stop at a SELECT whose result, filtered by such a column, differs from its result over the
- * filtered input: one with LIMIT, OFFSET, DISTINCT ON or a window. Within a FROM it stops at a join that may pad the
- * source's columns with NULLs or chooses among its rows, where dropping one row brings out another. */
+ * filtered input: one with LIMIT, OFFSET, DISTINCT ON, a window or grouping sets. Within a FROM it stops at a join that
+ * may pad the source's columns with NULLs or chooses among its rows, where dropping one row brings out another. */
 #include "bind/binder.h"
 
 /* Append conditions that `condition` implies: (p = 1 AND x) OR (p = 2 AND y) implies p = 1 OR p = 2. */
@@ -193,6 +193,7 @@ static Status collect_outwards(Binder *b, const Reader *reader, Relation relatio
         TRY(collect_from_joins(&clause, reader, conditions, &passes));
         if (!passes) break;
         if (select->where) TRY(collect_implied(&clause, select->where, conditions));
+        if (select->has_grouping_sets) break;
         if (select->having && !aliases_hide_column(select, &scope))
             TRY(collect_implied(&clause, select->having, conditions));
 

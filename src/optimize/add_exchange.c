@@ -6,6 +6,8 @@
  * needs the same of its partitions, a partitioned join of both its sides, and a limit needs all rows in one. A sort
  * needs nothing: it divides its input by range itself.
  *
+ * No one distribution suits all of an aggregate's grouping sets, so it always has an exchange of its own.
+ *
  * list(x) and its like take rows in the order of their input where that has one, or is too small to gain from threads.
  */
 #include "optimize/estimate.h"
@@ -59,9 +61,10 @@ static Status exchange_for_aggregate(Planner *planner, Plan *node) {
     if (node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.morsel_rows) return STATUS_OK;
     bool is_together = false, is_ordered;
     TRY(needs_order(planner->arena, node, &is_ordered));
-    node->aggregate.takes_rows = is_ordered || node->aggregate.hints.skips_partial;
+    node->aggregate.takes_rows = is_ordered || (node->aggregate.hints.skips_partial && !node->aggregate.sets.count);
     if (is_ordered) return gather(planner, input);
     if (!key_count) return exchange(planner, EXCHANGE_GATHER, NULL, 0, input);
+    if (node->aggregate.sets.count) return exchange(planner, EXCHANGE_HASH, keys, key_count, input);
     TRY(uses_earlier_exchange(planner, node, &is_together));
     if (!is_together && node->aggregate.hints.is_partitioned) return STATUS_OK;
     if (is_together || node->aggregate.takes_rows)

@@ -71,7 +71,8 @@ static Status add_local_exchange(Planner *planner, Plan **place) {
     case PLAN_AGGREGATE:
         if (node->aggregate.step == AGGREGATE_FINAL) return exchange_for_partial(planner, node->inputs[0]->inputs[0]);
         if (node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.morsel_rows) return STATUS_OK;
-        return node->aggregate.key_count ? exchange_for_direct(planner, node) : STATUS_OK;
+        return node->aggregate.key_count && !node->aggregate.sets.count ? exchange_for_direct(planner, node)
+                                                                        : STATUS_OK;
     case PLAN_JOIN: return node->join.method == JOIN_PARTITIONED ? STATUS_OK : exchange_for_probe(planner, node);
     case PLAN_SORT:
         if (node->sort.step == SORT_FINAL) node = node->inputs[0]->inputs[0];

@@ -21,7 +21,7 @@ uint32_t condition_ways(const Plan *node, const Expr *expr) {
     case PLAN_WITH: return 1;
     case PLAN_SORT: return node->sort.keep_rows == NO_LIMIT;
     case PLAN_UNION: return node->input_count;
-    case PLAN_AGGREGATE: return node->aggregate.key_count && keeps_groups_whole(node, expr);
+    case PLAN_AGGREGATE: return !aggregate_has_total(node) && keeps_groups_whole(node, expr);
     case PLAN_WINDOW: return keeps_groups_whole(node, expr);
     default: return 0;
     }

@@ -61,7 +61,7 @@ static Status peel_node(Lateral *l, bool *peeled) {
     if (plan_is_volatile(node)) return STATUS_OK;
     if (node->kind == PLAN_PROJECT)
         return substitute(l, node->columns, node->project.exprs, node->column_count, peeled);
-    if (node->kind == PLAN_AGGREGATE && !node->aggregate.call_count && !counts_rows)
+    if (node->kind == PLAN_AGGREGATE && !node->aggregate.call_count && !node->aggregate.sets.count && !counts_rows)
         return substitute(l, node->columns, node->aggregate.keys, node->column_count, peeled);
     if (node->kind == PLAN_LIMIT)
         *peeled = !counts_rows && !l->exprs[CONDITION] && !l->exprs[TEST] && node->limit.count && !node->limit.offset;
@@ -130,14 +130,6 @@ static Status free_core(Lateral *l, const Expr **link, Plan **with) {
     return compose_all_same(c->arena, c->outer.items, domain, c->outer.count, link);
 }
 
-/* CASE WHEN `condition` THEN *expr ELSE `otherwise` END; a NULL condition changes nothing. */
-static Status guard(Arena *arena, const Expr *condition, Value otherwise, const Expr **expr) {
-    if (!condition) return STATUS_OK;
-    const Expr *args[3] = {condition, *expr};
-    TRY(expr_new_constant(arena, otherwise, &args[2]));
-    return expr_new(arena, &(Expr){.kind = EXPR_CASE, .type = otherwise.type, .args = args, .arg_count = 3}, expr);
-}
-
 /* Project the left's columns, and these. */
 static Status project_results(Lateral *l, const Column *results, const Expr **values, uint32_t count, Plan **plan) {
     ColumnList columns = {0};
@@ -160,13 +152,13 @@ static Status finish_one_to_one(Lateral *l, Plan **plan) {
     uint32_t count = l->expr_count - FIRST_VALUE;
     if (kind == JOIN_MARK || kind == JOIN_ANTI) {
         if (!truth) TRY(expr_new_constant(arena, value_boolean(true), &truth));
-        TRY(guard(arena, condition, value_boolean(false), &truth));
+        TRY(compose_guard(arena, condition, value_boolean(false), &truth));
         if (kind == JOIN_MARK) return project_results(l, &l->join.mark, &truth, 1, plan);
         TRY(compose_predicate(arena, EXPR_NOT, truth, &condition));
     }
     if (condition && !join_pads_right(kind)) TRY(plan_new_filter(l->c.builder, *plan, condition, plan));
     for (uint32_t i = 0; join_pads_right(kind) && i < count; i++)
-        TRY(guard(arena, condition, value_null(values[i]->type), &values[i]));
+        TRY(compose_guard(arena, condition, value_null(values[i]->type), &values[i]));
     return project_results(l, l->results, values, count, plan);
 }
 
@@ -192,7 +184,7 @@ static Status guard_padded_values(Lateral *l) {
     for (const Expr **value = l->exprs + FIRST_VALUE; value < l->exprs + l->expr_count; value++) {
         if ((*value)->kind == EXPR_COLUMN && plan_has_column(l->core, (*value)->column.id)) continue;
         if (!matched) TRY(compose_presence(l->c.builder, &l->core, &matched));
-        TRY(guard(arena, matched, value_null((*value)->type), value));
+        TRY(compose_guard(arena, matched, value_null((*value)->type), value));
     }
     return STATUS_OK;
 }

@@ -34,18 +34,19 @@ bool expr_is_correlated(const Correlation *c, const Expr *expr);
 bool node_is_correlated(const Correlation *c, Plan *node);
 bool plan_is_correlated(const Correlation *c, Plan *node);
 
-static inline bool plan_is_ungrouped_aggregate(const Plan *node) {
-    return node->kind == PLAN_AGGREGATE && !node->aggregate.key_count;
-}
-
 /* decorrelate_edit.c */
 
-/* Each appends a key. The aggregate's gets a new column, unless it has that key already. */
+/* Each appends a key. The aggregate's gets a new column, unless all its sets have that key already. */
 MUST_USE Status aggregate_add_key(PlanBuilder *builder, Plan *aggregate, const Expr *key, Column *out);
 MUST_USE Status window_add_key(Arena *arena, Plan *window, const Expr *key);
 
 /* For each call of an aggregate on the right of a left join: its result, or for no match its result over no rows. */
 MUST_USE Status aggregate_read_padded(Correlation *c, const Plan *aggregate, const Expr ***out);
+
+/* Keep rows on which `is_real` is NULL out of the calls of an aggregate with grouping sets. They still make groups:
+ * `*is_wanted` holds for those that have a real row or belong to an empty set. */
+MUST_USE Status aggregate_ignore_padding(PlanBuilder *builder, Plan *aggregate, const Expr *is_real,
+                                         const Expr **is_wanted);
 
 /* Make a node give these columns of its inputs too; others among them are passed over. */
 MUST_USE Status plan_pass_columns(PlanBuilder *builder, const Column *columns, uint32_t count, Plan *node);

@@ -12,7 +12,8 @@ static Status append_expr(Arena *arena, const Expr *expr, const Expr ***exprs, u
 
 Status aggregate_add_key(PlanBuilder *builder, Plan *aggregate, const Expr *key, Column *out) {
     uint32_t position = 0;
-    while (position < aggregate->aggregate.key_count && !expr_equal(aggregate->aggregate.keys[position], key))
+    while (position < aggregate->aggregate.key_count && !(expr_equal(aggregate->aggregate.keys[position], key) &&
+                                                          grouping_sets_all_have(&aggregate->aggregate.sets, position)))
         position++;
     if (position == aggregate->aggregate.key_count) {
         Column *columns;
@@ -52,6 +53,55 @@ Status aggregate_read_padded(Correlation *c, const Plan *aggregate, const Expr *
         if (!empty.is_null) TRY(compose_or_else(c->arena, empty, &(*out)[i]));
     }
     return STATUS_OK;
+}
+
+static Status append_call(PlanBuilder *builder, AggregateCall call, Str name, Plan *aggregate, const Expr **out) {
+    uint32_t count = aggregate->aggregate.call_count++;
+    AggregateCall *calls;
+    Column column = plan_new_column(builder, name, call.kernel.result);
+    TRY(ARENA_ARRAY(builder->arena, count + 1, &calls));
+    for (uint32_t i = 0; i < count; i++) calls[i] = aggregate->aggregate.calls[i];
+    calls[count] = call;
+    aggregate->aggregate.calls = calls;
+    TRY(compose_pass_column(builder, column, aggregate));
+    return expr_new_column(builder->arena, &column, out);
+}
+
+static Status append_is_total(PlanBuilder *builder, Plan *aggregate, const Expr **out) {
+    Arena *arena = builder->arena;
+    uint32_t key_count = aggregate->aggregate.key_count, *keys;
+    AggregateCall call;
+    const Expr *all_absent;
+    TRY(ARENA_ARRAY(arena, key_count, &keys));
+    for (uint32_t i = 0; i < key_count; i++) keys[i] = i;
+    TRY(grouping_call_new(arena, keys, aggregate->aggregate.keys, key_count, (Span){0}, &call));
+    TRY(append_call(builder, call, STR("grouping"), aggregate, out));
+    TRY(expr_new_constant(arena, value_integer((*out)->type, (int64_t)grouping_set_empty(key_count)), &all_absent));
+    return expr_new_compare(arena, COMPARE_EQUAL, *out, all_absent, out);
+}
+
+Status aggregate_ignore_padding(PlanBuilder *builder, Plan *aggregate, const Expr *is_real, const Expr **is_wanted) {
+    Arena *arena = builder->arena;
+    const Expr *either[2];
+    TRY(append_is_total(builder, aggregate, &either[0]));
+    for (uint32_t i = 0; i < aggregate->aggregate.key_count; i++) {
+        const Expr **key = &aggregate->aggregate.keys[i];
+        if ((*key)->can_fail) TRY(compose_guard(arena, is_real, value_null((*key)->type), key));
+    }
+    for (uint32_t i = 0; i < aggregate->aggregate.call_count; i++) {
+        AggregateCall *call = &aggregate->aggregate.calls[i];
+        const Expr *own = call->filter;
+        if (call_is_grouping(call)) continue;
+        call->filter = is_real;
+        if (own && own->can_fail) TRY(compose_guard(arena, is_real, value_boolean(false), &own));
+        if (own) TRY(compose_and(arena, own, &call->filter));
+    }
+    AggregateBinding binding;
+    TRY(aggregate_bind_builtin(arena, "bool_or", is_real->type, &binding));
+    AggregateCall has_rows = {.function = binding.function, .kernel = binding.kernel, .arg_count = 1};
+    TRY(ARENA_COPY(arena, &is_real, 1, &has_rows.args));
+    TRY(append_call(builder, has_rows, STR("has_rows"), aggregate, &either[1]));
+    return expr_new_junction(arena, EXPR_OR, either, 2, is_wanted);
 }
 
 Status plan_pass_columns(PlanBuilder *builder, const Column *columns, uint32_t count, Plan *node) {

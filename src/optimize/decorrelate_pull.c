@@ -58,7 +58,7 @@ static bool can_pull(const Correlation *c, Plan *node, bool needs_keys) {
     case PLAN_AGGREGATE:
     case PLAN_WINDOW:
     case PLAN_LIMIT:
-        if (plan_is_ungrouped_aggregate(node)) break;
+        if (node->kind == PLAN_AGGREGATE && aggregate_has_total(node)) break;
         return !node_is_correlated(c, node) && can_pull(c, node->inputs[0], true);
     default: break;
     }

@@ -60,15 +60,31 @@ static Status replace_outer(Correlation *c, const Column *domain, Plan *node) {
     return plan_visit_exprs(node, replace_in_expr, &replacement);
 }
 
-static Status push_through_aggregate(Correlation *c, Plan *node, Column **domain) {
+static Status group_by_domain(Correlation *c, Plan *node, Column **domain) {
     const Expr **keys;
-    TRY(push(c, &node->inputs[0], domain));
     TRY(replace_outer(c, *domain, node));
     TRY(compose_reads(c->arena, *domain, c->outer.count, &keys));
     TRY(ARENA_ARRAY(c->arena, c->outer.count, domain));
     for (uint32_t i = 0; i < c->outer.count; i++) TRY(aggregate_add_key(c->builder, node, keys[i], &(*domain)[i]));
     node->aggregate.hints = (AggregateHints){0}; /* they speak of the partitions that the input had */
     return STATUS_OK;
+}
+
+static Status push_through_aggregate(Correlation *c, Plan *node, Column **domain) {
+    TRY(push(c, &node->inputs[0], domain));
+    return group_by_domain(c, node, domain);
+}
+
+/* An empty grouping set has a row for every value of the domain, so the input is padded to have one too. */
+static NO_INLINE Status push_through_totals(Correlation *c, Plan **place, Column **domain) {
+    Plan *node = *place;
+    const Expr *is_real, *is_wanted;
+    TRY(push(c, &node->inputs[0], domain));
+    TRY(compose_presence(c->builder, &node->inputs[0], &is_real));
+    TRY(pad_domain(c, JOIN_LEFT, c->span, &node->inputs[0], domain));
+    TRY(aggregate_ignore_padding(c->builder, node, is_real, &is_wanted));
+    TRY(group_by_domain(c, node, domain));
+    return plan_new_filter(c->builder, node, is_wanted, place);
 }
 
 static NO_INLINE Status push_through_ungrouped(Correlation *c, Plan **place, Column **domain) {
@@ -194,8 +210,9 @@ static Status push(Correlation *c, Plan **place, Column **domain) {
     if (!plan_is_correlated(c, node)) return cross_with_domain(c, place, domain);
     switch (node->kind) {
     case PLAN_AGGREGATE:
-        return node->aggregate.key_count ? push_through_aggregate(c, node, domain)
-                                         : push_through_ungrouped(c, place, domain);
+        if (plan_is_ungrouped_aggregate(node)) return push_through_ungrouped(c, place, domain);
+        return aggregate_has_total(node) ? push_through_totals(c, place, domain)
+                                         : push_through_aggregate(c, node, domain);
     case PLAN_LIMIT: return push_through_limit(c, place, domain);
     case PLAN_UNION: return push_through_union(c, node, domain);
     case PLAN_JOIN: return push_through_join(c, place, domain);

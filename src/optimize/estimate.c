@@ -82,6 +82,41 @@ Status estimate_groups(Arena *arena, Plan *node, const Expr *const *keys, uint32
     return STATUS_OK;
 }
 
+/* Grouping sets */
+
+Status estimate_sets(Arena *arena, const Plan *aggregate, SetsGuess *out) {
+    Plan *input = aggregate->inputs[0];
+    const Expr **keys = aggregate->aggregate.keys;
+    uint32_t key_count = aggregate->aggregate.key_count;
+    *out = (SetsGuess){.common = 1, .key_count = MIN(key_count, SET_KEYS_MAX)};
+    TRY(estimate_rows(arena, input, &out->rows));
+    for (uint32_t i = 0; i < out->key_count; i++) {
+        Spread spread;
+        TRY(estimate_spread(arena, input, keys[i], &spread));
+        out->distinct[i] = spread.distinct;
+    }
+    if (key_count <= SET_KEYS_MAX) return STATUS_OK;
+    return estimate_groups(arena, input, keys + SET_KEYS_MAX, key_count - SET_KEYS_MAX, &out->common);
+}
+
+double sets_guess_groups(const SetsGuess *guess, const GroupingSet *set) {
+    double groups = guess->common;
+    for (uint32_t i = 0; i < guess->key_count; i++)
+        if (grouping_set_has(set, i)) groups = fmin(groups * guess->distinct[i], guess->rows);
+    return groups;
+}
+
+static NO_INLINE Status rows_of_sets(Arena *arena, const Plan *node, double *out) {
+    if (node->aggregate.step == AGGREGATE_FINAL) return estimate_rows(arena, node->inputs[0], out);
+    SetsGuess *guess;
+    TRY(ARENA_NEW(arena, &guess));
+    TRY(estimate_sets(arena, node, guess));
+    *out = 0;
+    for (uint32_t i = 0; i < node->aggregate.sets.count; i++)
+        if (!node->aggregate.sets.items[i].is_hidden) *out += sets_guess_groups(guess, &node->aggregate.sets.items[i]);
+    return STATUS_OK;
+}
+
 /* Conditions */
 
 static Status share_of(Arena *arena, const Plan *node, const Expr *condition, double *out);
@@ -244,6 +279,7 @@ static Status find_rows(Arena *arena, Plan *node, double *out) {
     case PLAN_READ: return estimate_rows(arena, node->read.with->inputs[1], out);
     case PLAN_JOIN: return join_rows(arena, node, out);
     case PLAN_AGGREGATE:
+        if (node->aggregate.sets.count) return rows_of_sets(arena, node, out);
         return estimate_groups(arena, node->inputs[0], node->aggregate.keys, node->aggregate.key_count, out);
     case PLAN_FILTER: TRY(share_of_all(arena, node->inputs[0], &node->filter.condition, 1, &share)); break;
     default: break;

@@ -17,6 +17,17 @@ MUST_USE Status estimate_spread(Arena *arena, const Plan *node, const Expr *expr
 /* The number of groups that the keys make of the node's rows. */
 MUST_USE Status estimate_groups(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, double *out);
 
+/* What the groups of an aggregate's sets are guessed from. */
+typedef struct SetsGuess {
+    double rows;
+    double common;                 /* the groups of the keys that cannot be absent */
+    double distinct[SET_KEYS_MAX]; /* of each other key */
+    uint32_t key_count;            /* of those */
+} SetsGuess;
+
+MUST_USE Status estimate_sets(Arena *arena, const Plan *aggregate, SetsGuess *out);
+double sets_guess_groups(const SetsGuess *guess, const GroupingSet *set);
+
 /* The share of all pairs that a join's keys keep. Start from KEYS_GUESS_NONE, and add each key. */
 typedef struct KeysGuess {
     double product, largest;

@@ -10,7 +10,8 @@
 
 static Status finish_at_leaves(Planner *planner, Plan **place) {
     Plan *node = *place, *leaves;
-    if (node->kind != PLAN_AGGREGATE || !node->aggregate.hints.finishes_at_leaves) return STATUS_OK;
+    if (node->kind != PLAN_AGGREGATE || !node->aggregate.hints.finishes_at_leaves || node->aggregate.sets.count)
+        return STATUS_OK;
     Rollup rollup;
     TRY(rollup_new(planner, node, true, &rollup));
     if (rollup.obstacle) {

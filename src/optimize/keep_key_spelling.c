@@ -3,6 +3,16 @@
  *                                      Aggregate by wait: any_value(wait)
  * Grouping keeps a key in a canonical form, in which 45 days would come back as 1 month 15 days. */
 #include "optimize/rule.h"
+#include "plan/compose.h"
+
+/* A key is NULL in the grouping sets that lack it, whatever their rows had. */
+static Status null_where_absent(Arena *arena, const Column *key, const Expr **spelling) {
+    const Expr *args[3] = {[2] = *spelling};
+    TRY(expr_new_column(arena, key, &args[0]));
+    TRY(compose_predicate(arena, EXPR_IS_NULL, args[0], &args[0]));
+    TRY(expr_new_constant(arena, value_null(key->type), &args[1]));
+    return expr_new(arena, &(Expr){.kind = EXPR_CASE, .type = key->type, .args = args, .arg_count = 3}, spelling);
+}
 
 static Status keep_key_spelling(Planner *planner, Plan **node) {
     Plan *aggregate = *node;
@@ -33,6 +43,8 @@ static Status keep_key_spelling(Planner *planner, Plan **node) {
             *source = plan_new_column(planner->builder, shown[i].name, shown[i].type);
         }
         TRY(expr_new_column(arena, source, &exprs[i]));
+        if (source != &columns[i] && !grouping_sets_all_have(&aggregate->aggregate.sets, i))
+            TRY(null_where_absent(arena, &columns[i], &exprs[i]));
     }
     aggregate->columns = columns;
     aggregate->aggregate.calls = calls;

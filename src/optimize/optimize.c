@@ -3,8 +3,8 @@
 
 /* What a node needs depends on the exchanges below it, so these all run at each node in turn, from the bottom up. */
 static const Rule *const distribution_rules[] = {
-    &rule_finish_at_leaves, &rule_aggregate_sorted, &rule_aggregate_direct,   &rule_add_exchange,
-    &rule_split_aggregate,  &rule_split_top_n,      &rule_add_local_exchange,
+    &rule_finish_at_leaves,     &rule_aggregate_sorted, &rule_aggregate_direct, &rule_add_exchange,
+    &rule_derive_grouping_sets, &rule_split_aggregate,  &rule_split_top_n,      &rule_add_local_exchange,
 };
 
 static bool is_enabled(const Planner *planner, const Rule *rule) {

@@ -4,7 +4,8 @@
  *         Scan                                    Scan; filter: k > 3
  * A condition stays where it is if it is volatile or would read a volatile column, if it can fail and one before it
  * stays (that one may be its guard), or if the node below is a limit. Only conditions on keys pass an aggregate or a
- * window, and not on keys whose equal values can be told apart, as -0.0 from 0.0. Joins have a file of their own. */
+ * window, and not on keys whose equal values can be told apart, as -0.0 from 0.0, or that some grouping set lacks.
+ * Joins have a file of their own. */
 #include "optimize/conditions.h"
 #include "optimize/push_filter_join.h"
 #include "plan/lineage.h"

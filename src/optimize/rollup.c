@@ -39,6 +39,7 @@ Status rollup_new(Planner *planner, const Plan *aggregate, bool parts_are_disjoi
     *out = (Rollup){.aggregate = aggregate};
     for (uint32_t i = 0; i < aggregate->aggregate.call_count && !out->obstacle; i++) {
         const AggregateCall *call = &aggregate->aggregate.calls[i];
+        if (call_is_grouping(call)) continue;
         AggregateCall part = *call;
         if (is_plain_average(call) && !parts_are_disjoint) {
             TRY(bind_as(arena, "sum", &part));
@@ -121,21 +122,28 @@ Status rollup_upper(Planner *planner, const Rollup *rollup, Plan *input, const E
         for (uint32_t i = 0; i < key_count; i++) TRY(expr_new_column(arena, &input->columns[i], &keys[i]));
     }
     AggregateCall *calls;
-    TRY(ARENA_ARRAY(arena, rollup->lower.count, &calls));
+    TRY(ARENA_ARRAY(arena, rollup->lower.count + aggregate->aggregate.call_count, &calls));
     for (uint32_t i = 0; i < rollup->lower.count; i++) {
         const Expr *part;
         TRY(expr_new_column(arena, &parts[i], &part));
         calls[i] = (AggregateCall){.args = &part, .arg_count = 1, .span = rollup->lower.items[i].span};
         TRY(bind_as(arena, upper_name(&rollup->lower.items[i]), &calls[i]));
     }
+    uint32_t call_count = rollup->lower.count;
+    for (uint32_t i = 0; i < aggregate->aggregate.call_count; i++)
+        if (call_is_grouping(&aggregate->aggregate.calls[i])) calls[call_count++] = aggregate->aggregate.calls[i];
     Plan *upper;
     const Expr **results;
-    TRY(new_aggregate(planner, input, keys, key_count, calls, rollup->lower.count, &upper));
+    TRY(new_aggregate(planner, input, keys, key_count, calls, call_count, &upper));
+    upper->aggregate.sets = aggregate->aggregate.sets;
     TRY(ARENA_ARRAY(arena, aggregate->column_count, &results));
-    const Column *totals = upper->columns;
-    for (uint32_t i = 0; i < aggregate->column_count; i++)
-        TRY(i < key_count ? expr_new_column(arena, totals++, &results[i])
-                          : finish_call(planner, &aggregate->aggregate.calls[i - key_count], &totals, &results[i]));
+    const Column *totals = upper->columns + key_count, *groupings = totals + rollup->lower.count;
+    for (uint32_t i = 0; i < key_count; i++) TRY(expr_new_column(arena, &upper->columns[i], &results[i]));
+    for (uint32_t i = 0; i < aggregate->aggregate.call_count; i++) {
+        const AggregateCall *call = &aggregate->aggregate.calls[i];
+        TRY(call_is_grouping(call) ? expr_new_column(arena, groupings++, &results[key_count + i])
+                                   : finish_call(planner, call, &totals, &results[key_count + i]));
+    }
     TRY(plan_new_project(planner->builder, upper, results, aggregate->column_count, out));
     (*out)->columns = aggregate->columns;
     return STATUS_OK;

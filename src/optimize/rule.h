@@ -59,6 +59,7 @@ extern const Rule rule_finish_at_leaves;
 extern const Rule rule_aggregate_sorted;
 extern const Rule rule_aggregate_direct;
 extern const Rule rule_add_exchange;
+extern const Rule rule_derive_grouping_sets;
 extern const Rule rule_split_aggregate;
 extern const Rule rule_split_top_n;
 extern const Rule rule_add_local_exchange;

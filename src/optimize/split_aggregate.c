@@ -19,6 +19,7 @@ static Status split_aggregate(Planner *planner, Plan **node) {
     TRY(plan_new_aggregate(planner->builder, exchange->inputs[0], final->aggregate.keys, key_count,
                            final->aggregate.calls, final->aggregate.call_count, final->columns, &partial));
     partial->aggregate.step = AGGREGATE_PARTIAL;
+    partial->aggregate.sets = final->aggregate.sets;
     const Expr **keys;
     TRY(ARENA_ARRAY(planner->arena, key_count, &keys));
     for (uint32_t i = 0; i < key_count; i++) TRY(expr_new_column(planner->arena, &partial->columns[i], &keys[i]));

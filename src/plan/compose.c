@@ -62,6 +62,13 @@ static Status substitute_column(void *context, const Expr **expr) {
     return STATUS_OK;
 }
 
+Status compose_guard(Arena *arena, const Expr *condition, Value otherwise, const Expr **expr) {
+    if (!condition) return STATUS_OK;
+    const Expr *args[3] = {condition, *expr};
+    TRY(expr_new_constant(arena, otherwise, &args[2]));
+    return expr_new(arena, &(Expr){.kind = EXPR_CASE, .type = otherwise.type, .args = args, .arg_count = 3}, expr);
+}
+
 Status compose_substitute(Arena *arena, const Column *columns, const Expr *const *values, uint32_t count,
                           const Expr **expr) {
     return expr_rewrite(arena, *expr, substitute_column, &(Substitution){columns, values, count}, expr);

@@ -26,6 +26,9 @@ MUST_USE Status compose_all_same(Arena *arena, const Column *left, const Column 
 /* COALESCE(*expr, fallback) */
 MUST_USE Status compose_or_else(Arena *arena, Value fallback, const Expr **expr);
 
+/* CASE WHEN `condition` THEN *expr ELSE `otherwise` END; a NULL condition changes nothing. */
+MUST_USE Status compose_guard(Arena *arena, const Expr *condition, Value otherwise, const Expr **expr);
+
 /* Replace each of these columns by its value. */
 MUST_USE Status compose_substitute(Arena *arena, const Column *columns, const Expr *const *values, uint32_t count,
                                    const Expr **expr);

@@ -55,8 +55,14 @@ static void write_aggregate(const Plan *node, Text *text) {
     write_exprs(" by ", node->aggregate.keys, node->aggregate.key_count, ", ", text);
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
         text_add_c(text, i ? ", " : ": ");
-        aggregate_call_write(&node->aggregate.calls[i], text);
+        const AggregateCall *call = &node->aggregate.calls[i];
+        if (call_is_grouping(call))
+            text_printf(text, "grouping(%.*s)", STR_ARG(call->kernel.detail));
+        else
+            aggregate_call_write(call, text);
     }
+    if (node->aggregate.step != AGGREGATE_FINAL)
+        grouping_sets_write(&node->aggregate.sets, node->aggregate.keys, node->aggregate.key_count, text);
     const DistinctTableList *tables = &node->aggregate.tables;
     uint32_t bit_count = 0, bitmap_count = 0;
     for (uint32_t i = 0; i < tables->count; i++) {

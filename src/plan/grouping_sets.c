@@ -1,5 +1,31 @@
 #include "plan/grouping_sets.h"
 
+bool grouping_sets_have_empty(const GroupingSetList *sets, uint32_t key_count) {
+    for (uint32_t i = 0; i < sets->count; i++)
+        if (grouping_set_is_empty(&sets->items[i], key_count)) return true;
+    return false;
+}
+
+bool grouping_sets_all_have(const GroupingSetList *sets, uint32_t key) {
+    for (uint32_t i = 0; i < sets->count; i++)
+        if (!grouping_set_has(&sets->items[i], key)) return false;
+    return true;
+}
+
+void grouping_sets_write(const GroupingSetList *sets, const Expr *const *keys, uint32_t key_count, Text *text) {
+    for (uint32_t i = 0; i < sets->count; i++) {
+        const GroupingSet *set = &sets->items[i];
+        text_add_c(text, i ? ", (" : "; sets: (");
+        for (uint32_t key = 0, written = 0; key < key_count; key++) {
+            if (!grouping_set_has(set, key)) continue;
+            if (written++) text_add_c(text, ", ");
+            expr_write(keys[key], text);
+        }
+        text_add_c(text, set->is_hidden ? ") hidden" : ")");
+        if (set->parent != FROM_INPUT) text_printf(text, " from %u", set->parent + 1);
+    }
+}
+
 static const AggregateFunction grouping_function = {.name = "grouping"};
 
 typedef struct KeyList {
@@ -13,7 +39,7 @@ Status grouping_call_new(Arena *arena, const uint32_t *keys, const Expr *const *
     Text detail = {.arena = arena};
     TRY(ARENA_COPY(arena, (&(KeyList){keys, count}), 1, &list));
     for (uint32_t i = 0; i < count; i++) {
-        text_printf(&detail, "%s%u: ", i ? ", " : "", keys[i] + 1);
+        if (i) text_add_c(&detail, ", ");
         expr_write(key_exprs[i], &detail);
     }
     *out = (AggregateCall){

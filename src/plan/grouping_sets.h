@@ -7,8 +7,8 @@
 #define SET_KEYS_MAX 64
 
 typedef struct GroupingSet {
-    uint64_t
-        absent; /* bit i: key i is not among this set's, and is NULL. Keys from SET_KEYS_MAX on are in every set. */
+    /* Bit i: key i is not among this set's, and is NULL. Keys from SET_KEYS_MAX on are in every set. */
+    uint64_t absent;
     /* The optimizer's: */
     uint32_t parent; /* an earlier set that has all of this one's keys, and whose groups feed it; or FROM_INPUT */
     bool is_hidden;  /* it only feeds others */
@@ -20,6 +20,22 @@ typedef LIST_OF(GroupingSet) GroupingSetList;
 static inline bool grouping_set_has(const GroupingSet *set, uint32_t key) {
     return key >= SET_KEYS_MAX || !(set->absent >> key & 1);
 }
+
+/* The `absent` of a set that has as few keys as it can. */
+static inline uint64_t grouping_set_empty(uint32_t key_count) {
+    return key_count < SET_KEYS_MAX ? ((uint64_t)1 << key_count) - 1 : UINT64_MAX;
+}
+
+/* A set without keys gives a row even for no input. */
+static inline bool grouping_set_is_empty(const GroupingSet *set, uint32_t key_count) {
+    return key_count <= SET_KEYS_MAX && set->absent == grouping_set_empty(key_count);
+}
+
+bool grouping_sets_have_empty(const GroupingSetList *sets, uint32_t key_count);
+bool grouping_sets_all_have(const GroupingSetList *sets, uint32_t key);
+
+/* For EXPLAIN. */
+void grouping_sets_write(const GroupingSetList *sets, const Expr *const *keys, uint32_t key_count, Text *text);
 
 /* grouping(a, b, ...) is a call without arguments or a state, whose value depends only on the set: a BIGINT with a bit
  * for each of these keys that is absent, the last one's lowest. Keeps the array. */

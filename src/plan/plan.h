@@ -168,6 +168,16 @@ static inline bool plan_has_column(const Plan *node, ColumnId id) {
     return column_position(node->columns, node->column_count, id) < node->column_count;
 }
 
+/* Such an aggregate gives exactly one row, unless it is a partial step. */
+static inline bool plan_is_ungrouped_aggregate(const Plan *node) {
+    return node->kind == PLAN_AGGREGATE && !node->aggregate.key_count && !node->aggregate.sets.count;
+}
+
+/* Whether an aggregate gives any row when its input has none. */
+static inline bool aggregate_has_total(const Plan *node) {
+    return !node->aggregate.key_count || grouping_sets_have_empty(&node->aggregate.sets, node->aggregate.key_count);
+}
+
 /* One that the scan reads. */
 const ScanColumn *plan_scan_column(const Plan *scan, ColumnId id);
 

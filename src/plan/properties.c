@@ -23,7 +23,7 @@ bool plan_is_serial(const Plan *node) {
     case PLAN_ONE_ROW:
     case PLAN_RECURSE: return true;
     case PLAN_WINDOW: return window_can_stream(&node->window);
-    case PLAN_AGGREGATE: return !node->aggregate.key_count && node->aggregate.step != AGGREGATE_PARTIAL;
+    case PLAN_AGGREGATE: return plan_is_ungrouped_aggregate(node) && node->aggregate.step != AGGREGATE_PARTIAL;
     case PLAN_SORT: return node->sort.keep_rows != NO_LIMIT && node->sort.step != SORT_PARTIAL;
     case PLAN_EXCHANGE: return node->exchange.kind == EXCHANGE_GATHER || node->exchange.kind == EXCHANGE_MERGE;
     default: return false;
@@ -81,7 +81,8 @@ Status plan_require_together(Arena *arena, Plan *node, const Expr *const *keys, 
         bool hashes = node->exchange.kind == EXCHANGE_HASH || node->exchange.kind == EXCHANGE_LOCAL_HASH;
         *out = hashes && has_keys(set, node->exchange.keys, node->exchange.key_count);
     } else if (node->kind == PLAN_AGGREGATE && node->aggregate.step == AGGREGATE_FINAL) {
-        *out = node->aggregate.key_count && has_keys(set, node->aggregate.keys, node->aggregate.key_count);
+        *out = node->aggregate.key_count && !node->aggregate.sets.count &&
+               has_keys(set, node->aggregate.keys, node->aggregate.key_count);
     } else if (node->kind == PLAN_JOIN) {
         *out = node->join.method == JOIN_PARTITIONED && has_join_keys(set, &node->join);
     } else if (node->kind == PLAN_WINDOW) {
@@ -100,6 +101,16 @@ static uint64_t join_row_estimate(const Plan *node) {
     return __builtin_mul_overflow(left, right, &product) ? UINT64_MAX : product;
 }
 
+static uint64_t sets_row_estimate(const Plan *node) {
+    uint64_t input_rows = plan_row_estimate(node->inputs[0]), rows = 0;
+    for (uint32_t i = 0; i < node->aggregate.sets.count; i++) {
+        const GroupingSet *set = &node->aggregate.sets.items[i];
+        if (!set->is_hidden)
+            rows = add_saturating(rows, grouping_set_is_empty(set, node->aggregate.key_count) ? 1 : input_rows);
+    }
+    return rows;
+}
+
 uint64_t plan_row_estimate(const Plan *node) {
     uint64_t rows = 0;
     switch (node->kind) {
@@ -109,7 +120,8 @@ uint64_t plan_row_estimate(const Plan *node) {
     case PLAN_READ: return node->read.with->with.row_estimate;
     case PLAN_JOIN: return join_row_estimate(node);
     case PLAN_AGGREGATE:
-        if (!node->aggregate.key_count && !node->aggregate.morsel_rows) return 1;
+        if (plan_is_ungrouped_aggregate(node) && !node->aggregate.morsel_rows) return 1;
+        if (node->aggregate.sets.count && node->aggregate.step != AGGREGATE_FINAL) return sets_row_estimate(node);
         break;
     case PLAN_UNION:
     case PLAN_RECURSE:

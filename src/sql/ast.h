@@ -199,6 +199,19 @@ typedef struct AstHint {
 
 typedef LIST_OF(AstHint) AstHintList;
 
+typedef enum AstGroupKind { AST_GROUP_KEYS, AST_GROUP_ROLLUP, AST_GROUP_CUBE, AST_GROUP_SETS } AstGroupKind;
+
+typedef struct AstGroup AstGroup;
+typedef LIST_OF(AstGroup) AstGroupList;
+
+/* An item of GROUP BY. */
+struct AstGroup {
+    AstGroupKind kind;
+    Span span;
+    AstList keys;       /* of AST_GROUP_KEYS: one, or any number in parentheses */
+    AstGroupList items; /* of the others; those of a ROLLUP or a CUBE are all AST_GROUP_KEYS */
+};
+
 /* Pointers are NULL for the clauses that it lacks. */
 typedef struct AstSelect {
     AstHintList hints;
@@ -207,8 +220,9 @@ typedef struct AstSelect {
     AstList items;
     AstTable *from;
     Ast *where;
-    bool has_group_by, group_by_all;
-    AstList group_by;
+    bool group_by_all, has_grouping_sets;
+    AstGroupList group_by;
+    AstGroupList declared_keys; /* the a, b of GROUP BY a, b GROUPING SETS (...) */
     Ast *having;
     AstWindowList windows;
     bool calls_windows;     /* it has an OVER of its own */

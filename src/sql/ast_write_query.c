@@ -52,6 +52,36 @@ static void write_table(const AstTable *table, Text *text) {
     write_column_names(&table->column_aliases, text);
 }
 
+static void write_groups(const char *before, const AstGroupList *groups, Text *text) {
+    static const char *const openers[] = {[AST_GROUP_KEYS] = "(",
+                                          [AST_GROUP_ROLLUP] = "ROLLUP (",
+                                          [AST_GROUP_CUBE] = "CUBE (",
+                                          [AST_GROUP_SETS] = "GROUPING SETS ("};
+    for (uint32_t i = 0; i < groups->count; i++) {
+        const AstGroup *group = &groups->items[i];
+        text_add_c(text, i ? ", " : before);
+        if (group->keys.count != 1) text_add_c(text, openers[group->kind]);
+        ast_write_list("", &group->keys, text);
+        write_groups("", &group->items, text);
+        if (group->keys.count != 1) text_add_char(text, ')');
+    }
+}
+
+static void write_group_by(const AstSelect *select, Text *text) {
+    if (select->has_grouping_sets) {
+        write_groups(" GROUP BY ", &select->declared_keys, text);
+        write_groups(select->declared_keys.count ? " " : " GROUP BY ", &select->group_by, text);
+        return;
+    }
+    uint32_t key_count = 0;
+    for (uint32_t i = 0; i < select->group_by.count; i++) {
+        ast_write_list(key_count ? ", " : " GROUP BY ", &select->group_by.items[i].keys, text);
+        key_count += select->group_by.items[i].keys.count;
+    }
+    if (select->group_by.count && !key_count) text_add_c(text, " GROUP BY ()");
+    if (select->group_by_all) text_add_c(text, " GROUP BY ALL");
+}
+
 static void write_select(const AstSelect *select, Text *text) {
     text_add_c(text, select->distinct ? "SELECT DISTINCT" : "SELECT");
     ast_write_list(" ON (", &select->distinct_on, text);
@@ -61,9 +91,7 @@ static void write_select(const AstSelect *select, Text *text) {
         write_table(select->from, text);
     }
     write_clause(" WHERE ", select->where, text);
-    if (select->has_group_by && !select->group_by.count)
-        text_add_c(text, select->group_by_all ? " GROUP BY ALL" : " GROUP BY ()");
-    ast_write_list(" GROUP BY ", &select->group_by, text);
+    write_group_by(select, text);
     write_clause(" HAVING ", select->having, text);
     for (uint32_t i = 0; i < select->windows.count; i++) {
         text_add_c(text, i ? ", " : " WINDOW ");

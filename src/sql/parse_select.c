@@ -1,12 +1,6 @@
 /* sql/parse_select.c: the clauses of one SELECT. */
 #include "sql/parser.h"
 
-static const Refusal refused_in_group_by[] = {
-    {"GROUPING SETS", "grouping sets"},    {"ROLLUP (", "grouping sets (ROLLUP)"},
-    {"CUBE (", "grouping sets (CUBE)"},    {"WITH ROLLUP", "grouping sets (ROLLUP)"},
-    {"WITH CUBE", "grouping sets (CUBE)"}, {0},
-};
-
 static Status add_star(Parser *p, Span span, AstSelect *select) {
     Ast *star;
     TRY(ARENA_COPY(p->arena, (&(Ast){.kind = AST_STAR, .span = p->place.length ? p->place : span}), 1, &star));
@@ -62,24 +56,6 @@ static Status parse_select_list(Parser *p, AstSelect *select) {
         TRY(LIST_PUSH(p->arena, &select->items, item));
     } while (parser_accept_list_comma(p));
     return STATUS_OK;
-}
-
-static Status parse_group_by(Parser *p, AstSelect *select) {
-    select->has_group_by = true;
-    select->group_by_all = parser_accept(p, "ALL") || parser_accept(p, "*");
-    if (select->group_by_all) return STATUS_OK;
-    do {
-        if (parser_accept(p, "( )")) continue;
-        TRY(parser_refuse(p, refused_in_group_by));
-        bool parenthesized = parser_at(p, "(");
-        Ast *key;
-        TRY(parse_expr(p, &key));
-        /* GROUP BY (a, b) has two keys. */
-        bool is_tuple = parenthesized && key->kind == AST_CALL && str_equal(key->text, STR("row"));
-        for (uint32_t i = 0; i < (is_tuple ? key->args.count : 1); i++)
-            TRY(LIST_PUSH(p->arena, &select->group_by, is_tuple ? key->args.items[i] : key));
-    } while (parser_accept_list_comma(p));
-    return parser_refuse(p, refused_in_group_by);
 }
 
 Status parse_select(Parser *p, Span first, AstQuery **out) {

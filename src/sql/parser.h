@@ -136,6 +136,9 @@ MUST_USE Status parse_over(Parser *p, AstWindow **out);
 MUST_USE Status parse_window_clause(Parser *p, AstWindowList *windows);
 uint32_t ast_window_depth(const AstWindow *window);
 
+/* parse_group_by.c: what follows GROUP BY. */
+MUST_USE Status parse_group_by(Parser *p, AstSelect *select);
+
 /* parse_hint.c: those that stand just before the next token. */
 MUST_USE Status parse_hints(Parser *p, AstHintList *hints);
 
