@@ -77,7 +77,7 @@ struct AggregateKernel {
     uint32_t state_bytes;    /* a multiple of 8 */
     bool ignores_duplicates; /* DISTINCT changes nothing */
     bool reads_only_nulls;   /* of its arguments, it needs only to know which are NULL */
-    bool keeps_nulls;        /* a row whose argument is NULL can change the result, as for list(x) */
+    bool keeps_nulls;        /* a row whose first argument is NULL can change the result, as for list(x) */
     bool state_is_count;     /* an int64_t, of the rows in which no argument is NULL */
     bool depends_on_order;   /* in which rows arrive, as list(x) without an ORDER BY does */
     bool grows_with_rows;    /* the state keeps its rows, or its distinct values */

@@ -162,6 +162,7 @@ static Status bind_collection(AggregateBinding *binding, Collection collection) 
     TRY(ARENA_COPY(binding->arena, collection.orders, collection.key_count, &collection.orders));
     AggregateKernel *kernel = &binding->kernel;
     *kernel = (AggregateKernel){.state_bytes = sizeof(Log),
+                                .keeps_nulls = !collection.required_count,
                                 .depends_on_order = !collection.key_count,
                                 .grows_with_rows = true,
                                 .takes_order = true};

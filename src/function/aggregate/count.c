@@ -1,4 +1,4 @@
-/* function/aggregate/count.c: count(*) and count(x). The state is the number itself. */
+/* function/aggregate/count.c: count(*) and count(x, ...). The state is the number itself. */
 #include "function/aggregate/family.h"
 
 static inline void count_row(Physical physical, void *state, const void *values, size_t row) {
@@ -11,12 +11,16 @@ static inline void count_if_valid(Physical physical, void *state, const void *va
     *(int64_t *)state += ((const uint8_t *)valid)[row];
 }
 
+/* The kernel's data is the number of arguments. */
 static Status count_update(const AggregateUpdate *update) {
-    const uint8_t *valid = update->kernel->argument ? update->args[0].valid : NULL;
+    uint32_t arg_count = *(const uint32_t *)update->kernel->data;
+    AggregateUpdate dense = *update;
+    for (uint32_t i = 1; i < arg_count; i++) TRY(update_skip_nulls(&dense, i));
+    const uint8_t *valid = arg_count ? dense.args[0].valid : NULL;
     if (valid)
-        update_pairs(PHYSICAL_U8, update, valid, count_if_valid, sizeof(int64_t));
+        update_pairs(PHYSICAL_U8, &dense, valid, count_if_valid, sizeof(int64_t));
     else
-        update_pairs(PHYSICAL_U8, update, NULL, count_row, sizeof(int64_t));
+        update_pairs(PHYSICAL_U8, &dense, NULL, count_row, sizeof(int64_t));
     return STATUS_OK;
 }
 
@@ -40,11 +44,11 @@ static Status bind_count(AggregateBinding *binding) {
                                         .state_bytes = sizeof(int64_t),
                                         .reads_only_nulls = true,
                                         .state_is_count = true};
-    return STATUS_OK;
+    return aggregate_keep_data(binding, &binding->arg_count, sizeof binding->arg_count);
 }
 
 const AggregateFunction count_functions[] = {
-    {"count", "count_star", "count(*), count(x)", "The number of rows, or of those where x is not NULL.", 0, 1,
-     .bind = bind_count},
+    {"count", "count_star", "count(*), count(x, ...)", "The number of rows, or of those where no argument is NULL.", 0,
+     UINT32_MAX, .bind = bind_count},
     {0},
 };

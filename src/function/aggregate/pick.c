@@ -182,6 +182,7 @@ static Status bind_pick(AggregateBinding *binding, int option) {
                                         .result = binding->args[0].type,
                                         .state_bytes = sizeof(Kept),
                                         .ignores_duplicates = !is_last,
+                                        .keeps_nulls = !pick->skips_null_values,
                                         .depends_on_order = !pick->key_count,
                                         .takes_order = true};
     return STATUS_OK;
