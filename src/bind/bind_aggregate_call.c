@@ -3,17 +3,59 @@
 #include "bind/binder.h"
 #include "plan/compose.h"
 
-Status aggregate_call_resolve(Binder *b, Operands *operands, const AggregateOrder *order, uint32_t order_count,
-                              bool within_group, AggregateCall *call) {
-    AggregateBinding binding = {.arena = b->arena,
-                                .error = b->error,
-                                .function = call->function,
-                                .args = operands->args,
-                                .arg_count = operands->count,
-                                .order = order,
-                                .order_count = order_count,
-                                .within_group = within_group};
+/* Keep the rows on which all these have values. */
+static Status filter_out_nulls(Binder *b, const Expr *const *exprs, uint32_t count, AggregateCall *call) {
+    ExprList terms = {0};
+    if (!count) return STATUS_OK;
+    if (call->filter) TRY(LIST_PUSH(b->arena, &terms, call->filter));
+    for (uint32_t i = 0; i < count; i++) {
+        const Expr *is_present;
+        TRY(binder_repeat(b, exprs[i], 1, call->span));
+        TRY(compose_predicate(b->arena, EXPR_IS_NULL, exprs[i], &is_present));
+        TRY(compose_predicate(b->arena, EXPR_NOT, is_present, &is_present));
+        TRY(LIST_PUSH(b->arena, &terms, is_present));
+    }
+    return expr_new_junction(b->arena, EXPR_AND, terms.items, terms.count, &call->filter);
+}
+
+/* Add the parts of a condition such that it is NULL just where one of them is. Conditions mostly compare one column
+ * with constants, and then that column is all there is to test. */
+static Status find_null_sources(Arena *arena, const Expr *expr, ExprSet *sources) {
+    bool compares = expr->kind == EXPR_COMPARE, never_null = compares && expr->compare_op >= COMPARE_DISTINCT;
+    if (never_null || expr->kind == EXPR_IS_NULL || (expr->kind == EXPR_CONSTANT && !expr->constant.is_null))
+        return STATUS_OK;
+    if (expr->kind != EXPR_NOT && (!compares || type_is_nested(expr->args[0]->type)))
+        return expr_set_find(sources, expr) == INDEX_NONE ? expr_set_append(arena, sources, expr) : STATUS_OK;
+    for (uint32_t i = 0; i < expr->arg_count; i++) TRY(find_null_sources(arena, expr->args[i], sources));
+    return STATUS_OK;
+}
+
+/* Replace the first of the conditions by the bits of them all. */
+static Status pack_conditions(Binder *b, const Expr **conditions, uint32_t count, AggregateCall *call) {
+    ExprSet sources = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(binder_cast(b, type_of(TYPE_BOOLEAN), CAST_OR_FAIL, conditions[i]->span, &conditions[i]));
+        TRY(find_null_sources(b->arena, conditions[i], &sources));
+    }
+    TRY(filter_out_nulls(b, sources.exprs.items, sources.exprs.count, call));
+    const Expr *bits;
+    TRY(expr_new_bits(b->arena, conditions, count, &bits));
+    conditions[0] = bits;
+    return STATUS_OK;
+}
+
+/* `binding` says how the call was written: its order and its parameters. */
+static Status resolve(Binder *b, Operands *operands, AggregateBinding binding, AggregateCall *call) {
+    binding.arena = b->arena;
+    binding.error = b->error;
+    binding.function = call->function;
+    binding.args = operands->args;
+    binding.arg_count = operands->count;
     TRY(binder_locate(b, aggregate_function_bind(&binding), call->span));
+    if (binding.condition_count) {
+        uint32_t first = operands->count - binding.order_count - binding.condition_count;
+        TRY(pack_conditions(b, operands->exprs + first, binding.condition_count, call));
+    }
     uint32_t passed = 0;
     for (uint32_t i = 0; i < operands->count; i++) {
         if (!operands->args[i].type) continue;
@@ -27,30 +69,22 @@ Status aggregate_call_resolve(Binder *b, Operands *operands, const AggregateOrde
     return ARENA_COPY(b->arena, operands->exprs, operands->count, &call->args);
 }
 
+Status aggregate_call_resolve(Binder *b, Operands *operands, const AggregateOrder *order, uint32_t order_count,
+                              bool within_group, AggregateCall *call) {
+    AggregateBinding written = {.order = order, .order_count = order_count, .within_group = within_group};
+    return resolve(b, operands, written, call);
+}
+
 Status aggregate_call_named(Binder *b, const char *name, const Expr *argument, AggregateCall *out) {
     Argument description = {.type = argument ? argument->type : NULL};
     *out = (AggregateCall){.function = aggregate_function_find(str_from_c(name))};
     return aggregate_call_resolve(b, &(Operands){&argument, &description, argument ? 1 : 0}, NULL, 0, false, out);
 }
 
-/* Keep the rows on which the first `count` operands have values. */
-static Status filter_out_nulls(Binder *b, const Operands *operands, uint32_t count, AggregateCall *call) {
-    ExprList terms = {0};
-    if (call->filter) TRY(LIST_PUSH(b->arena, &terms, call->filter));
-    for (uint32_t i = 0; i < count; i++) {
-        const Expr *is_present;
-        TRY(binder_repeat(b, operands->exprs[i], 1, call->span));
-        TRY(compose_predicate(b->arena, EXPR_IS_NULL, operands->exprs[i], &is_present));
-        TRY(compose_predicate(b->arena, EXPR_NOT, is_present, &is_present));
-        TRY(LIST_PUSH(b->arena, &terms, is_present));
-    }
-    return expr_new_junction(b->arena, EXPR_AND, terms.items, terms.count, &call->filter);
-}
-
 /* A window slides over the values of one argument, so there count(DISTINCT a, b) becomes count(DISTINCT row(a, b)),
  * of the rows in which neither is NULL. */
 static Status combine_counted(Binder *b, Operands *operands, AggregateCall *call) {
-    TRY(filter_out_nulls(b, operands, operands->count, call));
+    TRY(filter_out_nulls(b, operands->exprs, operands->count, call));
     const Expr *row;
     TRY(bind_function(b, STR("row"), operands, call->span, &row));
     operands->count = 1;
@@ -91,12 +125,16 @@ Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *c
     TRY(operands_bind(inner, asts.items, asts.count, 1, &operands));
     if (ast->call.filter) TRY(bind_condition(inner, ast->call.filter, &call->filter));
     if (counts_rows && only->args.count) TRY(filter_out_padding(inner, only, call));
-    if (ast->call.nulls == AST_IGNORE_NULLS && arg_count) TRY(filter_out_nulls(b, &operands, 1, call));
+    if (ast->call.nulls == AST_IGNORE_NULLS && arg_count) TRY(filter_out_nulls(b, operands.exprs, 1, call));
     if (is_count && !ast->call.within_group) { /* no order changes a count */
         operands.count = arg_count;
         order_count = 0;
     }
     if (is_count && call->distinct && ast->call.window && arg_count > 1 && !order_count)
         TRY(combine_counted(b, &operands, call));
-    return aggregate_call_resolve(b, &operands, order, order_count, ast->call.within_group, call);
+    AggregateBinding written = {.order = order,
+                                .order_count = order_count,
+                                .within_group = ast->call.within_group,
+                                .parameter_count = ast->call.parameter_count};
+    return resolve(b, &operands, written, call);
 }

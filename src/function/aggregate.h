@@ -80,7 +80,7 @@ struct AggregateKernel {
     bool keeps_nulls;        /* a row whose first argument is NULL can change the result, as for list(x) */
     bool state_is_count;     /* an int64_t, of the rows in which no argument is NULL */
     bool depends_on_order;   /* in which rows arrive, as list(x) without an ORDER BY does */
-    bool grows_with_rows;    /* the state keeps its rows, or its distinct values */
+    bool grows_with_rows;    /* the state keeps its rows or its distinct values, or a large sketch of them */
     bool takes_order;        /* the keys of an ORDER BY are passed to it; otherwise they cannot matter */
     Str detail; /* what binding fixed beside the arguments, such as a fraction or a direction: it tells calls apart */
 };
@@ -88,6 +88,8 @@ struct AggregateKernel {
 typedef struct AggregateFunction AggregateFunction;
 
 typedef RowOrder AggregateOrder;
+
+#define AGGREGATE_MAX_CONDITIONS 64u
 
 typedef struct AggregateBinding {
     Arena *arena;
@@ -98,8 +100,13 @@ typedef struct AggregateBinding {
     uint32_t arg_count;
     const AggregateOrder *order; /* of the last `order_count` arguments, which are the keys of an ORDER BY */
     uint32_t order_count;
-    bool within_group;      /* the ORDER BY stood in WITHIN GROUP */
-    AggregateKernel kernel; /* set by binding */
+    bool within_group;        /* the ORDER BY stood in WITHIN GROUP */
+    uint32_t parameter_count; /* of the first arguments, which stood apart, as in windowFunnel(window)(time, ...) */
+    /* Set by binding: */
+    AggregateKernel kernel;
+    /* So many arguments, the last before the keys, are conditions. In place of the first, the caller passes a UBIGINT,
+     * never NULL, whose bit i is condition i. It leaves out the rows in which any of them is NULL. */
+    uint32_t condition_count;
 } AggregateBinding;
 
 struct AggregateFunction {

@@ -124,6 +124,7 @@ struct Ast {
             bool distinct;
             bool within_group; /* is where `order_by` stood */
             AstNulls nulls;
+            uint32_t parameter_count; /* of the first arguments, in f(parameters)(arguments) */
             AstOrderList order_by;
             Ast *filter;       /* or NULL */
             AstWindow *window; /* or NULL */

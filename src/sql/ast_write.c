@@ -135,8 +135,12 @@ static void write_call(const Ast *ast, Text *text) {
             text_add_c(text, "COALESCE");
         else
             for (size_t i = 0; i < ast->text.len; i++) text_add_char(text, ascii_lower(ast->text.ptr[i]));
+        if (ast->call.parameter_count) {
+            ast_write_list("(", &(AstList){.items = ast->args.items, .count = ast->call.parameter_count}, text);
+            text_add_char(text, ')');
+        }
         text_add_c(text, ast->call.distinct ? "(DISTINCT " : "(");
-        write_args(ast, 0, ", ", text);
+        write_args(ast, ast->call.parameter_count, ", ", text);
         ast_write_order(ast->args.count ? " ORDER BY " : ") WITHIN GROUP ( ORDER BY ", &ast->call.order_by, text);
         text_add_c(text, ast->call.nulls == AST_IGNORE_NULLS ? " IGNORE NULLS)" : ")");
     }

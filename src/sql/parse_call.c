@@ -1,4 +1,5 @@
 /* sql/parse_call.c: function calls, and the standard's forms that put keywords between their arguments. */
+#include "function/name.h"
 #include "sql/parser.h"
 
 static bool at_argument_name(const Parser *p) {
@@ -134,10 +135,28 @@ static Status parse_within_group(Parser *p, Ast *call) {
     return parser_expect(p, ")");
 }
 
-static Status parse_plain_call(Parser *p, Ast *call) {
+static Status parse_quantified_arguments(Parser *p, Ast *call) {
     call->call.distinct = parser_accept(p, "DISTINCT");
     if (!call->call.distinct) parser_accept(p, "ALL");
-    TRY(parse_argument_list(p, &call->args));
+    return parse_argument_list(p, &call->args);
+}
+
+/* After its first list: ClickHouse's windowFunnel(window)(time, ...) has a second, and Doris's manual puts the mode in
+ * double quotes. */
+static Status parse_rest_of_funnel(Parser *p, Ast *call) {
+    if (call->args.count && !call->call.distinct && parser_at(p, ")") && parser_at_ahead(p, 1, "(")) {
+        p->token += 2;
+        call->call.parameter_count = call->args.count;
+        return parse_quantified_arguments(p, call);
+    }
+    Ast *mode = call->args.count > 1 ? call->args.items[1] : NULL;
+    if (mode && mode->kind == AST_NAME && mode->double_quoted) mode->kind = AST_STRING;
+    return STATUS_OK;
+}
+
+static Status parse_plain_call(Parser *p, Ast *call) {
+    TRY(parse_quantified_arguments(p, call));
+    if (function_name_matches(call->text, "window_funnel", NULL)) TRY(parse_rest_of_funnel(p, call));
     const Ast *only = call->args.count == 1 ? call->args.items[0] : NULL;
     p->gathered.counts_table_rows |= only && only->kind == AST_STAR && only->args.count;
     accept_null_treatment(p, call);

@@ -26,7 +26,7 @@ static const int other_column[ROW_COUNT] = {1, 4, 2, 0, 5, 3, 9};
 static Vector make_column(const int *numbers, const Type *type) {
     Value values[ROW_COUNT];
     for (size_t i = 0; i < ROW_COUNT; i++) {
-        Value number = value_integer(type_of(TYPE_INTEGER), numbers[i]);
+        Value number = value_integer(type_is_timestamp(type) ? type : type_of(TYPE_INTEGER), numbers[i]);
         values[i] = value_null(type);
         if (numbers[i]) OK(cast_value(&arena, &error, &number, type, CAST_OR_FAIL, &values[i]));
     }
@@ -81,6 +81,7 @@ static bool try_form(const AggregateFunction *function, uint32_t arg_count, uint
     arena_reset(&arena);
     error_clear(&error);
     if (aggregate_function_bind(&binding) != STATUS_OK || !binding.kernel.argument) return false;
+    if (binding.condition_count == arg_count - order_count) return true; /* Their bits are never NULL. */
     if (nulls_matter(&binding) != binding.kernel.keeps_nulls)
         fail_msg("%s of %u arguments and %u keys is wrong about keeps_nulls", function->name, arg_count - order_count,
                  order_count);

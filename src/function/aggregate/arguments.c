@@ -49,6 +49,20 @@ Status aggregate_take_count(AggregateBinding *binding, uint32_t arg, uint32_t *o
     return STATUS_OK;
 }
 
+Status aggregate_take_conditions(AggregateBinding *binding, uint32_t first) {
+    binding->condition_count = binding->arg_count - first;
+    if (binding->condition_count > AGGREGATE_MAX_CONDITIONS)
+        return error_set(binding->error, STATUS_LIMIT, "%s exceeds the limit of %u conditions", binding->function->name,
+                         AGGREGATE_MAX_CONDITIONS);
+    for (uint32_t i = first; i < binding->arg_count; i++) {
+        const Type *type = binding->args[i].type;
+        if (type->id != TYPE_BOOLEAN && type->id != TYPE_NULL && !type_is_integer(type))
+            return refuse(binding, i, "BOOLEAN conditions");
+        binding->args[i] = (Argument){.type = i == first ? type_of(TYPE_UBIGINT) : NULL};
+    }
+    return STATUS_OK;
+}
+
 void aggregate_drop_order(AggregateBinding *binding) {
     for (uint32_t i = 0; i < binding->order_count; i++) binding->args[binding->arg_count + i].type = NULL;
     binding->order_count = 0;

@@ -5,7 +5,8 @@
 
 /* Each table ends with a zeroed row. */
 extern const AggregateFunction count_functions[], sum_functions[], fold_functions[], extreme_functions[],
-    pick_functions[], moment_functions[], quantile_functions[], frequency_functions[], collect_functions[];
+    pick_functions[], moment_functions[], quantile_functions[], frequency_functions[], collect_functions[],
+    hyperloglog_functions[], retention_functions[], funnel_functions[];
 
 /* The error for an argument of the wrong type; `wanted` completes "takes ...". */
 MUST_USE Status aggregate_refuse_argument(AggregateBinding *binding, const char *wanted);
@@ -22,6 +23,9 @@ MUST_USE Status aggregate_take_constant(AggregateBinding *binding, uint32_t arg,
 
 /* The same for a positive integer. */
 MUST_USE Status aggregate_take_count(AggregateBinding *binding, uint32_t arg, uint32_t *out);
+
+/* The arguments from `first` on are conditions, and are passed as one column of bits. */
+MUST_USE Status aggregate_take_conditions(AggregateBinding *binding, uint32_t first);
 
 void aggregate_drop_order(AggregateBinding *binding);
 
@@ -42,6 +46,9 @@ MUST_USE Status update_skip_nulls(AggregateUpdate *update, uint32_t arg);
 
 /* The same update without the pairs whose first argument is NULL. */
 MUST_USE Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out);
+
+/* For each pair, the ascending rank of its first argument, which is not NULL. */
+MUST_USE Status update_ranks(const AggregateUpdate *update, uint64_t **out);
 
 ALWAYS_INLINE void *state_at(States states, size_t group) { return states.base + group * states.stride; }
 

@@ -7,7 +7,7 @@
 #include "function/aggregate/family.h"
 #include "vector/row_codec.h"
 
-typedef enum Summary { MODE, HISTOGRAM, TOP_VALUES, VALUE_SET, ENTROPY, DISTINCT_COUNT } Summary;
+typedef enum Summary { MODE, HISTOGRAM, TOP_VALUES, VALUE_SET, ENTROPY } Summary;
 
 typedef struct Frequencies {
     Summary summary;
@@ -104,10 +104,7 @@ ALWAYS_INLINE Status count_bytes(Arena *arena, Counts *counts, Str bytes, uint64
 
 static Status update_words(const AggregateUpdate *update) {
     uint64_t *ranks;
-    TRY(ARENA_ARRAY(update->scratch, update->pair_count, &ranks));
-    Vector values = *update->args;
-    values.valid = NULL;
-    ranks_of_rows(&values, (RowOrder){0}, update->rows, update->pair_count, ranks);
+    TRY(update_ranks(update, &ranks));
     for (size_t i = 0; i < update->pair_count; i++) {
         size_t later = MIN(i + 2 * PREFETCH_PAIRS, update->pair_count - 1);
         const Counts *ahead = pair_state(update, later);
@@ -176,13 +173,9 @@ static Status frequency_combine(const AggregateCombine *combine) {
     return STATUS_OK;
 }
 
-static Status numbers_finish(const AggregateFinish *finish, Vector *out) {
+static Status entropy_finish(const AggregateFinish *finish, Vector *out) {
     for (size_t i = 0; i < out->count; i++) {
         const Counts *counts = state_at(finish->states, i);
-        if (out->type->id == TYPE_BIGINT) {
-            ((int64_t *)out->data)[i] = counts->used;
-            continue;
-        }
         double total = 0, entropy = 0;
         for (size_t j = 0; j < counts->capacity; j++) total += (double)counts->slots[j].count;
         for (size_t j = 0; j < counts->capacity; j++) {
@@ -276,8 +269,8 @@ static Status values_finish(const AggregateFinish *finish, Vector *out) {
 static Status bind_frequencies(AggregateBinding *binding) {
     static const AggregateOps of_values = {
         .update = frequency_update, .combine = frequency_combine, .finish = values_finish};
-    static const AggregateOps of_numbers = {
-        .update = frequency_update, .combine = frequency_combine, .finish = numbers_finish};
+    static const AggregateOps of_entropy = {
+        .update = frequency_update, .combine = frequency_combine, .finish = entropy_finish};
     Frequencies frequencies = {.summary = (Summary)binding->function->option, .max_length = UINT32_MAX};
     Summary summary = frequencies.summary;
     bool reads_key = !binding->arg_count;
@@ -287,11 +280,11 @@ static Status bind_frequencies(AggregateBinding *binding) {
     const Type *type = binding->args[0].type;
     if (summary == HISTOGRAM) TRY(type_map(binding->arena, type, type_of(TYPE_UBIGINT), &type));
     if (summary == TOP_VALUES || summary == VALUE_SET) TRY(type_list(binding->arena, type, &type));
-    if (summary >= ENTROPY) type = type_of(summary == ENTROPY ? TYPE_DOUBLE : TYPE_BIGINT);
-    binding->kernel = (AggregateKernel){.ops = summary >= ENTROPY ? &of_numbers : &of_values,
+    if (summary == ENTROPY) type = type_of(TYPE_DOUBLE);
+    binding->kernel = (AggregateKernel){.ops = summary == ENTROPY ? &of_entropy : &of_values,
                                         .result = type,
                                         .state_bytes = sizeof(Counts),
-                                        .ignores_duplicates = summary == VALUE_SET || summary == DISTINCT_COUNT,
+                                        .ignores_duplicates = summary == VALUE_SET,
                                         .grows_with_rows = true,
                                         .takes_order = reads_key};
     return aggregate_keep_data(binding, &frequencies, sizeof frequencies);
@@ -308,7 +301,5 @@ const AggregateFunction frequency_functions[] = {
      bind_frequencies, .option = VALUE_SET},
     {"entropy", NULL, "entropy(x)", "The entropy of the values' frequencies, in bits.", 1, 1, bind_frequencies,
      .option = ENTROPY},
-    {"approx_count_distinct", "ndv", "approx_count_distinct(x)", "The number of distinct values, exactly.", 1, 1,
-     bind_frequencies, .option = DISTINCT_COUNT},
     {0},
 };

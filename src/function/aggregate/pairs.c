@@ -1,4 +1,4 @@
-/* function/aggregate/pairs.c: narrowing the pairs of an update. */
+/* function/aggregate/pairs.c: narrowing and reading the pairs of an update. */
 #include "function/aggregate/family.h"
 #include "vector/selection.h"
 
@@ -31,4 +31,12 @@ Status update_skip_nulls(AggregateUpdate *update, uint32_t arg) {
 Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out) {
     *out = *update;
     return update_skip_nulls(out, 0);
+}
+
+Status update_ranks(const AggregateUpdate *update, uint64_t **out) {
+    Vector values = *update->args;
+    values.valid = NULL;
+    TRY(ARENA_ARRAY(update->scratch, update->pair_count, out));
+    ranks_of_rows(&values, (RowOrder){0}, update->rows, update->pair_count, *out);
+    return STATUS_OK;
 }

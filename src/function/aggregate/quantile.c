@@ -1,15 +1,18 @@
-/* function/aggregate/quantile.c: medians and quantiles, which are exact.
+/* function/aggregate/quantile.c: medians and quantiles.
  *
  * A state is a log of the values. Those that fit a word are kept as their ranks, and found by selection; the rest are
- * kept as rows, and sorted. */
+ * kept as rows, and sorted. The approximate functions keep a sketch of the ranks instead of a log. */
 #include <math.h>
 
 #include "function/aggregate/log.h"
+#include "function/aggregate/rank_sketch.h"
 #include "function/aggregate/selector.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
 
 typedef enum Method { DISCRETE, CONTINUOUS, ROUNDED, MEDIAN, DEVIATION, PERCENT } Method;
+
+enum { APPROXIMATE = 8 }; /* beside the method, in a function's option */
 
 /* A fraction is also kept in these parts, so that 0.1 of 30 rows is exactly 3. */
 #define FRACTION_PARTS INT64_C(1000000000000000)
@@ -28,20 +31,22 @@ typedef struct Quantiles {
     bool is_list;
 } Quantiles;
 
-/* One group's values in ascending order: either `selector` or `ranked` is set. */
+/* One group's values in ascending order: one of the last three is set. */
 typedef struct Ordered {
     Arena *arena;
     const Type *type;
     size_t count;
     Selector *selector;
     const RankedValues *ranked;
+    const RankSummary *summary;
 } Ordered;
 
 static Status value_at(const Ordered *ordered, size_t position, bool from_top, Value *out) {
     if (from_top) position = ordered->count - 1 - position;
     const RankedValues *ranked = ordered->ranked;
     if (ranked) return vector_get(ordered->arena, ranked->values, ranked->row_at(ranked, (uint32_t)position), out);
-    *out = word_from_rank(ordered->type, selector_find(ordered->selector, position));
+    *out = word_from_rank(ordered->type, ordered->summary ? rank_summary_find(ordered->summary, position)
+                                                          : selector_find(ordered->selector, position));
     return STATUS_OK;
 }
 
@@ -114,18 +119,15 @@ static Status answer(const AggregateKernel *kernel, const Ordered *ordered, Valu
 }
 
 static Status finish_ranked(const AggregateFinish *finish, const RankedValues *ranked, Value *out) {
-    return answer(finish->kernel, &(Ordered){finish->arena, finish->kernel->argument, ranked->count, NULL, ranked},
-                  out);
+    return answer(finish->kernel,
+                  &(Ordered){finish->arena, finish->kernel->argument, ranked->count, NULL, ranked, NULL}, out);
 }
 
 static Status words_update(const AggregateUpdate *update) {
     AggregateUpdate dense;
     uint64_t *ranks;
     TRY(update_without_nulls(update, &dense));
-    TRY(ARENA_ARRAY(dense.scratch, dense.pair_count, &ranks));
-    Vector values = *dense.args;
-    values.valid = NULL;
-    ranks_of_rows(&values, (RowOrder){0}, dense.rows, dense.pair_count, ranks);
+    TRY(update_ranks(&dense, &ranks));
     for (size_t i = 0; i < dense.pair_count; i++) {
         uint8_t *record;
         TRY(log_append(dense.arena, pair_state(&dense, i), sizeof *ranks, &record));
@@ -149,9 +151,56 @@ static Status words_finish(const AggregateFinish *finish, Vector *out) {
         log_copy(log, selector.numbers);
         selector.count = log->record_count;
         selector.cut_count = 0;
-        Ordered ordered = {finish->arena, finish->kernel->argument, selector.count, &selector, NULL};
+        Ordered ordered = {finish->arena, finish->kernel->argument, selector.count, &selector, NULL, NULL};
         TRY(answer(finish->kernel, &ordered, &answers[i]));
     }
+    return vector_from_values(finish->arena, out->type, answers, out->count, out);
+}
+
+static Status sketch_update(const AggregateUpdate *update) {
+    AggregateUpdate dense;
+    uint64_t *ranks;
+    TRY(update_without_nulls(update, &dense));
+    TRY(update_ranks(&dense, &ranks));
+    if (!dense.groups)
+        return rank_sketch_add(dense.arena, dense.scratch, state_at(dense.states, 0), ranks, dense.pair_count);
+    for (size_t i = 0; i < dense.pair_count; i++)
+        TRY(rank_sketch_add(dense.arena, dense.scratch, pair_state(&dense, i), &ranks[i], 1));
+    return STATUS_OK;
+}
+
+static Status sketch_combine(const AggregateCombine *combine) {
+    for (size_t i = 0; i < combine->pair_count; i++)
+        TRY(rank_sketch_merge(combine->arena, combine->scratch, combine_target(combine, i),
+                              combine_source(combine, i)));
+    return STATUS_OK;
+}
+
+static Status sketch_finish(const AggregateFinish *finish, Vector *out) {
+    Arena *scratch;
+    Value *answers;
+    TRY(arena_new_child(finish->arena, &scratch));
+    TRY(ARENA_ARRAY(finish->arena, out->count, &answers));
+    for (size_t i = 0; i < out->count; i++) {
+        const RankSketch *sketch = state_at(finish->states, i);
+        Ordered ordered = {.arena = finish->arena, .type = finish->kernel->argument};
+        RankSummary summary;
+        Selector selector;
+        answers[i] = value_null(out->type);
+        arena_reset(scratch);
+        if (sketch->tower) {
+            TRY(rank_sketch_summarize(scratch, sketch, &summary));
+            ordered.count = summary.total;
+            ordered.summary = &summary;
+        } else if (sketch->exact.count) {
+            TRY(ARENA_COPY(scratch, sketch->exact.items, sketch->exact.count, &selector.numbers));
+            ordered.count = selector.count = sketch->exact.count;
+            selector.cut_count = 0;
+            ordered.selector = &selector;
+        }
+        if (ordered.count) TRY(answer(finish->kernel, &ordered, &answers[i]));
+    }
+    arena_destroy(scratch);
     return vector_from_values(finish->arena, out->type, answers, out->count, out);
 }
 
@@ -237,8 +286,10 @@ static Status bind_quantile(AggregateBinding *binding) {
     static const AggregateOps of_words = {words_update, log_combine, words_finish, finish_ranked};
     static const AggregateOps of_rows = {rows_update, log_combine, rows_finish, finish_ranked};
     static const AggregateOps of_deviation = {words_update, log_combine, words_finish, NULL};
+    static const AggregateOps of_sketch = {sketch_update, sketch_combine, sketch_finish, finish_ranked};
     static Fraction half = {0.5, FRACTION_PARTS / 2, false};
-    Quantiles quantiles = {.method = (Method)binding->function->option, .fractions = &half, .count = 1};
+    Quantiles quantiles = {
+        .method = (Method)(binding->function->option & ~APPROXIMATE), .fractions = &half, .count = 1};
     bool takes_fraction = quantiles.method != MEDIAN && quantiles.method != DEVIATION;
     Argument *arg = binding->args;
     if (takes_fraction && binding->within_group) {
@@ -261,6 +312,10 @@ static Status bind_quantile(AggregateBinding *binding) {
                                                           : &of_rows;
     kernel->result = quantiles.answer;
     kernel->state_bytes = sizeof(Log);
+    if (binding->function->option & APPROXIMATE && binding->arg_count < 3 && kernel->ops == &of_words) {
+        kernel->ops = &of_sketch;
+        kernel->state_bytes = sizeof(RankSketch);
+    }
     kernel->grows_with_rows = true;
     kernel->takes_order = arg != binding->args;
     if (quantiles.is_list) TRY(type_list(binding->arena, kernel->result, &kernel->result));
@@ -281,10 +336,12 @@ const AggregateFunction quantile_functions[] = {
      bind_quantile, .option = DISCRETE},
     {"percentile", "percentile_array", "percentile(x, fraction)",
      "As quantile_cont, but a number above 1 is a percentage.", 2, 2, bind_quantile, .option = PERCENT},
-    {"approx_quantile", NULL, "approx_quantile(x, fraction)", "As quantile_cont, rounded to the type of x.", 2, 2,
-     bind_quantile, .option = ROUNDED},
+    {"approx_quantile", NULL, "approx_quantile(x, fraction)",
+     "As quantile_cont, rounded to the type of x, from a [sketch](funnels.md#sketches): within 0.5% in rank.", 2, 2,
+     bind_quantile, .option = ROUNDED | APPROXIMATE},
     {"approx_percentile", "percentile_approx reservoir_quantile", "approx_percentile(x, fraction[, accuracy])",
-     "As quantile_disc, whatever the accuracy.", 2, 3, bind_quantile, .option = DISCRETE},
+     "As quantile_disc, from the same sketch. With any accuracy, it is exact.", 2, 3, bind_quantile,
+     .option = DISCRETE | APPROXIMATE},
     {"mad", NULL, "mad(x)", "The median distance from the median.", 1, 1, bind_quantile, .option = DEVIATION},
     {0},
 };

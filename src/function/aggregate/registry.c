@@ -6,7 +6,8 @@
 
 static const AggregateFunction *const families[] = {count_functions,    sum_functions,       fold_functions,
                                                     extreme_functions,  pick_functions,      moment_functions,
-                                                    quantile_functions, frequency_functions, collect_functions};
+                                                    quantile_functions, frequency_functions, hyperloglog_functions,
+                                                    collect_functions,  retention_functions, funnel_functions};
 
 const AggregateFunction *aggregate_function_at(size_t index) {
     for (size_t i = 0; i < COUNT_OF(families); i++)
@@ -54,6 +55,7 @@ Status aggregate_function_bind(AggregateBinding *binding) {
     TRY(describe(&call));
     for (uint32_t i = 0; i < binding->arg_count && !call.kernel.argument; i++) call.kernel.argument = call.args[i].type;
     binding->kernel = call.kernel;
+    binding->condition_count = call.condition_count;
     return STATUS_OK;
 }
 

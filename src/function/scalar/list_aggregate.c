@@ -39,6 +39,8 @@ static Status bind_over_elements(ScalarBinding *binding, Overload *chosen, Str n
     TRY(ARENA_COPY(binding->arena, binding->args + first_extra - 1, aggregate.arg_count, &aggregate.args));
     aggregate.args[0] = (Argument){.type = type_element(binding->args[0].type)};
     TRY(aggregate_function_bind(&aggregate));
+    if (aggregate.condition_count)
+        return error_set(binding->error, STATUS_BIND, "%s takes conditions, not a list", aggregate.function->name);
     for (uint32_t i = 1; i < aggregate.arg_count; i++)
         if (aggregate.args[i].type)
             return error_set(binding->error, STATUS_BIND, "%s takes more than one column", aggregate.function->name);
