@@ -35,9 +35,10 @@ static Status find_range(Arena *arena, const Plan *node, const Expr *expr, Range
 }
 
 static Status find_spread(Arena *arena, const Plan *node, const Expr *expr, uint32_t *steps_left, Spread *out) {
-    *out = (Spread){1, 1};
+    *out = (Spread){.distinct = 1, .table_rows = 1};
     if (!expr->has_columns) return STATUS_OK;
     if (expr->kind != EXPR_COLUMN) {
+        out->is_ceiling = expr->kind == EXPR_CALL || expr->kind == EXPR_CASE;
         for (uint32_t i = 0; i < expr->arg_count && *steps_left; i++) {
             Spread arg;
             --*steps_left;
@@ -84,6 +85,7 @@ Status estimate_groups(Arena *arena, Plan *node, const Expr *const *keys, uint32
 
 /* Grouping sets */
 
+/* A key is seldom computed to be unique: date_trunc and its like are there to have fewer values than their input. */
 Status estimate_sets(Arena *arena, const Plan *aggregate, SetsGuess *out) {
     Plan *input = aggregate->inputs[0];
     const Expr **keys = aggregate->aggregate.keys;
@@ -93,7 +95,8 @@ Status estimate_sets(Arena *arena, const Plan *aggregate, SetsGuess *out) {
     for (uint32_t i = 0; i < out->key_count; i++) {
         Spread spread;
         TRY(estimate_spread(arena, input, keys[i], &spread));
-        out->distinct[i] = spread.distinct;
+        bool is_unknown = spread.is_ceiling && spread.distinct * 2 > out->rows;
+        out->distinct[i] = is_unknown ? sqrt(spread.distinct) : spread.distinct;
     }
     if (key_count <= SET_KEYS_MAX) return STATUS_OK;
     return estimate_groups(arena, input, keys + SET_KEYS_MAX, key_count - SET_KEYS_MAX, &out->common);

@@ -10,6 +10,7 @@ MUST_USE Status estimate_rows(Arena *arena, Plan *node, double *out);
 typedef struct Spread {
     double distinct;
     double table_rows;
+    bool is_ceiling; /* the values are computed, and may be far fewer */
 } Spread;
 
 MUST_USE Status estimate_spread(Arena *arena, const Plan *node, const Expr *expr, Spread *out);

@@ -87,7 +87,7 @@ static Status find_member(Graph *graph, const Expr *expr, uint32_t *out) {
         if (expr_equal(graph->members.items[*out].expr, expr)) return STATUS_OK;
     Member member = {expr, inputs_of(graph, expr), .class_id = *out, .known_id = *out};
     const Tree *first = &graph->trees.items[__builtin_ctzll(member.inputs)];
-    member.spread = (Spread){first->rows, first->rows};
+    member.spread = (Spread){.distinct = first->rows, .table_rows = first->rows};
     if (member.inputs == first->inputs) TRY(estimate_spread(graph->arena, first->node, expr, &member.spread));
     return LIST_PUSH(graph->arena, &graph->members, member);
 }

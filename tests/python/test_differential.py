@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from differential.compare import run_relational_seed, run_seed
+from differential.compare import run_relational_seed, run_report_seed, run_seed
 
 ROW_COUNTS = [40, 2500, 0, 300, 1, 5000, 40, 700]
 FIRST_LONG_SEED = int(os.environ.get("TALLY_FIRST_SEED", "1000"))
@@ -38,3 +38,15 @@ def test_relational_sample(tally, seed, tmp_path):
 def test_many_relational_seeds(tally, seed, tmp_path):
     row_count = 60_000 if seed % 50 == 0 else ROW_COUNTS[seed % len(ROW_COUNTS)]
     check(run_relational_seed(tally, seed, row_count, 60, tmp_path), 60)
+
+
+@pytest.mark.parametrize("seed", range(len(ROW_COUNTS)))
+def test_report_sample(tally, seed, tmp_path):
+    check(run_report_seed(tally, seed, min(ROW_COUNTS[seed], 2500), 12, tmp_path), 12)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(FIRST_LONG_SEED, FIRST_LONG_SEED + 40))
+def test_many_report_seeds(tally, seed, tmp_path):
+    row_count = 40_000 if seed % 20 == 0 else ROW_COUNTS[seed % len(ROW_COUNTS)]
+    check(run_report_seed(tally, seed, row_count, 24, tmp_path), 24)

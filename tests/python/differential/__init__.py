@@ -6,6 +6,8 @@
     keyed.py        tables for joining, whose files are partitioned, disjoint or sorted on a key
     relational.py   queries over several of those: joins, subqueries, set operations, CTEs and hints
     windows.py      window calls and their frames
+    distinct.py     DISTINCT aggregates that share arguments and conditions
+    reports.py      those beside plain ones, under GROUP BY or grouping sets
     compare.py      running one seed on both engines
 
 A new function joins as a line in expressions.py, a new type as a line in tables.py, and a new clause as a shape in

@@ -11,6 +11,7 @@ import duckdb
 from differential.keyed import make_keyed_table
 from differential.queries import Relation, make_query
 from differential.relational import make_relational_query
+from differential.reports import make_report_query
 from differential.tables import Table, make_table
 from harness import MODES, Row, Tally, TallyError, difference, duck, duck_rows, exact_rows
 
@@ -128,4 +129,18 @@ def run_relational_seed(tally: Tally, seed: int, row_count: int, query_count: in
         query = make_relational_query(rng, tables)
         modes: Modes = {"default": {}} | {str(mode): mode for mode in (random_mode(rng), random_mode(rng))}
         compare(tally, f"seed {seed}, query {number}", query, tables, modes, report)
+    return report
+
+
+def run_report_seed(tally: Tally, seed: int, row_count: int, query_count: int, directory: Path) -> Report:
+    """Over one table, which has every type or is arranged by a key."""
+    rng = Random(seed)
+    table = make_keyed_table(rng, "facts", row_count, directory) if seed % 3 == 2 else make_table(rng, row_count, directory)
+    load_into_duckdb(table)
+    report = Report()
+    for number in range(seed * query_count, (seed + 1) * query_count):
+        rng = Random(f"{seed}/{number}")
+        query, mode = make_report_query(rng, table, number), random_mode(rng)
+        mode["settings"]["merge_distinct_aggregates"] = rng.random() < 0.7
+        compare(tally, f"seed {seed}, query {number}", query, [table], {"default": {}, str(mode): mode}, report)
     return report
