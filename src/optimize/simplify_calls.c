@@ -14,8 +14,10 @@ static Status simplify_calls(Planner *planner, Plan **node) {
         Bounds bounds;
         TRY(plan_bounds(planner->arena, (*node)->inputs[0], call->args[0], &bounds));
         if (!bounds.no_nulls) continue;
+        AggregateBinding binding = {.arena = planner->arena, .error = planner->error, .function = call->function};
+        TRY(aggregate_function_bind(&binding));
+        call->kernel = binding.kernel;
         call->arg_count = 0;
-        call->kernel.argument = NULL;
     }
     return STATUS_OK;
 }
