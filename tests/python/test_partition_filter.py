@@ -66,6 +66,20 @@ def test_pruning_keeps_the_answer(tally, table, sql, expected):
     assert tally.rows(sql.format(table)) == expected
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT p, sum(n) FROM {} GROUP BY ROLLUP (p) HAVING p IS NULL",
+        "FROM (SELECT p, sum(n) FROM {} GROUP BY p WITH CUBE) WHERE coalesce(p, 1) = 1 AND p IS DISTINCT FROM 1",
+    ],
+)
+def test_a_total_counts_every_partition(tally, tmp_path, sql):
+    for part in (1, 2):
+        (tmp_path / f"p={part}").mkdir()
+        pq.write_table(pa.table({"n": [part * 10]}), tmp_path / f"p={part}" / "f.parquet")
+    assert tally.rows(sql.format(f"'{tmp_path}'")) == [[None, 30]]
+
+
 def test_stars_over_different_partitions_line_up(tally, tmp_path):
     for part, name in {1: "a", 2: "b"}.items():
         (tmp_path / f"p={part}").mkdir()

@@ -135,7 +135,9 @@ def run_relational_seed(tally: Tally, seed: int, row_count: int, query_count: in
 def run_report_seed(tally: Tally, seed: int, row_count: int, query_count: int, directory: Path) -> Report:
     """Over one table, which has every type or is arranged by a key."""
     rng = Random(seed)
-    table = make_keyed_table(rng, "facts", row_count, directory) if seed % 3 == 2 else make_table(rng, row_count, directory)
+    table = (
+        make_keyed_table(rng, "facts", row_count, directory) if seed % 3 == 2 else make_table(rng, row_count, directory)
+    )
     load_into_duckdb(table)
     report = Report()
     for number in range(seed * query_count, (seed + 1) * query_count):

@@ -113,7 +113,10 @@ class DistinctCalls:
         number = self.over.column("int")
         text = f"concat({number}, if({number} % 2 = 0, '', 'x'))"
         parts = {"?": f"CAST({text} AS BIGINT)", "!": f"{number} % 2 = 0"}
-        return f"{self.rng.choice(['count', 'sum'])}(DISTINCT {substitute(self.rng.choice(PLAIN_GUARDS), parts)})", "int"
+        return (
+            f"{self.rng.choice(['count', 'sum'])}(DISTINCT {substitute(self.rng.choice(PLAIN_GUARDS), parts)})",
+            "int",
+        )
 
     def some(self) -> list[Call]:
         rng = self.rng
