@@ -59,6 +59,14 @@ def test_count_depends_only_on_the_values(tally, mode):
     assert tally.rows(query.format("(29999 - i) * 7 % n"), **MODES[mode]) == tally.rows(query.format("i % n"))
 
 
+@pytest.mark.parametrize("column", ["country", "qty", "amount", "page.path", "tags"])
+@pytest.mark.parametrize("key", ["()", "device"])
+def test_small_counts_of_dictionaries(tally, column, key):
+    calls = [f"ndv({column}){rows} - count(DISTINCT {column}){rows}" for rows in ("", " FILTER (user_id % 90 = 1)")]
+    rows = tally.rows(f"SELECT {', '.join(calls)} FROM 'examples/events.parquet' GROUP BY {key}")
+    assert set(map(tuple, rows)) == {(0, 0)}
+
+
 def test_memory_is_bounded(tally):
     sql = "SELECT ndv(i), approx_quantile(i, 0.5) FROM range(8000000) t(i)"
     ((count, median),) = tally.rows(sql, threads=2, settings={"memory_limit": "16MB"})
@@ -70,7 +78,7 @@ def test_memory_is_bounded(tally):
 @pytest.mark.parametrize("order", ["{i}", "{n} - 1 - {i}", "{i} * 1000003 % {n}"], ids=["up", "down", "mixed"])
 @pytest.mark.parametrize(
     ("count", "trials"),
-    [(2049, 50), (33_000, 20), (2_200_000, 1), pytest.param(20_000_000, 10, marks=pytest.mark.long)],
+    [(2049, 50), (33_000, 20), (2_200_000, 2), pytest.param(20_000_000, 10, marks=pytest.mark.long)],
 )
 def test_rank_error(tally, count, trials, order, threads):
     """A group holds each number below `count` once, after an offset of its own, so a value is its rank."""

@@ -9,8 +9,10 @@
  * no tables of bias, and its relative standard error is at most about 1.04 / sqrt(2^precision). */
 #include <math.h>
 
+#include "base/hash.h"
 #include "function/aggregate/family.h"
 #include "vector/hash.h"
+#include "vector/selection.h"
 
 #define DEFAULT_PRECISION 14u
 #define MIN_PRECISION 8u /* a request for less gets this */
@@ -42,9 +44,16 @@ static const uint64_t *slots_of(const Sketch *sketch, size_t *count) {
     return sketch->capacity ? sketch->table : sketch->inline_hashes;
 }
 
+/* A register holds one more than the run of zeros. */
 ALWAYS_INLINE void raise_register(uint8_t *registers, uint32_t precision, uint64_t hash) {
     uint8_t *chosen = &registers[hash >> (64 - precision)], run = (uint8_t)(__builtin_clzll(hash << precision) + 1);
     *chosen = MAX(*chosen, run);
+}
+
+/* The same, and quicker for registers that have seen so many values that few hashes raise one. */
+ALWAYS_INLINE void offer_register(uint8_t *registers, uint32_t precision, uint64_t hash) {
+    if (UNLIKELY(hash << precision <= UINT64_MAX >> registers[hash >> (64 - precision)]))
+        raise_register(registers, precision, hash);
 }
 
 /* The slot that holds the hash, or else the free one where it belongs. */
@@ -107,26 +116,97 @@ ALWAYS_INLINE void prefetch_place(const Sketch *sketch, uint32_t precision, uint
         __builtin_prefetch(&sketch->table[(hash >> 1) & (sketch->capacity - 1)], 1);
 }
 
-static Status sketch_update(const AggregateUpdate *update) {
-    AggregateUpdate dense;
-    TRY(update_without_nulls(update, &dense));
-    uint32_t precision = precision_of(dense.kernel), count = dense.pair_count;
-    Vector values = *dense.args;
-    uint64_t *hashes;
-    if (!type_is_nested(values.type)) values.valid = NULL;
-    TRY(dense.rows ? vector_take(dense.scratch, &values, dense.rows, count, &values)
-                   : vector_slice(dense.scratch, &values, 0, count, &values));
-    TRY(vectors_hash(dense.scratch, &values, 1, count, &hashes));
-    const Sketch *only = dense.groups ? NULL : state_at(dense.states, 0);
-    if (only && only->capacity == HAS_REGISTERS) {
-        uint8_t *registers = only->registers;
-        for (size_t i = 0; i < count; i++) raise_register(registers, precision, hashes[i] | 1);
+ALWAYS_INLINE uint64_t hash_integer(Physical physical, const void *data, size_t row) {
+    return hash_word((uint64_t)integer_load(physical, data, row)) | 1;
+}
+
+ALWAYS_INLINE void hash_integers(Physical physical, const void *data, const uint32_t *rows, size_t count,
+                                 uint64_t *restrict out) {
+    for (size_t i = 0; i < count; i++) out[i] = hash_integer(physical, data, rows ? rows[i] : i);
+}
+
+ALWAYS_INLINE void offer_integers(Physical physical, const void *data, const uint32_t *rows, size_t count,
+                                  uint8_t *restrict registers, uint32_t precision) {
+    for (size_t i = 0; i < count; i++)
+        offer_register(registers, precision, hash_integer(physical, data, rows ? rows[i] : i));
+}
+
+static bool has_integers(const Vector *values) {
+    return physical_is_integer(values->type->physical) && physical_is_word(values->type->physical);
+}
+
+/* NULL for `rows` means the first `count`. */
+static Status hash_rows(Arena *arena, const Vector *values, const uint32_t *rows, uint32_t count, uint64_t **out) {
+    if (has_integers(values)) {
+        TRY(ARENA_ARRAY(arena, count, out));
+        switch (values->type->physical) {
+            INTEGER_CASES(hash_integers, values->data, rows, count, *out);
+        default: UNREACHABLE();
+        }
         return STATUS_OK;
     }
-    for (size_t i = 0; i < count; i++) {
+    Vector taken;
+    TRY(rows ? vector_take(arena, values, rows, count, &taken) : vector_slice(arena, values, 0, count, &taken));
+    TRY(vectors_hash(arena, &taken, 1, count, out));
+    for (size_t i = 0; i < count; i++) (*out)[i] |= 1;
+    return STATUS_OK;
+}
+
+/* Whether the pairs must take the same rows many times, as they do the entries of a small dictionary. */
+static bool repeats_rows(const AggregateUpdate *update) {
+    return update->rows && update->args->count < update->pair_count / 2;
+}
+
+static Status drop_repeated_rows(AggregateUpdate *update) {
+    uint8_t *is_taken;
+    uint32_t *rows;
+    TRY(ARENA_ZEROS(update->scratch, update->args->count, &is_taken));
+    TRY(ARENA_ARRAY(update->scratch, update->args->count, &rows));
+    for (size_t i = 0, count = update->pair_count; i < count; i++) is_taken[update->rows[i]] = 1;
+    update->pair_count = selection_from_mask(is_taken, update->args->count, rows);
+    update->rows = rows;
+    return STATUS_OK;
+}
+
+static Status hash_pairs(const AggregateUpdate *update, uint64_t **out) {
+    if (!repeats_rows(update)) return hash_rows(update->scratch, update->args, update->rows, update->pair_count, out);
+    uint64_t *of_rows;
+    TRY(hash_rows(update->scratch, update->args, NULL, update->args->count, &of_rows));
+    TRY(ARENA_ARRAY(update->scratch, update->pair_count, out));
+    selection_gather(of_rows, sizeof *of_rows, update->rows, update->pair_count, *out);
+    return STATUS_OK;
+}
+
+/* For one group. Integers need no array of hashes. */
+static Status update_registers(const AggregateUpdate *update, uint8_t *registers) {
+    uint32_t precision = precision_of(update->kernel), count = update->pair_count;
+    if (has_integers(update->args)) {
+        switch (update->args->type->physical) {
+            INTEGER_CASES(offer_integers, update->args->data, update->rows, count, registers, precision);
+        default: UNREACHABLE();
+        }
+        return STATUS_OK;
+    }
+    uint64_t *hashes;
+    TRY(hash_pairs(update, &hashes));
+    for (size_t i = 0; i < count; i++) offer_register(registers, precision, hashes[i]);
+    return STATUS_OK;
+}
+
+static Status sketch_update(const AggregateUpdate *update) {
+    AggregateUpdate dense = *update;
+    if (!dense.groups && repeats_rows(&dense)) TRY(drop_repeated_rows(&dense));
+    TRY(update_skip_nulls(&dense, 0));
+    const Sketch *first = state_at(dense.states, 0);
+    if (!dense.groups && first->capacity == HAS_REGISTERS) return update_registers(&dense, first->registers);
+    uint32_t precision = precision_of(dense.kernel);
+    uint64_t *hashes;
+    TRY(hash_pairs(&dense, &hashes));
+    const AggregateUpdate pairs = dense; /* which no store to a register can be thought to change */
+    for (size_t i = 0; i < pairs.pair_count; i++) {
         size_t later = i + 2 * PREFETCH_PAIRS;
-        if (later < count) prefetch_place(pair_state(&dense, later), precision, hashes[later]);
-        TRY(add_hash(dense.arena, precision, pair_state(&dense, i), hashes[i] | 1));
+        if (later < pairs.pair_count) prefetch_place(pair_state(&pairs, later), precision, hashes[later]);
+        TRY(add_hash(pairs.arena, precision, pair_state(&pairs, i), hashes[i]));
     }
     return STATUS_OK;
 }

@@ -165,7 +165,7 @@ static Status sketch_update(const AggregateUpdate *update) {
     if (!dense.groups)
         return rank_sketch_add(dense.arena, dense.scratch, state_at(dense.states, 0), ranks, dense.pair_count);
     for (size_t i = 0; i < dense.pair_count; i++)
-        TRY(rank_sketch_add(dense.arena, dense.scratch, pair_state(&dense, i), &ranks[i], 1));
+        TRY(rank_sketch_add_one(dense.arena, dense.scratch, pair_state(&dense, i), ranks[i]));
     return STATUS_OK;
 }
 

@@ -60,6 +60,7 @@ static Status place(const Builder *builder, uint32_t height, const uint64_t *num
         uint32_t entry = MAX(height, tower->floor);
         Numbers *level = &tower->levels[entry % LEVEL_COUNT];
         if (!level->items) TRY(ARENA_ARRAY(builder->arena, LEVEL_NUMBERS, &level->items));
+        level->capacity = LEVEL_NUMBERS;
         uint64_t *items = level->items, draws = tower->draws, odds = (UINT64_C(1) << (entry - height)) - 1;
         uint32_t used = level->count;
         for (; i < count && used < LEVEL_NUMBERS; i++) {
@@ -101,6 +102,16 @@ Status rank_sketch_add(Arena *arena, Arena *scratch, RankSketch *sketch, const u
     if (!sketch->tower) TRY(build_tower(arena, scratch, sketch));
     widen(sketch->tower, numbers + i, count - i);
     return place(&(Builder){arena, scratch, sketch->tower}, 0, numbers + i, count - i);
+}
+
+Status rank_sketch_add_one(Arena *arena, Arena *scratch, RankSketch *sketch, uint64_t number) {
+    Tower *tower = sketch->tower;
+    Numbers *level = tower ? &tower->levels[tower->floor % LEVEL_COUNT] : &sketch->exact;
+    if (level->count + 1 >= level->capacity) return rank_sketch_add(arena, scratch, sketch, &number, 1);
+    if (tower) widen(tower, &number, 1);
+    level->items[level->count] = number;
+    level->count += !tower || !tower->floor || !(draw(tower) & ((UINT64_C(1) << tower->floor) - 1));
+    return STATUS_OK;
 }
 
 Status rank_sketch_merge(Arena *arena, Arena *scratch, RankSketch *target, const RankSketch *source) {

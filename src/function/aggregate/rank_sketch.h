@@ -24,6 +24,7 @@ typedef struct RankSummary {
 
 MUST_USE Status rank_sketch_add(Arena *arena, Arena *scratch, RankSketch *sketch, const uint64_t *numbers,
                                 size_t count);
+MUST_USE Status rank_sketch_add_one(Arena *arena, Arena *scratch, RankSketch *sketch, uint64_t number);
 MUST_USE Status rank_sketch_merge(Arena *arena, Arena *scratch, RankSketch *target, const RankSketch *source);
 
 /* Of a sketch that has a tower. */
