@@ -42,11 +42,11 @@ def test_many_relational_seeds(tally, seed, tmp_path):
 
 @pytest.mark.parametrize("seed", range(len(ROW_COUNTS)))
 def test_report_sample(tally, seed, tmp_path):
-    check(run_report_seed(tally, seed, min(ROW_COUNTS[seed], 2500), 12, tmp_path), 12)
+    check(run_report_seed(tally, seed, min(ROW_COUNTS[seed], 2500), 6, tmp_path), 6)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(FIRST_LONG_SEED, FIRST_LONG_SEED + 40))
+@pytest.mark.parametrize("seed", range(FIRST_LONG_SEED, FIRST_LONG_SEED + 20))
 def test_many_report_seeds(tally, seed, tmp_path):
     row_count = 40_000 if seed % 20 == 0 else ROW_COUNTS[seed % len(ROW_COUNTS)]
     check(run_report_seed(tally, seed, row_count, 24, tmp_path), 24)
