@@ -237,11 +237,10 @@ static Status sketch_combine(const AggregateCombine *combine) {
 
 /* What the empty registers, a share below 1 of all, add to the estimate's divisor: x + sum of 2^(k-1) * x^(2^k). */
 static double empty_term(double share) {
-    double sum = share, weight = 1;
-    for (double previous = -1; sum > previous; weight *= 2) {
-        previous = sum;
+    double sum = share;
+    for (int k = 1; share > 0 && k < 64; k++) {
         share *= share;
-        sum += share * weight;
+        sum += ldexp(share, k - 1);
     }
     return sum;
 }

@@ -58,6 +58,7 @@ static Status place(const Builder *builder, uint32_t height, const uint64_t *num
     while (count && height >= tower->floor + LEVEL_COUNT) TRY(compact(builder, tower->floor, true));
     for (size_t i = 0; i < count;) {
         uint32_t entry = MAX(height, tower->floor);
+        assert(entry - height < 64); /* A weight is no more than the count of numbers. */
         Numbers *level = &tower->levels[entry % LEVEL_COUNT];
         if (!level->items) TRY(ARENA_ARRAY(builder->arena, LEVEL_NUMBERS, &level->items));
         level->capacity = LEVEL_NUMBERS;
@@ -88,8 +89,8 @@ static Status build_tower(Arena *arena, Arena *scratch, RankSketch *sketch) {
     *tower = (Tower){.least = UINT64_MAX};
     for (size_t i = 0; i < exact.count; i++) tower->draws = hash_combine(tower->draws, exact.items[i]);
     *sketch = (RankSketch){.tower = tower};
-    if (exact.capacity < LEVEL_NUMBERS) return rank_sketch_add(arena, scratch, sketch, exact.items, exact.count);
     widen(tower, exact.items, exact.count);
+    if (exact.capacity < LEVEL_NUMBERS) return place(&(Builder){arena, scratch, tower}, 0, exact.items, exact.count);
     tower->levels[0] = exact;
     return STATUS_OK;
 }
@@ -118,6 +119,7 @@ Status rank_sketch_merge(Arena *arena, Arena *scratch, RankSketch *target, const
     const Tower *tower = source->tower;
     if (!tower) return rank_sketch_add(arena, scratch, target, source->exact.items, source->exact.count);
     if (!target->tower) TRY(build_tower(arena, scratch, target));
+    assert(target->tower);
     widen(target->tower, (uint64_t[]){tower->least, tower->greatest}, 2);
     target->tower->draws += tower->draws;
     for (uint32_t height = tower->floor; height < tower->floor + LEVEL_COUNT; height++) {
