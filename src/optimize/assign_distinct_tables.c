@@ -1,19 +1,23 @@
 /* optimize/assign_distinct_tables.c: one table for each argument of DISTINCT calls, and one bit for each condition.
  *     Aggregate: count(DISTINCT u) FILTER (a), sum(DISTINCT u) FILTER (b), count(DISTINCT v)
  *         =>  distinct_tables=2 condition_bits=2
- * Tables of one physical type share a stream. One whose values are dense integers or come from small dictionaries gets
+ * Tables of one physical type share a stream. One whose values are dense integers or strings gets
  * a bitmap, if the groups look few. Without merge_distinct_aggregates, every call has a table and a stream to itself.
  */
+#include <math.h>
+
 #include "base/hash.h"
 #include "base/index.h"
 #include "optimize/estimate.h"
 #include "optimize/rule.h"
 #include "plan/properties.h"
+#include "vector/ordinals.h"
 
-#define BITMAP_MAX_GROUPS 4096
-#define BITMAP_MAX_STRINGS 32768
-#define BITMAP_BITS_PER_ROW 16 /* as expected; a hashed row takes eight times that */
-#define BITMAP_SLACK 4         /* for groups that were not expected, and strings */
+#define BITMAP_MAX_GROUPS 1024 /* expected */
+#define BITMAP_BITS_PER_ROW 16 /* expected; a hashed row takes eight times that */
+#define BITMAP_SLACK 4         /* for what was not expected */
+#define BITMAP_MAX_STRINGS 128 /* for each row of the batch size */
+#define BITMAP_MIN_BYTES 65536
 
 typedef struct Assignment {
     Planner *planner;
@@ -76,19 +80,20 @@ static Status assign_streams(const Assignment *assignment) {
     return STATUS_OK;
 }
 
-/* The room that a bitmap would need for the expression's values; 0 if it can have none. */
-static Status count_values(Arena *arena, const Plan *input, const Expr *expr, double *out) {
+/* The room that a bitmap would need for the table's values; 0 if they are not dense. Nothing tells how many strings
+ * there are, so they are tried. */
+static Status count_values(const Assignment *assignment, const DistinctTable *table, double groups, double rows,
+                           double *out) {
+    const Type *type = table->args[0]->type;
     *out = 0;
-    if (expr->type->id == TYPE_VARCHAR) {
-        Spread spread;
-        TRY(estimate_spread(arena, input, expr, &spread));
-        if (spread.distinct <= BITMAP_MAX_STRINGS && spread.distinct * 16 <= spread.table_rows)
-            *out = spread.distinct * BITMAP_SLACK;
-    } else if (physical_is_integer(expr->type->physical) && expr->type->physical != PHYSICAL_I128) {
-        Bounds bounds;
-        TRY(plan_bounds(arena, input, expr, &bounds));
-        if (bounds.has_min && bounds.has_max) *out = (double)(bounds.max.integer - bounds.min.integer) + 1;
-    }
+    if (table->arg_count > 1 || distinct_cell_bits(table) > 64) return STATUS_OK;
+    if (type->id == TYPE_VARCHAR) *out = assignment->planner->settings->batch_size * BITMAP_MAX_STRINGS;
+    if (!type_is_narrow_integer(type)) return STATUS_OK;
+    Bounds bounds;
+    TRY(plan_bounds(assignment->planner->arena, assignment->node->inputs[0], table->args[0], &bounds));
+    double width = bounds.has_min && bounds.has_max ? (double)(bounds.max.integer - bounds.min.integer) + 1 : 0;
+    if (width < UINT32_MAX / 2 && width * distinct_cell_bits(table) * groups <= rows * BITMAP_BITS_PER_ROW)
+        *out = width;
     return STATUS_OK;
 }
 
@@ -99,16 +104,15 @@ static Status choose_bitmaps(const Assignment *assignment) {
     double groups, rows;
     TRY(estimate_groups(arena, input, node->aggregate.keys, node->aggregate.key_count, &groups));
     TRY(estimate_rows(arena, input, &rows));
-    if (node->aggregate.morsel_rows || groups * BITMAP_SLACK > BITMAP_MAX_GROUPS) return STATUS_OK;
+    if (node->aggregate.morsel_rows || groups > BITMAP_MAX_GROUPS) return STATUS_OK;
     for (uint32_t i = 0; i < node->aggregate.tables.count; i++) {
         DistinctTable *table = &node->aggregate.tables.items[i];
-        double values = 0;
-        if (table->arg_count == 1 && distinct_cell_bits(table) <= 64)
-            TRY(count_values(arena, input, table->args[0], &values));
-        double room = rows * BITMAP_BITS_PER_ROW / (values * distinct_cell_bits(table));
-        if (values < 1 || values > UINT32_MAX / 2 || room < groups) continue;
+        double values, bytes = fmin(rows * BITMAP_BITS_PER_ROW * BITMAP_SLACK / 8, (double)UINT32_MAX);
+        TRY(count_values(assignment, table, groups, rows, &values));
+        if (values < 1) continue;
         table->bitmap_values = (uint32_t)values;
-        table->bitmap_groups = (uint32_t)MIN(room * BITMAP_SLACK, BITMAP_MAX_GROUPS);
+        table->bitmap_groups = (uint32_t)(groups + 1) * BITMAP_SLACK;
+        table->bitmap_bytes = (size_t)bytes + BITMAP_MIN_BYTES;
     }
     return STATUS_OK;
 }

@@ -13,7 +13,8 @@ typedef struct DistinctTable {
     bool takes_all;         /* some call has no condition, so a row needs no bit to be entered */
     uint32_t stream;        /* tables of one stream are exchanged together */
     uint32_t bitmap_values; /* if not 0, a bitmap has room for this many values of each group, */
-    uint32_t bitmap_groups; /* for up to this many groups */
+    uint32_t bitmap_groups; /* for this many groups, */
+    size_t bitmap_bytes;    /* as far as they fit in this */
 } DistinctTable;
 
 typedef LIST_OF(DistinctTable) DistinctTableList;

@@ -8,6 +8,8 @@
 #include "vector/selection.h"
 
 #define PAGE_MAX_BITS_PER_ROW 128 /* of the batch size */
+#define STRING_PAGE_SHIFT 12      /* Their numbers are mostly far below the limit. */
+#define TRIAL_BATCHES 32
 #define NO_ROOM UINT32_MAX
 
 typedef _Atomic uint64_t *Page;
@@ -30,23 +32,34 @@ struct Bitmap {
     GroupTable groups; /* ready once `has_groups` is set */
     bool has_groups;
     _Atomic Page *pages;
+    atomic_bool has_overflowed;
 };
+
+/* From a worker's own numbers, which it finds without a lock, to the shared ones. */
+typedef struct Numbering {
+    Block *shared;
+    uint32_t count;
+} Numbering;
 
 struct BitmapWriter {
     Bitmap *bitmap;
     Worker *worker;
-    bool has_begun;
+    bool has_begun, has_given_up;
+    uint64_t row_count, left_count;
     GroupTable table;
     GroupFinder finder;
-    InternCache strings;
-    Block *first_pages; /* for each of the table's groups so far, or NO_ROOM */
-    uint32_t known_count;
+    Numbering groups; /* to their first pages, or NO_ROOM */
+    Interner *interner;
+    InternCache dictionary;
+    Numbering strings;
 };
 
 Status bitmap_writer_new(Bitmap *bitmap, Worker *worker, BitmapWriter **out) {
     BitmapWriter writer = {.bitmap = bitmap, .worker = worker};
-    TRY(arena_new_block(worker->arena, &writer.strings.numbers));
-    TRY(arena_new_block(worker->arena, &writer.first_pages));
+    TRY(arena_new_block(worker->arena, &writer.dictionary.numbers));
+    TRY(arena_new_block(worker->arena, &writer.groups.shared));
+    TRY(arena_new_block(worker->arena, &writer.strings.shared));
+    if (bitmap->interner) TRY(interner_new(worker->arena, &writer.interner));
     return ARENA_COPY(worker->arena, &writer, 1, out);
 }
 
@@ -60,7 +73,15 @@ static Status begin(BitmapWriter *writer, const Vector *keys) {
                              &writer->finder);
 }
 
-/* With the lock held. Once the room is used up, groups are still numbered, so that they are known to have none. */
+static Status numbering_extend(Numbering *numbering, Budget *budget, uint32_t count, uint32_t **added) {
+    size_t known_bytes = numbering->count * sizeof(uint32_t), bytes = known_bytes + count * sizeof(uint32_t);
+    if (bytes > numbering->shared->bytes) TRY(block_reserve(budget, numbering->shared, 2 * bytes, known_bytes));
+    *added = (uint32_t *)numbering->shared->data + numbering->count;
+    numbering->count += count;
+    return STATUS_OK;
+}
+
+/* With the lock held. */
 static Status number_groups(Bitmap *bitmap, const KeyBatch *keys, uint32_t *numbers) {
     if (!bitmap->has_groups) TRY(group_table_init(bitmap->arena, keys->word_count, 0, true, &bitmap->groups));
     bitmap->has_groups = true;
@@ -69,21 +90,18 @@ static Status number_groups(Bitmap *bitmap, const KeyBatch *keys, uint32_t *numb
 
 static Status learn_new_groups(BitmapWriter *writer, Arena *scratch) {
     Bitmap *bitmap = writer->bitmap;
-    uint32_t known_count = writer->known_count, count = writer->table.count - known_count;
+    uint32_t known_count = writer->groups.count, count = writer->table.count - known_count;
     if (!count) return STATUS_OK;
     KeyBatch keys;
     TRY(group_table_keys(&writer->table, scratch, known_count, count, &keys));
-    size_t known_bytes = known_count * sizeof(uint32_t), bytes = writer->table.count * sizeof(uint32_t);
-    if (bytes > writer->first_pages->bytes)
-        TRY(block_reserve(scratch->budget, writer->first_pages, 2 * bytes, known_bytes));
-    uint32_t *numbers = (uint32_t *)writer->first_pages->data + known_count;
+    uint32_t *numbers;
+    TRY(numbering_extend(&writer->groups, scratch->budget, count, &numbers));
     pthread_mutex_lock(&bitmap->lock);
     Status status = number_groups(bitmap, &keys, numbers);
     pthread_mutex_unlock(&bitmap->lock);
     TRY(status);
     for (uint32_t i = 0; i < count; i++)
         numbers[i] = numbers[i] < bitmap->table->bitmap_groups ? numbers[i] * bitmap->pages_per_group : NO_ROOM;
-    writer->known_count += count;
     return STATUS_OK;
 }
 
@@ -94,7 +112,7 @@ static Status find_first_pages(BitmapWriter *writer, Arena *scratch, const Vecto
     TRY(has_one_key ? group_finder_first(&writer->finder, scratch, keys, out)
                     : group_finder_all(&writer->finder, scratch, keys, count, out));
     TRY(learn_new_groups(writer, scratch));
-    const uint32_t *first_pages = (const uint32_t *)writer->first_pages->data, only = first_pages[*out];
+    const uint32_t *first_pages = (const uint32_t *)writer->groups.shared->data, only = first_pages[*out];
     for (size_t i = 0; i < count; i++) out[i] = has_one_key ? only : first_pages[out[i]];
     return STATUS_OK;
 }
@@ -108,14 +126,26 @@ ALWAYS_INLINE void cell_loop(Physical physical, const Bitmap *bitmap, const Vect
     }
 }
 
+static Status number_strings(BitmapWriter *writer, Arena *scratch, const Vector *values, uint32_t *cells) {
+    const Bitmap *bitmap = writer->bitmap;
+    TRY(interner_number(writer->interner, &writer->dictionary, scratch, values, cells));
+    Vector fresh = interner_keys_from(writer->interner, writer->strings.count);
+    if (fresh.count) {
+        uint32_t *numbers;
+        TRY(numbering_extend(&writer->strings, scratch->budget, fresh.count, &numbers));
+        TRY(interner_number(bitmap->interner, NULL, scratch, &fresh, numbers));
+        for (uint32_t i = 0; i < fresh.count; i++)
+            if (numbers[i] >= bitmap->table->bitmap_values) numbers[i] = NO_ROOM;
+    }
+    const uint32_t *shared = (const uint32_t *)writer->strings.shared->data;
+    for (size_t i = 0; i < values->count; i++) cells[i] = shared[cells[i]];
+    return STATUS_OK;
+}
+
 static Status find_cells(BitmapWriter *writer, Arena *scratch, const Vector *values, uint32_t *cells) {
     const Bitmap *bitmap = writer->bitmap;
     uint32_t value_count = bitmap->table->bitmap_values;
-    if (bitmap->interner) {
-        TRY(interner_number(bitmap->interner, &writer->strings, scratch, values, cells));
-        for (size_t i = 0; i < values->count; i++) cells[i] = cells[i] < value_count ? cells[i] : NO_ROOM;
-        return STATUS_OK;
-    }
+    if (bitmap->interner) return number_strings(writer, scratch, values, cells);
     Vector flat;
     TRY(vector_flatten(scratch, values, &flat));
     switch (flat.type->physical) {
@@ -128,10 +158,13 @@ static Status find_cells(BitmapWriter *writer, Arena *scratch, const Vector *val
 
 static size_t page_words(const Bitmap *bitmap) { return (size_t)1 << (bitmap->page_shift + bitmap->cell_shift - 6); }
 
+/* NULL if there is no room. */
 NO_INLINE static Page make_page(Bitmap *bitmap, size_t index) {
     pthread_mutex_lock(&bitmap->lock);
     Page page = bitmap->pages[index];
-    if (!page && ARENA_ZEROS(bitmap->arena, page_words(bitmap), &page) == STATUS_OK) bitmap->pages[index] = page;
+    if (!page && bitmap->arena->held_bytes <= bitmap->table->bitmap_bytes &&
+        ARENA_ZEROS(bitmap->arena, page_words(bitmap), &page) == STATUS_OK)
+        bitmap->pages[index] = page;
     pthread_mutex_unlock(&bitmap->lock);
     return page;
 }
@@ -147,6 +180,15 @@ static void set_bits(const Page *places, const uint64_t *bits, uint32_t count) {
     }
 }
 
+/* Whether this worker's rows are still worth the look-ups: most find room, and plain strings repeat. */
+static bool serves(const BitmapWriter *writer) {
+    const Bitmap *bitmap = writer->bitmap;
+    if (writer->groups.count > 2 * bitmap->table->bitmap_groups || writer->strings.count > bitmap->table->bitmap_values)
+        return false;
+    if (writer->row_count < (uint64_t)bitmap->batch_rows * TRIAL_BATCHES) return true;
+    return writer->left_count < writer->row_count / 2 && writer->strings.count < writer->row_count / 16 * 15;
+}
+
 Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, const Vector *values, const uint64_t *words,
                   uint32_t **left_rows, uint32_t *left_count) {
     Bitmap *bitmap = writer->bitmap;
@@ -154,6 +196,12 @@ Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, cons
     uint32_t page_shift = bitmap->page_shift, cell_shift = bitmap->cell_shift, in_page = (1u << page_shift) - 1;
     uint64_t presence = bitmap->presence, *bits;
     Page *places;
+    *left_count = count;
+    writer->has_given_up |= !serves(writer);
+    if (writer->has_given_up) {
+        if (!bitmap->has_overflowed) bitmap->has_overflowed = true;
+        return STATUS_OK;
+    }
     TRY(ARENA_ARRAY(scratch, count, &first_pages));
     TRY(ARENA_ARRAY(scratch, count, &cells));
     TRY(ARENA_ARRAY(scratch, count, &places));
@@ -163,18 +211,25 @@ Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, cons
     TRY(find_cells(writer, scratch, values, cells));
     *left_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (UNLIKELY(first_pages[i] == NO_ROOM || cells[i] == NO_ROOM)) {
+        Page page = NULL;
+        if (LIKELY(first_pages[i] != NO_ROOM && cells[i] != NO_ROOM)) {
+            size_t index = first_pages[i] + (cells[i] >> page_shift);
+            page = atomic_load_explicit(&bitmap->pages[index], memory_order_acquire);
+            if (UNLIKELY(!page)) page = make_page(bitmap, index);
+        }
+        if (UNLIKELY(!page)) {
             (*left_rows)[(*left_count)++] = i;
             continue;
         }
-        size_t index = first_pages[i] + (cells[i] >> page_shift), bit = (size_t)(cells[i] & in_page) << cell_shift;
-        Page page = atomic_load_explicit(&bitmap->pages[index], memory_order_acquire);
-        if (UNLIKELY(!page) && !(page = make_page(bitmap, index))) return STATUS_MEMORY;
+        size_t bit = (size_t)(cells[i] & in_page) << cell_shift;
         __builtin_prefetch(page + bit / 64);
         places[placed_count] = page + bit / 64;
         bits[placed_count++] = ((words ? words[i] : 0) | presence) << bit % 64;
     }
     set_bits(places, bits, placed_count);
+    writer->row_count += count;
+    writer->left_count += *left_count;
+    if (*left_count) bitmap->has_overflowed = true;
     return STATUS_OK;
 }
 
@@ -284,6 +339,7 @@ Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grou
                      .presence = table->takes_all ? UINT64_C(1) << table->conditions.count : 0,
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     uint32_t largest_shift = bit_width((uint64_t)grouping->batch_rows * PAGE_MAX_BITS_PER_ROW) - 1 - bitmap.cell_shift;
+    if (value->type->id == TYPE_VARCHAR) largest_shift = MIN(largest_shift, STRING_PAGE_SHIFT);
     bitmap.page_shift = MAX(MIN(bit_width(table->bitmap_values), largest_shift), 6 - bitmap.cell_shift);
     bitmap.pages_per_group = (table->bitmap_values >> bitmap.page_shift) + 1;
     TRY(arena_new_child(arena, &bitmap.arena));
@@ -298,5 +354,7 @@ Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grou
     }
     return ARENA_COPY(arena, &bitmap, 1, out);
 }
+
+bool bitmap_is_complete(const Bitmap *bitmap) { return !bitmap->has_overflowed; }
 
 Producer *bitmap_producer(Bitmap *bitmap) { return &bitmap->producer; }

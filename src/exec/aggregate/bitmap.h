@@ -1,8 +1,8 @@
 /* exec/aggregate/bitmap.h: a DISTINCT table as an array of masks for each group, indexed by the value: a dense integer,
  * or the number of a string. All workers set bits in one copy, so there is nothing to exchange or merge.
  *
- * It has room for so many groups and values. A row beyond either is left to the hashed table; the same group and value
- * always go the same way, so nothing is counted twice, whatever the estimates and statistics said. */
+ * It has room for so many groups, values and bytes. Rows beyond any of those are left to the hashed table, into which
+ * the bitmap must then be emptied too. So no answer depends on the estimates and statistics that sized it. */
 #pragma once
 
 #include "exec/aggregate/grouping.h"
@@ -17,9 +17,13 @@ typedef struct BitmapWriter BitmapWriter;
 
 MUST_USE Status bitmap_writer_new(Bitmap *bitmap, Worker *worker, BitmapWriter **out);
 
-/* `words` is the one word of the masks, or NULL if there are no conditions. Lists the rows that found no room. */
+/* `words` is the one word of the masks, or NULL if there are no conditions. Lists the rows that found no room, unless
+ * that is all of them. */
 MUST_USE Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, const Vector *values,
                            const uint64_t *words, uint32_t **left_rows, uint32_t *left_count);
+
+/* After the last writer: whether every row found room. */
+bool bitmap_is_complete(const Bitmap *bitmap);
 
 /* After the last writer: the keys, the value and a word of the mask, for each value of each group. */
 Producer *bitmap_producer(Bitmap *bitmap);

@@ -73,6 +73,12 @@ Status interner_number(Interner *interner, InternCache *cache, Arena *scratch, c
     return STATUS_OK;
 }
 
+Vector interner_keys_from(const Interner *interner, uint32_t first) {
+    Vector keys = {.type = type_of(TYPE_VARCHAR), .kind = VECTOR_FLAT, .count = interner->table.count - first};
+    if (keys.count) keys.data = group_table_entry(&interner->table, first);
+    return keys;
+}
+
 Status interner_seal(Interner *interner, const Dictionary **out) {
     Dictionary *sealed = &interner->sealed;
     *sealed = (Dictionary){.id = dictionary_new_id(), .row_count = UINT64_MAX};

@@ -25,5 +25,8 @@ typedef struct InternCache {
 MUST_USE Status interner_number(Interner *interner, InternCache *cache, Arena *scratch, const Vector *texts,
                                 uint32_t *numbers);
 
+/* For an interner that only the caller uses: its keys from number `first` on, as a flat vector to number elsewhere. */
+Vector interner_keys_from(const Interner *interner, uint32_t first);
+
 /* The strings by number, once all have been added. Lives as long as the interner. */
 MUST_USE Status interner_seal(Interner *interner, const Dictionary **out);

@@ -45,6 +45,8 @@ static Status carry(const Local *local, uint32_t table, const Batch *in, uint32_
     TRY(ARENA_COPY(local->scratch, rest, plan->arg_count, &values));
     values->type = plan->args[0]->type; /* A shared slot has the type of the stream's first table. */
     DistinctRows rows = {table, local->keys, values, rest + plan->arg_count, in->row_count};
+    if (!local->relay->stream && !bitmap_is_complete(local->relay->own->bitmaps[table]))
+        return set_writer_enter_hashed(local->writers[0], local->scratch, &rows);
     TRY(set_writer_feed_calls(local->writers[0], local->scratch, &rows));
     for (uint32_t i = 1; i < local->writer_count; i++) TRY(set_writer_enter(local->writers[i], local->scratch, &rows));
     return STATUS_OK;

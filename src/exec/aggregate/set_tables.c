@@ -131,29 +131,40 @@ static Status complete_columns(Arena *scratch, const StreamLayout *stream, const
     return STATUS_OK;
 }
 
-Status set_writer_enter(SetWriter *writer, Arena *scratch, const DistinctRows *rows) {
+/* The listed rows, or all if `count` is all. */
+static Status enter_hashed(SetWriter *writer, Arena *scratch, const DistinctRows *rows, const uint32_t *listed,
+                           uint32_t count) {
     const SetTables *tables = writer->tables;
     const TableLayout *table = &tables->layout->tables[rows->table];
     const StreamLayout *stream = &tables->layout->streams.items[table->plan->stream];
     Batch keys = {.column_count = tables->main->key_count, .row_count = rows->count},
           words = {.row_count = rows->count};
-    uint32_t *left_rows = NULL, left_count = rows->count;
     TRY(own_keys(writer, scratch, rows->keys, 1 + stream->value_count, &keys.columns));
-    if (tables->bitmaps[rows->table]) {
-        BitmapWriter **bitmap = &writer->bitmaps[rows->table];
-        if (!*bitmap) TRY(bitmap_writer_new(tables->bitmaps[rows->table], writer->worker, bitmap));
-        TRY(bitmap_add(*bitmap, scratch, keys.columns, rows->values, table->words.count ? rows->words->data : NULL,
-                       &left_rows, &left_count));
-        if (!left_count) return STATUS_OK;
-    }
     TRY(complete_columns(scratch, stream, table, rows, &keys, &words));
-    if (left_count < rows->count) {
-        TRY(batch_take(scratch, &keys, left_rows, left_count, &keys));
-        TRY(batch_take(scratch, &words, left_rows, left_count, &words));
+    if (count < rows->count) {
+        TRY(batch_take(scratch, &keys, listed, count, &keys));
+        TRY(batch_take(scratch, &words, listed, count, &words));
     }
     TRY(open_partial(writer, rows->table + 1, tables->streams[table->plan->stream]));
     return partial_add(writer->partials[rows->table + 1], keys.columns,
-                       (GroupedRows){.inputs = words.columns, .count = left_count});
+                       (GroupedRows){.inputs = words.columns, .count = count});
+}
+
+Status set_writer_enter_hashed(SetWriter *writer, Arena *scratch, const DistinctRows *rows) {
+    return enter_hashed(writer, scratch, rows, NULL, rows->count);
+}
+
+Status set_writer_enter(SetWriter *writer, Arena *scratch, const DistinctRows *rows) {
+    Bitmap *bitmap = writer->tables->bitmaps[rows->table];
+    if (!bitmap) return set_writer_enter_hashed(writer, scratch, rows);
+    BitmapWriter **own = &writer->bitmaps[rows->table];
+    const uint64_t *words = writer->tables->layout->tables[rows->table].words.count ? rows->words->data : NULL;
+    Vector *keys;
+    uint32_t *left_rows = NULL, left_count;
+    TRY(own_keys(writer, scratch, rows->keys, 0, &keys));
+    if (!*own) TRY(bitmap_writer_new(bitmap, writer->worker, own));
+    TRY(bitmap_add(*own, scratch, keys, rows->values, words, &left_rows, &left_count));
+    return left_count ? enter_hashed(writer, scratch, rows, left_rows, left_count) : STATUS_OK;
 }
 
 bool set_writer_is_reducing(const SetWriter *writer) {

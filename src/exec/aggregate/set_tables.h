@@ -38,8 +38,9 @@ MUST_USE Status set_writer_add_plain(SetWriter *writer, Arena *scratch, const Ve
 MUST_USE Status set_writer_add_states(SetWriter *writer, Arena *scratch, const Vector *keys,
                                       const uint8_t *const *states, uint32_t count);
 
-/* Into a DISTINCT table. */
+/* Into a DISTINCT table: its bitmap, as far as that has room; or only its hashed part. */
 MUST_USE Status set_writer_enter(SetWriter *writer, Arena *scratch, const DistinctRows *rows);
+MUST_USE Status set_writer_enter_hashed(SetWriter *writer, Arena *scratch, const DistinctRows *rows);
 
 /* Into the main grouping: the rows of the set's own DISTINCT table, each of which comes once. */
 MUST_USE Status set_writer_feed_calls(SetWriter *writer, Arena *scratch, const DistinctRows *rows);
