@@ -141,10 +141,12 @@ Status group_sets_bind(Binder *b, const AstSelect *ast, const SelectItem *keys, 
 /* Constant keys */
 
 Status group_sets_name_constant(Binder *b, Grouping *grouping, SelectItem *item) {
-    Column column = plan_new_column(b->builder, item->name, item->expr->type);
-    TRY(expr_set_append(b->arena, &grouping->constants, item->expr));
-    TRY(LIST_PUSH(b->arena, &grouping->constant_columns, column));
-    return binder_column(b, &column, item->span, &item->expr);
+    if (expr_set_find(&grouping->constants, item->expr) == INDEX_NONE) {
+        Column column = plan_new_column(b->builder, item->name, item->expr->type);
+        TRY(expr_set_append(b->arena, &grouping->constants, item->expr));
+        TRY(LIST_PUSH(b->arena, &grouping->constant_columns, column));
+    }
+    return group_sets_find_constant(b, grouping, &item->expr);
 }
 
 Status group_sets_find_constant(Binder *b, const Grouping *grouping, const Expr **expr) {

@@ -1,5 +1,7 @@
 #include "plan/call.h"
 
+#include "plan/grouping_sets.h"
+
 bool aggregate_call_equal(const AggregateCall *a, const AggregateCall *b) {
     if (a->function != b->function || a->distinct != b->distinct || a->arg_count != b->arg_count) return false;
     if (!str_equal(a->kernel.detail, b->kernel.detail)) return false;
@@ -27,6 +29,10 @@ Status aggregate_call_guard_arguments(Arena *arena, const AggregateCall *call, c
 }
 
 void aggregate_call_write(const AggregateCall *call, Text *text) {
+    if (call_is_grouping(call)) {
+        text_printf(text, "grouping(%.*s)", STR_ARG(call->kernel.detail));
+        return;
+    }
     text_printf(text, "%s(%s", call->function->name, call->distinct ? "DISTINCT " : "");
     for (uint32_t i = 0; i < call->arg_count; i++) {
         if (i) text_add_c(text, ", ");

@@ -55,11 +55,7 @@ static void write_aggregate(const Plan *node, Text *text) {
     write_exprs(" by ", node->aggregate.keys, node->aggregate.key_count, ", ", text);
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
         text_add_c(text, i ? ", " : ": ");
-        const AggregateCall *call = &node->aggregate.calls[i];
-        if (call_is_grouping(call))
-            text_printf(text, "grouping(%.*s)", STR_ARG(call->kernel.detail));
-        else
-            aggregate_call_write(call, text);
+        aggregate_call_write(&node->aggregate.calls[i], text);
     }
     if (node->aggregate.step != AGGREGATE_FINAL)
         grouping_sets_write(&node->aggregate.sets, node->aggregate.keys, node->aggregate.key_count, text);
