@@ -73,7 +73,8 @@ def test_comparisons_with_many_constants(tally, table, column, mode):
 def test_guards_hold(tally, mode):
     rows = "SELECT range % 2 AS g, range % 3 = 0 AS ok, IF(ok, (range % 30)::VARCHAR, 'bad') AS s FROM range(600)"
     calls = """count(DISTINCT IF(ok, s::INT, NULL)), sum(DISTINCT s::INT) FILTER (ok AND s::INT > 20),
-        count(DISTINCT g) FILTER (ok AND s::INT < 0), count(DISTINCT CASE WHEN NOT ok THEN NULL WHEN s::INT > 3 THEN s END)"""
+        count(DISTINCT g) FILTER (ok AND s::INT < 0),
+        count(DISTINCT CASE WHEN NOT ok THEN NULL WHEN s::INT > 3 THEN s END)"""
     sql = f"SELECT g, {calls} FROM ({rows}) GROUP BY g ORDER BY g"
     assert tally.rows(sql, **ALL_MODES[mode]) == [[0, 5, 24, 0, 4], [1, 5, 48, 0, 4]]
     assert "bad" in tally.error(f"SELECT count(DISTINCT g) FILTER (s::INT > 1 AND g = 0) FROM ({rows})")
