@@ -33,9 +33,30 @@ static bool has_arguments(const DistinctTable *table, const AggregateCall *call)
     return same;
 }
 
+/* A table keeps its values in a canonical form, in which 45 days would come back as 1 month 15 days. */
+static bool needs_spelling(const AggregateCall *call) {
+    for (uint32_t i = 0; !call->kernel.reads_only_nulls && i < call->arg_count; i++)
+        if (type_contains(call->args[i]->type, TYPE_INTERVAL)) return true;
+    return false;
+}
+
+/* It is the call's own, so that no spelling comes from a row that the call leaves out. */
+static Status add_spelled_table(Arena *arena, DistinctTableList *tables, AggregateCall *call) {
+    DistinctTable table = {.args = call->args, .arg_count = call->arg_count};
+    TRY(ARENA_ARRAY(arena, call->arg_count, &table.spellings));
+    for (uint32_t i = 0; i < call->arg_count; i++) {
+        AggregateBinding binding;
+        TRY(aggregate_bind_builtin(arena, "any_value", call->args[i]->type, &binding));
+        table.spellings[i] = binding.kernel;
+    }
+    call->table = tables->count;
+    return LIST_PUSH(arena, tables, table);
+}
+
 static Status find_table(Assignment *assignment, AggregateCall *call) {
     Arena *arena = assignment->planner->arena;
     DistinctTableList *tables = &assignment->node->aggregate.tables;
+    if (needs_spelling(call)) return add_spelled_table(arena, tables, call);
     for (uint32_t cursor = 0;
          (call->table = hash_index_next(&assignment->tables, call->args[0]->hash, &cursor)) != INDEX_NONE;)
         if (has_arguments(&tables->items[call->table], call)) return STATUS_OK;
@@ -64,7 +85,7 @@ static Status find_bit(Assignment *assignment, AggregateCall *call) {
  * other bytes, since it is grouped on the promise of being UTF-8. */
 static bool can_share(const DistinctTable *a, const DistinctTable *b) {
     const Type *x = a->args[0]->type, *y = b->args[0]->type;
-    if (a->arg_count > 1 || b->arg_count > 1) return false;
+    if (a->arg_count > 1 || b->arg_count > 1 || a->spellings || b->spellings) return false;
     return physical_is_integer(x->physical) ? x->physical == y->physical : type_equal(x, y);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/expr.h"
+#include "function/aggregate.h"
 
 #define NO_BIT UINT32_MAX
 
@@ -9,6 +10,7 @@
 typedef struct DistinctTable {
     const Expr **args;
     uint32_t arg_count;
+    AggregateKernel *spellings; /* if set, one for each argument, which keeps a value as one of its rows had it */
     ExprList conditions;
     bool takes_all;         /* some call has no condition, so a row needs no bit to be entered */
     uint32_t stream;        /* tables of one stream are exchanged together */

@@ -118,6 +118,19 @@ static Status describe_masks(const Planning *planning, StreamLayout *stream) {
     return STATUS_OK;
 }
 
+/* These inputs and calls follow the masks'. A table that has them is alone in its stream. */
+static Status describe_spellings(const Planning *planning, StreamLayout *stream) {
+    Arena *arena = planning->arena;
+    const DistinctTable *table = planning->layout->tables[stream->tables.items[0]].plan;
+    for (uint32_t i = 0; table->spellings && i < table->arg_count; i++) {
+        GroupingCall call = {.kernel = table->spellings[i], .arg_count = 1, .filter = NO_FILTER};
+        TRY(ARENA_COPY(arena, &stream->described.row_fields.count, 1, &call.args));
+        TRY(grouping_add_input(arena, &stream->described, table->args[i]->type, false));
+        TRY(grouping_add_call(arena, &stream->described, call));
+    }
+    return STATUS_OK;
+}
+
 static Status add_sets(Arena *arena, AggregateLayout *layout) {
     const GroupingSetList *sets = &layout->node->aggregate.sets;
     layout->set_count = MAX(sets->count, 1);
@@ -150,6 +163,9 @@ Status aggregate_layout_new(const ExecContext *context, const Plan *node, const 
     for (uint32_t i = 0; i < table_count; i++) TRY(add_table(&planning, i));
     for (uint32_t i = 0; i < node->aggregate.call_count; i++)
         if (!call_is_grouping(&node->aggregate.calls[i])) TRY(add_call(&planning, &node->aggregate.calls[i]));
-    for (uint32_t i = 0; i < layout->streams.count; i++) TRY(describe_masks(&planning, &layout->streams.items[i]));
+    for (uint32_t i = 0; i < layout->streams.count; i++) {
+        TRY(describe_masks(&planning, &layout->streams.items[i]));
+        TRY(describe_spellings(&planning, &layout->streams.items[i]));
+    }
     return add_sets(arena, layout);
 }

@@ -37,12 +37,13 @@ static const Vector *take_keys(const Local *local, const Batch *in) {
     return in->columns + keys->count;
 }
 
-/* The batch has the keys, `skipped` more columns, the table's values, and its mask. */
+/* The batch has the keys, `skipped` more columns, the table's values, its mask, and any spellings. */
 static Status carry(const Local *local, uint32_t table, const Batch *in, uint32_t skipped) {
     const DistinctTable *plan = local->relay->own->layout->tables[table].plan;
     const Vector *rest = take_keys(local, in) + skipped;
     Vector *values;
-    TRY(ARENA_COPY(local->scratch, rest, plan->arg_count, &values));
+    const Vector *shown = plan->spellings ? in->columns + in->column_count - plan->arg_count : rest;
+    TRY(ARENA_COPY(local->scratch, shown, plan->arg_count, &values));
     values->type = plan->args[0]->type; /* A shared slot has the type of the stream's first table. */
     DistinctRows rows = {table, local->keys, values, rest + plan->arg_count, in->row_count};
     if (!local->relay->stream && !bitmap_is_complete(local->relay->own->bitmaps[table]))

@@ -107,7 +107,8 @@ Status set_writer_feed_calls(SetWriter *writer, Arena *scratch, const DistinctRo
                        (GroupedRows){.feed = rows->table + 1, .inputs = inputs, .count = rows->count});
 }
 
-/* Put the tag and the values after the keys, in the stream's types, and fill up the mask with empty words. */
+/* Put the tag and the values after the keys, in the stream's types, and fill up the mask with empty words.
+ * Values whose spelling is kept come again after those. */
 static Status complete_columns(Arena *scratch, const StreamLayout *stream, const TableLayout *table,
                                const DistinctRows *rows, Batch *keys, Batch *words) {
     Value tag = value_integer(type_of(TYPE_UINTEGER), table->tag), empty = value_integer(type_of(TYPE_UBIGINT), 0);
@@ -120,7 +121,7 @@ static Status complete_columns(Arena *scratch, const StreamLayout *stream, const
         TRY(vector_flatten(scratch, value, value));
         value->type = stream->values[i].type;
     }
-    TRY(ARENA_ARRAY(scratch, stream->word_count, &words->columns));
+    TRY(ARENA_ARRAY(scratch, stream->described.row_fields.count, &words->columns));
     for (; words->column_count < stream->word_count; words->column_count++) {
         Vector *word = &words->columns[words->column_count];
         if (words->column_count < table->words.count)
@@ -128,6 +129,8 @@ static Status complete_columns(Arena *scratch, const StreamLayout *stream, const
         else
             TRY(vector_constant(scratch, &empty, rows->count, word));
     }
+    for (uint32_t i = 0; table->plan->spellings && i < stream->value_count; i++)
+        words->columns[words->column_count++] = rows->values[i];
     return STATUS_OK;
 }
 
