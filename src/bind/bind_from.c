@@ -175,6 +175,7 @@ static NO_INLINE Status bind_relation(const From *from, const Context *context, 
 }
 
 Status bind_table(const From *from, const Context *context, const AstTable *table, Scope *scope, Plan **out) {
+    TRY(bind_table_hints(from->binder, &table->hints));
     if (table->kind == AST_TABLE_JOIN && !table->alias.len) return bind_join(from, context, table->join, scope, out);
     return bind_relation(from, context, table, scope, out);
 }

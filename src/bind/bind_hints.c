@@ -59,3 +59,8 @@ Status bind_hints(Binder *b, const AstHintList *hints, Hints *out) {
     }
     return STATUS_OK;
 }
+
+Status bind_table_hints(Binder *b, const AstHintList *hints) {
+    for (uint32_t i = 0; i < hints->count; i++) TRY(warn(b, "table hint", hints->items[i].name, hints->items[i].span));
+    return STATUS_OK;
+}

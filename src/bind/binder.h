@@ -298,6 +298,9 @@ typedef struct Hints {
 
 MUST_USE Status bind_hints(Binder *b, const AstHintList *hints, Hints *out);
 
+/* Those that follow a table, of which none is known. */
+MUST_USE Status bind_table_hints(Binder *b, const AstHintList *hints);
+
 /* bind_from.c */
 
 /* A SELECT's FROM clause. */

@@ -162,6 +162,20 @@ typedef struct AstJoin {
     AstList using; /* AST_NAMEs */
 } AstJoin;
 
+typedef struct AstHintOption {
+    Str name, value;
+    Span span;
+} AstHintOption;
+
+typedef struct AstHint {
+    Str name; /* empty for text that is no hint at all */
+    Span span;
+    bool has_options; /* it has the form name(option = value, ...) */
+    LIST_OF(AstHintOption) options;
+} AstHint;
+
+typedef LIST_OF(AstHint) AstHintList;
+
 typedef enum AstTableKind {
     AST_TABLE_NAME,
     AST_TABLE_CTE,
@@ -184,21 +198,8 @@ struct AstTable {
     };
     Str alias;
     NameList column_aliases;
+    AstHintList hints;
 };
-
-typedef struct AstHintOption {
-    Str name, value;
-    Span span;
-} AstHintOption;
-
-typedef struct AstHint {
-    Str name; /* empty for text that is no hint at all */
-    Span span;
-    bool has_options; /* it has the form name(option = value, ...) */
-    LIST_OF(AstHintOption) options;
-} AstHint;
-
-typedef LIST_OF(AstHint) AstHintList;
 
 typedef enum AstGroupKind { AST_GROUP_KEYS, AST_GROUP_ROLLUP, AST_GROUP_CUBE, AST_GROUP_SETS } AstGroupKind;
 

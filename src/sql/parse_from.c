@@ -91,8 +91,12 @@ Status parse_table(Parser *p, AstTable **out) {
     table->span = parser_span_from(p, first);
     if (table->kind == AST_TABLE_QUERY) table->depth = table->query->depth;
     const Token *before_alias = p->token;
+    TRY(parse_hints(p, &table->hints));
     TRY(parser_take_alias(p, &table->alias));
-    if (p->token != before_alias) TRY(parser_take_column_names(p, &table->column_aliases));
+    if (p->token != before_alias) {
+        TRY(parser_take_column_names(p, &table->column_aliases));
+        TRY(parse_hints(p, &table->hints));
+    }
     return parser_refuse(p, refused_after_table);
 }
 

@@ -1,4 +1,4 @@
-/* sql/parse_hint.c: the hints in a comment that follows SELECT and begins with a plus sign.
+/* sql/parse_hint.c: the hints in a comment that follows SELECT or a table, and begins with a plus sign.
  *
  * Other engines' hints come in with pasted queries, so no text is an error here: the binder judges what is found. */
 #include "sql/parser.h"
