@@ -2,7 +2,7 @@
  * or the number of a string. All workers set bits in one copy, so there is nothing to exchange or merge.
  *
  * It has room for so many groups, values and bytes. Rows beyond any of those are left to the hashed table, into which
- * the bitmap must then be emptied too. So no answer depends on the estimates and statistics that sized it. */
+ * the bitmap must then be emptied too. So the estimates that sized it may be wrong. */
 #pragma once
 
 #include "exec/aggregate/grouping.h"
