@@ -119,7 +119,7 @@ Status aggregate_operator_new(const ExecContext *context, const AggregateLayout 
     if (!layout->node->aggregate.sets.count) return finish_set(&assembly, 0, &out->output);
     LIST_OF(Producer *) outputs = {0};
     for (uint32_t i = 0; i < layout->set_count; i++) {
-        Producer *output;
+        Producer *output = NULL;
         TRY(finish_set(&assembly, i, &output));
         if (layout->sets[i].plan.is_hidden) continue;
         TRY(add_widening(arena, &sets[i], &output));
