@@ -137,7 +137,10 @@ class QueryMaker:
         right_key, right_time, _ = right.kinds
         over = Expressions(rng, left.kinds)
         terms = [f"{over.column(table.kinds[time])} {rng.choice(['>=', '>=', '>', '<=', '<'])} {right_time}"]
-        terms += [f"{over.column(table.kinds[key])} = {right_key}"] if rng.random() < 0.7 else []
+        if rng.random() < 0.7:
+            terms.append(f"{over.column(table.kinds[key])} = {right_key}")
+        else:
+            right = replace(right, sql=right.sql.replace(f"(SELECT {key},", f"(SELECT max({key}) AS {key},", 1))
         joined = self.joined(
             left, rng.choice(["ASOF ", "ASOF LEFT "]), right, f" ON {' AND '.join(terms)}", left.most_rows
         )
