@@ -5,4 +5,5 @@
 #define LIMIT_NESTING 1000u /* in SQL and in schemas; flat lists of OR, IN or WHEN are not nesting */
 #define LIMIT_COLUMNS 100000u
 #define LIMIT_GROUPING_SETS 4096u
+#define LIMIT_KEY_ARRAYS 64u /* whose elements one GROUP BY combines */
 #define LIMIT_VALUE_BYTES (1u << 31)

@@ -125,6 +125,7 @@ Status pipelines_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     Transform *transform;
     switch (node->kind) {
     case PLAN_SCAN: return scan_build(builder, node, out);
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: return aggregate_build(builder, node, out);
     case PLAN_SORT: return build_sort(builder, node, out);
     case PLAN_EXCHANGE: return exchange_build(builder, node, out);

@@ -11,6 +11,7 @@ static uint64_t detail_of(const Expr *expr) {
     case EXPR_CAST: return expr->cast_mode;
     case EXPR_FIELD: return expr->field_index;
     case EXPR_COMPARE: return expr->compare_op;
+    case EXPR_ELEMENT: return expr->element.id;
     default: return 0;
     }
 }
@@ -26,7 +27,8 @@ Status expr_new(Arena *arena, const Expr *shape, const Expr **out) {
     TRY(ARENA_COPY(arena, shape->args, shape->arg_count, &expr.args));
     expr.can_fail = node_can_fail(&expr);
     expr.is_volatile = expr.kind == EXPR_CALL && (expr.call.flags & FUNCTION_VOLATILE);
-    expr.has_columns = expr.kind == EXPR_COLUMN;
+    expr.has_elements = expr.kind == EXPR_ELEMENT;
+    expr.has_columns = expr.kind == EXPR_COLUMN || expr.has_elements;
     expr.depth = 1;
     expr.hash = hash_combine(hash_word(expr.kind << 8 | expr.type->id), detail_of(&expr));
     uint64_t node_count = 1;
@@ -35,6 +37,7 @@ Status expr_new(Arena *arena, const Expr *shape, const Expr **out) {
         expr.can_fail |= arg->can_fail && expr.kind != EXPR_LENIENT;
         expr.is_volatile |= arg->is_volatile;
         expr.has_columns |= arg->has_columns;
+        expr.has_elements |= arg->has_elements;
         expr.depth = MAX(expr.depth, arg->depth + 1);
         expr.hash = hash_combine(hash_word(expr.hash), arg->hash);
         node_count += arg->node_count;

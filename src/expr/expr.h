@@ -22,6 +22,8 @@ typedef enum ExprKind {
     EXPR_CALL,
     EXPR_CAST,
     EXPR_FIELD,   /* of the struct in args[0] */
+    EXPR_ELEMENT, /* of the list in args[0]; see expr/element.h */
+    EXPR_LAMBDA,  /* over the list in args[0]; see expr/lambda.h */
     EXPR_COMPARE, /* two arguments of one type */
     EXPR_IN,      /* args[0] among the rest, all of one type */
     EXPR_IS_NULL,
@@ -45,6 +47,13 @@ typedef enum CompareOp {
     COMPARE_DISTINCT, /* IS DISTINCT FROM */
     COMPARE_NOT_DISTINCT,
 } CompareOp;
+
+/* Each gives NULL for a NULL list. */
+typedef enum LambdaOp {
+    LAMBDA_TRANSFORM, /* (element, position from 1): the list of the body's values */
+    LAMBDA_FILTER,    /* (element, position from 1): the list of the elements for which it is true */
+    LAMBDA_MATCH,     /* (element): whether it is true for some element that is not NULL; otherwise false */
+} LambdaOp;
 
 typedef struct BoundCall {
     const ScalarFunction *function;
@@ -70,11 +79,22 @@ struct Expr {
         };
         uint32_t field_index;
         CompareOp compare_op;
+        bool is_between; /* an EXPR_AND that was written so, which matters only to the binder */
+        struct {
+            ColumnId id;
+            bool skips_null_list; /* as unnest does; otherwise a key takes it for one NULL element */
+        } element;
+        struct {
+            LambdaOp op;
+            uint32_t parameter_count;
+            const Expr *body;
+        } lambda;
     };
     /* Of the whole tree, derived by expr_new: */
     bool can_fail;
     bool is_volatile;
-    bool has_columns;
+    bool has_columns;  /* or elements: it is no constant */
+    bool has_elements; /* an EXPR_ELEMENT */
     uint32_t depth;
     uint32_t node_count; /* counting a shared node at each use; saturates */
     uint64_t hash;       /* equal for trees that are expr_equal */

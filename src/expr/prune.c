@@ -229,7 +229,9 @@ static Status find_bounds(Pruner *pruner, const Expr *expr, Bounds *out) {
     if (expr_is_leaf(expr)) return pruner->statistics->bounds(pruner->statistics, expr, out);
     switch (expr->kind) {
     case EXPR_CONSTANT: *out = bounds_of_value(&expr->constant); return STATUS_OK;
-    case EXPR_FIELD: return STATUS_OK;
+    case EXPR_FIELD:
+    case EXPR_ELEMENT:
+    case EXPR_LAMBDA: return STATUS_OK;
     case EXPR_BITS: out->no_nulls = true; return STATUS_OK;
     case EXPR_LENIENT: return find_bounds(pruner, expr->args[0], out);
     case EXPR_CALL:

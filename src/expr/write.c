@@ -71,6 +71,8 @@ void expr_write(const Expr *expr, Text *text) {
         text_add_char(text, '.');
         text_add(text, expr->args[0]->type->fields[expr->field_index].name);
         break;
+    case EXPR_ELEMENT: write_arguments(expr->element.skips_null_list ? "unnest" : "ARRAY_TO_MV", expr, 0, text); break;
+    case EXPR_LAMBDA: write_arguments("lambda", expr, 0, text); break;
     case EXPR_COMPARE: write_infix(comparisons[expr->compare_op], expr, text); break;
     case EXPR_IN:
         write_operand(expr->args[0], text);

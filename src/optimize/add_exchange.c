@@ -88,6 +88,7 @@ static Status exchange_for_join(Planner *planner, Plan *node) {
 static Status add_exchange(Planner *planner, Plan **place) {
     Plan *node = *place;
     switch (node->kind) {
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: return exchange_for_aggregate(planner, node);
     case PLAN_JOIN: return exchange_for_join(planner, node);
     case PLAN_LIMIT: return gather(planner, node->inputs);

@@ -9,7 +9,7 @@ static bool is_partition_key(const Window *window, const Expr *column) {
 /* Whether the condition has one answer for all the rows of a group, if it reads only the node's keys. */
 static bool keeps_groups_whole(const Plan *node, const Expr *expr) {
     if (node->kind == PLAN_WINDOW && is_partition_key(&node->window, expr)) return type_equals_are_alike(expr->type);
-    if (expr->kind == EXPR_COLUMN) return node->kind == PLAN_AGGREGATE && type_equals_are_alike(expr->type);
+    if (expr->kind == EXPR_COLUMN) return plan_is_any_aggregate(node) && type_equals_are_alike(expr->type);
     for (uint32_t i = 0; expr->has_columns && i < expr->arg_count; i++)
         if (!keeps_groups_whole(node, expr->args[i])) return false;
     return true;
@@ -21,6 +21,7 @@ uint32_t condition_ways(const Plan *node, const Expr *expr) {
     case PLAN_WITH: return 1;
     case PLAN_SORT: return node->sort.keep_rows == NO_LIMIT;
     case PLAN_UNION: return node->input_count;
+    case PLAN_MV_AGGREGATE: /* whose keys with elements have no source in the input */
     case PLAN_AGGREGATE: return !aggregate_has_total(node) && keeps_groups_whole(node, expr);
     case PLAN_WINDOW: return keeps_groups_whole(node, expr);
     default: return 0;

@@ -55,10 +55,11 @@ static bool can_pull(const Correlation *c, Plan *node, bool needs_keys) {
     case PLAN_WITH: return !plan_is_correlated(c, node->inputs[1]) && can_pull(c, node->inputs[0], needs_keys);
     case PLAN_PROJECT:
     case PLAN_SORT: return !node_is_correlated(c, node) && can_pull(c, node->inputs[0], needs_keys);
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE:
     case PLAN_WINDOW:
     case PLAN_LIMIT:
-        if (node->kind == PLAN_AGGREGATE && aggregate_has_total(node)) break;
+        if (plan_is_any_aggregate(node) && aggregate_has_total(node)) break;
         return !node_is_correlated(c, node) && can_pull(c, node->inputs[0], true);
     default: break;
     }
@@ -134,7 +135,7 @@ static Status pull_node(Correlation *c, Plan **place, ExprList *terms) {
     Plan *node = *place;
     if (node->kind == PLAN_LIMIT) return pull_through_limit(c, place, terms);
     for (uint32_t i = 0; i < node->input_count; i++) TRY(correlation_pull(c, &node->inputs[i], terms));
-    if (node->kind == PLAN_AGGREGATE) return pull_through_aggregate(c, node, terms);
+    if (plan_is_any_aggregate(node)) return pull_through_aggregate(c, node, terms);
     if (node->kind == PLAN_WINDOW) return pull_through_window(c, node, terms);
     if (node->kind == PLAN_JOIN) TRY(lift_terms(c, &node->join.condition, terms));
     if (node->kind == PLAN_FILTER) TRY(lift_terms(c, &node->filter.condition, terms));

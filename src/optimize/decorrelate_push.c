@@ -209,6 +209,7 @@ static Status push(Correlation *c, Plan **place, Column **domain) {
     Plan *node = *place;
     if (!plan_is_correlated(c, node)) return cross_with_domain(c, place, domain);
     switch (node->kind) {
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE:
         if (plan_is_ungrouped_aggregate(node)) return push_through_ungrouped(c, place, domain);
         return aggregate_has_total(node) ? push_through_totals(c, place, domain)

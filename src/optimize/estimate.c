@@ -71,9 +71,16 @@ Status estimate_spread(Arena *arena, const Plan *node, const Expr *expr, Spread 
     return STATUS_OK;
 }
 
+Status estimate_pairs(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, double *out) {
+    TRY(estimate_rows(arena, node, out));
+    for (uint32_t i = 0; i < key_count; i++)
+        if (keys[i]->has_elements) *out *= LIKELY_LIST_LENGTH;
+    return STATUS_OK;
+}
+
 Status estimate_groups(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, double *out) {
     double rows;
-    TRY(estimate_rows(arena, node, &rows));
+    TRY(estimate_pairs(arena, node, keys, key_count, &rows));
     *out = 1;
     for (uint32_t i = 0; i < key_count && *out < rows; i++) {
         Spread spread;
@@ -91,7 +98,7 @@ Status estimate_sets(Arena *arena, const Plan *aggregate, SetsGuess *out) {
     const Expr **keys = aggregate->aggregate.keys;
     uint32_t key_count = aggregate->aggregate.key_count;
     *out = (SetsGuess){.common = 1, .key_count = MIN(key_count, SET_KEYS_MAX)};
-    TRY(estimate_rows(arena, input, &out->rows));
+    TRY(estimate_pairs(arena, input, keys, key_count, &out->rows));
     for (uint32_t i = 0; i < out->key_count; i++) {
         Spread spread;
         TRY(estimate_spread(arena, input, keys[i], &spread));
@@ -281,6 +288,7 @@ static Status find_rows(Arena *arena, Plan *node, double *out) {
     case PLAN_ONE_ROW: *out = (double)plan_row_estimate(node); return STATUS_OK;
     case PLAN_READ: return estimate_rows(arena, node->read.with->inputs[1], out);
     case PLAN_JOIN: return join_rows(arena, node, out);
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE:
         if (node->aggregate.sets.count) return rows_of_sets(arena, node, out);
         return estimate_groups(arena, node->inputs[0], node->aggregate.keys, node->aggregate.key_count, out);

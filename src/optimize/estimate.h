@@ -15,6 +15,9 @@ typedef struct Spread {
 
 MUST_USE Status estimate_spread(Arena *arena, const Plan *node, const Expr *expr, Spread *out);
 
+/* The node's rows, each counted once for every group that it joins. */
+MUST_USE Status estimate_pairs(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, double *out);
+
 /* The number of groups that the keys make of the node's rows. */
 MUST_USE Status estimate_groups(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, double *out);
 

@@ -22,7 +22,9 @@ static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted)
     const Type *first_type = expr->args[0]->type;
     uint32_t flags = expr->kind == EXPR_CALL && type_is_nested(first_type) ? expr->call.flags : 0;
     AccessPath of_first = expr->kind == EXPR_IS_NULL || (flags & FUNCTION_READS_LENGTH) ? shape : whole;
-    if (expr->kind == EXPR_FIELD || ((flags & FUNCTION_PICKS_ELEMENT) && first_type->id == TYPE_LIST)) {
+    bool picks_element =
+        expr->kind == EXPR_ELEMENT || ((flags & FUNCTION_PICKS_ELEMENT) && first_type->id == TYPE_LIST);
+    if (expr->kind == EXPR_FIELD || picks_element) {
         AccessPath *part;
         of_first = shape;
         TRY(access_path_descend(pruning->arena, &of_first, first_type, expr->kind == EXPR_FIELD ? expr->field_index : 0,
@@ -156,6 +158,7 @@ static Status prune(Pruning *pruning, Plan **place) {
     case PLAN_UNION:
     case PLAN_RECURSE: return prune_by_position(pruning, node);
     case PLAN_PROJECT: TRY(prune_project(pruning, node)); break;
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: TRY(prune_aggregate(pruning, node)); break;
     case PLAN_WINDOW:
         TRY(prune_window(pruning, node));

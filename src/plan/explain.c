@@ -51,7 +51,10 @@ static void write_scan(const Plan *node, Text *text) {
 
 static void write_aggregate(const Plan *node, Text *text) {
     static const char *const steps[] = {"direct", "partial", "final", "sorted"};
-    text_printf(text, "Aggregate %s", steps[node->aggregate.step]);
+    if (node->kind == PLAN_MV_AGGREGATE)
+        text_add_c(text, "MvAggregate");
+    else
+        text_printf(text, "Aggregate %s", steps[node->aggregate.step]);
     write_exprs(" by ", node->aggregate.keys, node->aggregate.key_count, ", ", text);
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
         text_add_c(text, i ? ", " : ": ");
@@ -124,6 +127,7 @@ static void write_operator(const Plan *node, Text *text) {
         text_add_c(text, "Project");
         write_exprs(" ", node->project.exprs, node->column_count, ", ", text);
         break;
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: write_aggregate(node, text); break;
     case PLAN_SORT: write_sort(node, text); break;
     case PLAN_LIMIT:

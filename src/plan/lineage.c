@@ -20,8 +20,9 @@ Status plan_column_source(Arena *arena, const Plan *node, const Expr *column, ui
     case PLAN_VALUES:
     case PLAN_RECURSE: return STATUS_OK;
     case PLAN_PROJECT: out->expr = node->project.exprs[position]; return STATUS_OK;
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE:
-        if (position >= node->aggregate.key_count) return STATUS_OK;
+        if (position >= node->aggregate.key_count || node->aggregate.keys[position]->has_elements) return STATUS_OK;
         out->expr = node->aggregate.keys[position];
         out->may_be_padded = !grouping_sets_all_have(&node->aggregate.sets, position);
         return STATUS_OK;

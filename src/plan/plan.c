@@ -80,6 +80,8 @@ Status plan_new_aggregate(PlanBuilder *builder, Plan *input, const Expr **keys, 
     Plan node = {.kind = PLAN_AGGREGATE,
                  .column_count = key_count + call_count,
                  .aggregate = {AGGREGATE_DIRECT, keys, key_count, calls, call_count}};
+    for (uint32_t i = 0; i < key_count; i++)
+        if (keys[i]->has_elements) node.kind = PLAN_MV_AGGREGATE;
     TRY(ARENA_COPY(builder->arena, columns, node.column_count, &node.columns));
     return new_node(builder, &node, input, out);
 }
@@ -223,6 +225,7 @@ Status plan_visit_exprs(Plan *node, ExprVisitor *visit, void *context) {
         return visit_all(node->values.cells, (size_t)node->values.row_count * node->column_count, visit, context);
     case PLAN_FILTER: return visit(context, &node->filter.condition);
     case PLAN_PROJECT: return visit_all(node->project.exprs, node->column_count, visit, context);
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE:
         for (uint32_t i = 0; i < node->aggregate.call_count; i++)
             TRY(aggregate_call_visit_exprs(&node->aggregate.calls[i], visit, context));

@@ -16,6 +16,7 @@ typedef enum PlanKind {
     PLAN_FILTER,
     PLAN_PROJECT,
     PLAN_AGGREGATE,
+    PLAN_MV_AGGREGATE, /* whose keys have elements: a row joins a group for each combination of them */
     PLAN_SORT,
     PLAN_LIMIT,
     PLAN_EXCHANGE,
@@ -168,6 +169,11 @@ static inline bool plan_has_column(const Plan *node, ColumnId id) {
     return column_position(node->columns, node->column_count, id) < node->column_count;
 }
 
+/* For what holds of both kinds. */
+static inline bool plan_is_any_aggregate(const Plan *node) {
+    return node->kind == PLAN_AGGREGATE || node->kind == PLAN_MV_AGGREGATE;
+}
+
 /* Such an aggregate gives exactly one row, unless it is a partial step. */
 static inline bool plan_is_ungrouped_aggregate(const Plan *node) {
     return node->kind == PLAN_AGGREGATE && !node->aggregate.key_count && !node->aggregate.sets.count;
@@ -216,7 +222,9 @@ MUST_USE Status plan_new_filter(PlanBuilder *builder, Plan *input, const Expr *c
 MUST_USE Status plan_new_project(PlanBuilder *builder, Plan *input, const Expr **exprs, uint32_t count, Plan **out);
 
 /* The caller makes the columns, since expressions above refer to them before the aggregate is complete: the keys',
- * then the calls', from plan_new_column. With keys and no calls, this is SELECT DISTINCT. */
+ * then the calls', from plan_new_column. With keys and no calls, this is SELECT DISTINCT. It is a PLAN_MV_AGGREGATE if
+ * a key has elements. An element in a call is the group's own if a key has its id; otherwise the call takes them all,
+ * and none from a NULL list. */
 MUST_USE Status plan_new_aggregate(PlanBuilder *builder, Plan *input, const Expr **keys, uint32_t key_count,
                                    AggregateCall *calls, uint32_t call_count, Column *columns, Plan **out);
 MUST_USE Status plan_new_sort(PlanBuilder *builder, Plan *input, SortKey *keys, uint32_t key_count, Plan **out);

@@ -9,6 +9,7 @@ static bool keeps_partitions(const Plan *node) {
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_WITH: return true;
+    case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: return node->aggregate.step == AGGREGATE_SORTED || node->aggregate.morsel_rows;
     case PLAN_JOIN: return node->join.method != JOIN_PARTITIONED && !join_tracks_right(node->join.kind);
     default: return false;
@@ -34,7 +35,7 @@ Status plan_find_origin(Arena *arena, Plan *node, const Expr *const *keys, uint3
     *out = (PartitionOrigin){.keeps_order = true};
     TRY(ARENA_COPY(arena, keys, key_count, &out->keys));
     for (; keeps_partitions(node); node = node->inputs[0]) {
-        out->keeps_order &= node->kind != PLAN_JOIN && node->kind != PLAN_AGGREGATE;
+        out->keeps_order &= node->kind != PLAN_JOIN && !plan_is_any_aggregate(node);
         for (uint32_t i = 0; i < key_count; i++)
             if (out->keys[i]) TRY(plan_translate(arena, node, 0, out->keys[i], &out->keys[i]));
     }
@@ -101,8 +102,16 @@ static uint64_t join_row_estimate(const Plan *node) {
     return __builtin_mul_overflow(left, right, &product) ? UINT64_MAX : product;
 }
 
+uint64_t plan_pair_estimate(const Plan *aggregate) {
+    uint64_t pairs = plan_row_estimate(aggregate->inputs[0]);
+    for (uint32_t i = 0; i < aggregate->aggregate.key_count; i++)
+        if (aggregate->aggregate.keys[i]->has_elements && __builtin_mul_overflow(pairs, LIKELY_LIST_LENGTH, &pairs))
+            return UINT64_MAX;
+    return pairs;
+}
+
 static uint64_t sets_row_estimate(const Plan *node) {
-    uint64_t input_rows = plan_row_estimate(node->inputs[0]), rows = 0;
+    uint64_t input_rows = plan_pair_estimate(node), rows = 0;
     for (uint32_t i = 0; i < node->aggregate.sets.count; i++) {
         const GroupingSet *set = &node->aggregate.sets.items[i];
         if (!set->is_hidden)
@@ -119,6 +128,7 @@ uint64_t plan_row_estimate(const Plan *node) {
     case PLAN_ONE_ROW: return 1;
     case PLAN_READ: return node->read.with->with.row_estimate;
     case PLAN_JOIN: return join_row_estimate(node);
+    case PLAN_MV_AGGREGATE: return node->aggregate.sets.count ? sets_row_estimate(node) : plan_pair_estimate(node);
     case PLAN_AGGREGATE:
         if (plan_is_ungrouped_aggregate(node) && !node->aggregate.morsel_rows) return 1;
         if (node->aggregate.sets.count && node->aggregate.step != AGGREGATE_FINAL) return sets_row_estimate(node);

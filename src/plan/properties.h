@@ -23,6 +23,11 @@ MUST_USE Status plan_require_together(Arena *arena, Plan *node, const Expr *cons
 /* On the high side, for sizing. */
 uint64_t plan_row_estimate(const Plan *node);
 
+#define LIKELY_LIST_LENGTH 4
+
+/* Likewise, of the (row, group) pairs that an aggregate's keys make of its input. */
+uint64_t plan_pair_estimate(const Plan *aggregate);
+
 /* Bounds of an expression over the node's columns. They rest on files' statistics, so whoever depends on them for
  * more than skipping rows checks them against the data. */
 MUST_USE Status plan_bounds(Arena *arena, const Plan *node, const Expr *expr, Bounds *out);
