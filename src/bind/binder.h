@@ -9,8 +9,10 @@
 #include "bind/scope.h"
 
 typedef struct Ctes Ctes;
+typedef struct Lambda Lambda;
 typedef struct Outer Outer;
 typedef struct Subquery Subquery;
+typedef struct Unnests Unnests;
 typedef struct Windows Windows;
 
 /* What a column is to the SELECT whose expressions read it. */
@@ -20,6 +22,7 @@ typedef enum Role {
     ROLE_WINDOW = 1 << 2,
     ROLE_SUBQUERY = 1 << 3,
     ROLE_OUTER = 1 << 4,
+    ROLE_UNNEST = 1 << 5,
 } Role;
 
 typedef struct StandIn {
@@ -124,6 +127,8 @@ typedef struct Clause {
     Grouping *grouping;       /* set whenever `select` is */
     bool allows_aggregates;
     Windows *windows;       /* NULL where window calls are not allowed */
+    Unnests *unnests;       /* NULL where unnest is not */
+    const Lambda *lambda;   /* the innermost whose body it is in, or NULL */
     const Context *context; /* NULL where the names of enclosing queries are not */
     Subqueries *subqueries; /* NULL where subqueries are not */
     bool reuses_subqueries; /* one that is spelt like an earlier one is the same */

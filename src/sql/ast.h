@@ -196,6 +196,8 @@ struct AstTable {
         const AstCte *cte;
         AstJoin *join;
     };
+    bool with_ordinality; /* of a function */
+    bool is_outer;        /* a function after LATERAL VIEW OUTER */
     Str alias;
     NameList column_aliases;
     AstHintList hints;
