@@ -32,7 +32,9 @@ static Status bind_between(Binder *b, Operands *operands, Span span, const Expr 
     for (uint32_t i = 0; i < operands->count; i++) operands->args[i] = (Argument){.type = operands->args[i].type};
     TRY(operands_compare(b, operands, 0, COMPARE_GREATER_EQUAL, 1, span, &sides[0]));
     TRY(operands_compare(b, operands, 0, COMPARE_LESS_EQUAL, 2, span, &sides[1]));
-    return new_predicate(b, EXPR_AND, sides, 2, span, out);
+    Expr both = {.kind = EXPR_AND, .type = type_of(TYPE_BOOLEAN), .span = span, .args = sides, .arg_count = 2};
+    both.is_between = true;
+    return expr_new(b->arena, &both, out);
 }
 
 static Status bind_in(Binder *b, Operands *operands, Span span, const Expr **out) {

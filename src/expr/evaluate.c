@@ -51,11 +51,11 @@ static const Node *find_sole_leaf(const Node *node, uint32_t arg_count) {
     return node->expr->is_volatile ? NULL : leaf;
 }
 
-static void mark_condition(Node *node) {
+void node_mark_condition(Node *node) {
     if (node->is_condition) return;
     node->is_condition = true;
     if (node->expr->kind != EXPR_AND && node->expr->kind != EXPR_OR) return;
-    for (uint32_t i = 0; i < node->expr->arg_count; i++) mark_condition(&node->args[i]);
+    for (uint32_t i = 0; i < node->expr->arg_count; i++) node_mark_condition(&node->args[i]);
 }
 
 Status node_compile(const Compiler *compiler, const Expr *expr, Node *node) {
@@ -75,9 +75,10 @@ Status node_compile(const Compiler *compiler, const Expr *expr, Node *node) {
     }
     TRY(ARENA_ZEROS(arena, arg_count, &node->args));
     for (uint32_t i = 0; i < arg_count; i++) TRY(node_compile(compiler, expr->args[i], &node->args[i]));
-    for (uint32_t i = 0; expr->kind == EXPR_CASE && i + 1 < arg_count; i += 2) mark_condition(&node->args[i]);
-    for (uint32_t i = 0; expr->kind == EXPR_BITS && i < arg_count; i++) mark_condition(&node->args[i]);
+    for (uint32_t i = 0; expr->kind == EXPR_CASE && i + 1 < arg_count; i += 2) node_mark_condition(&node->args[i]);
+    for (uint32_t i = 0; expr->kind == EXPR_BITS && i < arg_count; i++) node_mark_condition(&node->args[i]);
     if (expr->kind == EXPR_BITS) TRY(compile_bits(compiler, node));
+    if (expr->kind == EXPR_LAMBDA) TRY(compile_lambda(arena, node));
     node->sole_leaf = find_sole_leaf(node, arg_count);
     if (!node->sole_leaf || node->sole_leaf == node) return STATUS_OK;
     TRY(ARENA_NEW(arena, &node->entries));
@@ -187,6 +188,7 @@ static Status evaluate_rows(Node *node, const Input *input, Vector *out) {
         out->count = input->count;
         return STATUS_OK;
     case EXPR_CALL: return evaluate_call(node, input, out);
+    case EXPR_LAMBDA: return evaluate_lambda(node, input, out);
     case EXPR_LENIENT: return evaluate_lenient(node, input, out);
     case EXPR_BITS: return evaluate_bits(node, input, out);
     case EXPR_IN: return evaluate_in(node, input, out);
@@ -286,7 +288,7 @@ static Status select_rows(Node *node, Input *input, uint32_t *kept) {
 Status evaluator_select(Evaluator *evaluator, Arena *scratch, const Batch *batch, const uint32_t *rows, uint32_t count,
                         uint32_t *kept, uint32_t *kept_count) {
     Input input = {.arena = scratch, .error = evaluator->error, .batch = batch, .rows = rows, .count = count};
-    mark_condition(&evaluator->root);
+    node_mark_condition(&evaluator->root);
     if (count) TRY(select_rows(&evaluator->root, &input, kept));
     *kept_count = input.count;
     return STATUS_OK;

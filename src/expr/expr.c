@@ -12,6 +12,8 @@ static uint64_t detail_of(const Expr *expr) {
     case EXPR_FIELD: return expr->field_index;
     case EXPR_COMPARE: return expr->compare_op;
     case EXPR_ELEMENT: return expr->element.id;
+    case EXPR_LAMBDA:
+        return (uint64_t)expr->lambda.first_capture << 32 | expr->lambda.parameter_count << 8 | expr->lambda.op;
     default: return 0;
     }
 }
@@ -32,11 +34,12 @@ Status expr_new(Arena *arena, const Expr *shape, const Expr **out) {
     expr.depth = 1;
     expr.hash = hash_combine(hash_word(expr.kind << 8 | expr.type->id), detail_of(&expr));
     uint64_t node_count = 1;
-    for (uint32_t i = 0; i < expr.arg_count; i++) {
-        const Expr *arg = expr.args[i];
+    for (uint32_t i = 0; i < expr.arg_count + (expr.kind == EXPR_LAMBDA); i++) {
+        bool is_body = i == expr.arg_count;
+        const Expr *arg = is_body ? expr.lambda.body : expr.args[i];
         expr.can_fail |= arg->can_fail && expr.kind != EXPR_LENIENT;
         expr.is_volatile |= arg->is_volatile;
-        expr.has_columns |= arg->has_columns;
+        expr.has_columns |= arg->has_columns && !is_body;
         expr.has_elements |= arg->has_elements;
         expr.depth = MAX(expr.depth, arg->depth + 1);
         expr.hash = hash_combine(hash_word(expr.hash), arg->hash);
@@ -91,7 +94,7 @@ bool expr_equal(const Expr *a, const Expr *b) {
     if (detail_of(a) != detail_of(b)) return false;
     for (uint32_t i = 0; i < a->arg_count; i++)
         if (!expr_equal(a->args[i], b->args[i])) return false;
-    return true;
+    return a->kind != EXPR_LAMBDA || expr_equal(a->lambda.body, b->lambda.body);
 }
 
 Status expr_split_conjuncts(Arena *arena, const Expr *expr, ExprList *conjuncts) {

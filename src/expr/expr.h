@@ -80,6 +80,7 @@ struct Expr {
         uint32_t field_index;
         CompareOp compare_op;
         bool is_between; /* an EXPR_AND that was written so, which matters only to the binder */
+        bool is_nullif;  /* an EXPR_CASE that was written so, likewise */
         struct {
             ColumnId id;
             bool skips_null_list; /* as unnest does; otherwise a key takes it for one NULL element */
@@ -87,6 +88,8 @@ struct Expr {
         struct {
             LambdaOp op;
             uint32_t parameter_count;
+            uint32_t first_capture;   /* among the arguments */
+            const Column *parameters; /* for their names */
             const Expr *body;
         } lambda;
     };

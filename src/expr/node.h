@@ -28,6 +28,7 @@ struct Node {
         const ValueSet *set;        /* EXPR_IN over many constants, which then have no nodes */
         const Dictionary *outcomes; /* EXPR_CASE whose results are all constants: one entry a branch */
         BitsPlan *bits;             /* EXPR_BITS */
+        Node *body;                 /* EXPR_LAMBDA */
     };
 };
 
@@ -39,6 +40,9 @@ typedef struct Compiler {
 
 /* `*node` comes zeroed. */
 MUST_USE Status node_compile(const Compiler *compiler, const Expr *expr, Node *node);
+
+/* Say that only whether it is true matters. */
+void node_mark_condition(Node *node);
 
 /* The rows to evaluate on: at least one. */
 typedef struct Input {
@@ -61,6 +65,10 @@ MUST_USE Status evaluate_bits(Node *node, const Input *input, Vector *out);
 
 /* expr/call.c */
 MUST_USE Status evaluate_call(Node *node, const Input *input, Vector *out);
+
+/* expr/each_element.c */
+MUST_USE Status compile_lambda(Arena *arena, Node *node);
+MUST_USE Status evaluate_lambda(Node *node, const Input *input, Vector *out);
 
 /* expr/conditional.c */
 MUST_USE Status evaluate_junction(Node *node, const Input *input, Vector *out);
