@@ -171,6 +171,52 @@ bool hybrid_read_levels(Hybrid *runs, uint32_t count, Level *out) {
     return read_runs(runs, count, (uint8_t *)out, sizeof *out, unpack_levels, fill_levels);
 }
 
+/* As many bits as a word can take at any position within its first byte. */
+#define PIECE_BITS 56
+
+ALWAYS_INLINE bool differences_loop(Hybrid *state, uint32_t width, uint32_t count, uint32_t usual, uint8_t *out) {
+    Hybrid runs = *state;
+    runs.width = width;
+    uint64_t ones = UINT64_MAX / ((1u << width) - 1), background = usual * ones;
+    uint64_t unfinished = 0; /* the bits of the byte that `at` is in: reading them back would wait for the store */
+    for (size_t at = 0; count;) {
+        if (!runs.left && !next_run(&runs)) return false;
+        uint32_t taken = MIN(count, runs.left);
+        size_t end = at + (size_t)taken * width;
+        if (!runs.packed && runs.repeated == usual) {
+            unfinished &= -(uint64_t)(end / 8 == at / 8);
+            at = end;
+        }
+        for (size_t from = (size_t)runs.index * width; at < end; from += PIECE_BITS) {
+            size_t piece = MIN(end - at, PIECE_BITS);
+            uint64_t bits = runs.packed ? load_u64(runs.packed + from / 8) >> from % 8 : runs.repeated * ones;
+            unfinished |= ((bits ^ background) & ((UINT64_C(1) << piece) - 1)) << at % 8;
+            store_u64(out + at / 8, unfinished);
+            unfinished >>= (at % 8 + piece) / 8 * 8;
+            at += piece;
+        }
+        runs.index += taken;
+        runs.left -= taken;
+        count -= taken;
+    }
+    *state = runs;
+    return true;
+}
+
+ALWAYS_INLINE bool differences_by_width(Hybrid *runs, uint32_t count, uint32_t usual, uint8_t *out) {
+    return runs->width == 1 ? differences_loop(runs, 1, count, usual, out)
+                            : differences_loop(runs, 2, count, usual, out);
+}
+
+TARGET_AVX2 static bool differences_avx2(Hybrid *runs, uint32_t count, uint32_t usual, uint8_t *out) {
+    return differences_by_width(runs, count, usual, out);
+}
+
+bool hybrid_read_differences(Hybrid *runs, uint32_t count, uint32_t usual, uint8_t *out) {
+    assert(runs->width && runs->width <= HYBRID_NARROW_WIDTH);
+    return cpu_has_avx2() ? differences_avx2(runs, count, usual, out) : differences_by_width(runs, count, usual, out);
+}
+
 bool hybrid_skip(Hybrid *runs, uint32_t count) {
     while (count) {
         if (!runs->left && !next_run(runs)) return false;

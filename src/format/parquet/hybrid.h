@@ -40,6 +40,12 @@ MUST_USE bool hybrid_read_codes(Hybrid *runs, uint32_t count, uint32_t *out);
 MUST_USE bool hybrid_read_levels(Hybrid *runs, uint32_t count, Level *out);
 MUST_USE bool hybrid_skip(Hybrid *runs, uint32_t count);
 
+#define HYBRID_NARROW_WIDTH 2
+
+/* For values no wider than that: each one XOR `usual`, bit-packed without the runs. `out` comes zeroed, so that a run
+ * of the usual value costs nothing; eight more bytes may be written. */
+MUST_USE bool hybrid_read_differences(Hybrid *runs, uint32_t count, uint32_t usual, uint8_t *out);
+
 /* Pass the next `count` values if they are one run of `value`; otherwise leave them. */
 bool hybrid_skip_if_all(Hybrid *runs, uint32_t value, uint32_t count);
 

@@ -11,7 +11,6 @@
 #include "format/parquet/page_index.h"
 #include "format/parquet/values.h"
 
-#define STEP VALUES_MAX_STEP
 #define LENGTH_BYTES 4
 #define EXPECTED_MAX_LEVELS ((uint64_t)1 << 16) /* the footer's word is not taken for more */
 
@@ -33,7 +32,7 @@ struct LeafReader {
     uint32_t page_left;  /* positions, including those decoded ahead */
     Hybrid repetition, definition;
     ValueDecoder values;
-    Level *ahead;
+    Planes ahead;
     uint32_t ahead_next, ahead_count;
 };
 
@@ -46,8 +45,8 @@ typedef struct Growing {
 /* A batch in the making. */
 typedef struct Gather {
     size_t expected; /* positions */
-    Growing repetition, definition, values;
-    uint32_t position_count;
+    Levels levels;
+    Growing values;
     uint32_t value_count;
     bool is_coded;  /* `values` holds dictionary codes */
     Vector earlier; /* the values before a change between coded pages and others */
@@ -153,35 +152,32 @@ static Status enter_page(LeafReader *reader, const PageHeader *header) {
 
 /* Steps */
 
-static bool read_levels(Hybrid *runs, Level max_level, uint32_t count, Level *out) {
-    bool can_exceed = max_level + 1u < 1u << runs->width;
-    return hybrid_read_levels(runs, count, out) && !(can_exceed && levels_count_at_least(out, count, max_level + 1u));
-}
-
-static void fill_levels(Level *levels, size_t count, Level value) {
-    for (size_t i = 0; i < count; i++) levels[i] = value;
+/* For `count` positions after those gathered. */
+static Status reserve_levels(LeafReader *reader, const Gather *gather, uint32_t count, Planes *planes) {
+    return planes_reserve(reader->context->scratch, planes,
+                          MAX((size_t)gather->levels.count + count, gather->expected));
 }
 
 /* Gives the number of values that the positions hold. Nothing is stored until one of them is not a value. */
 static Status step_definitions(LeafReader *reader, Gather *gather, uint32_t count, uint32_t *value_count) {
-    Level most = reader->leaf->levels.valid_at, discarded[STEP + OUTPUT_SLACK], *levels = discarded;
-    bool all_values = !most || hybrid_skip_if_all(&reader->definition, most, count);
+    Level most = reader->leaf->levels.valid_at;
+    uint64_t words[sizeof(Level) * 8 * (PLANES_STEP_WORDS + 1)];
+    Planes decoded = {words, (uint32_t)words_for(count) + 1, bit_width(most)};
     *value_count = count;
-    if (all_values && !(gather && gather->definition.items)) return STATUS_OK;
-    if (gather) {
-        bool is_first = !gather->definition.items;
-        TRY(grow(reader, gather, &gather->definition, sizeof(Level), gather->position_count, count));
-        levels = (Level *)gather->definition.items;
-        assert(levels);
-        if (is_first) fill_levels(levels, gather->position_count, most);
-        levels += gather->position_count;
+    if (most && !hybrid_skip_if_all(&reader->definition, most, count)) {
+        if (!planes_decode(&reader->definition, most, count, &decoded)) return fail_levels(reader);
+        *value_count = planes_count_at_least(&decoded, count, most);
     }
-    if (all_values) {
-        fill_levels(levels, count, most);
-        return STATUS_OK;
-    }
-    if (!read_levels(&reader->definition, most, count, levels)) return fail_levels(reader);
-    *value_count = levels_count_at_least(levels, count, most);
+    if (!gather) return STATUS_OK;
+    Planes *kept = &gather->levels.definition;
+    bool all_values = *value_count == count, is_first = !kept->words;
+    if (all_values && is_first) return STATUS_OK;
+    TRY(reserve_levels(reader, gather, count, kept));
+    if (is_first) planes_fill(most, gather->levels.count, kept, 0);
+    if (all_values)
+        planes_fill(most, count, kept, gather->levels.count);
+    else
+        planes_copy(&decoded, 0, count, kept, gather->levels.count);
     return STATUS_OK;
 }
 
@@ -204,7 +200,6 @@ static Status flatten_values(LeafReader *reader, Gather *gather, Vector *out) {
 }
 
 static Status step_values(LeafReader *reader, Gather *gather, uint32_t count) {
-    if (!count) return STATUS_OK;
     bool is_coded = encoding_is_dictionary(reader->values.encoding);
     if (is_coded) TRY(need_dictionary(reader));
     if (gather->value_count && gather->is_coded != is_coded) {
@@ -224,14 +219,17 @@ static Status step_values(LeafReader *reader, Gather *gather, uint32_t count) {
     return error_set(reader->context->error, STATUS_CORRUPT, "a value's code is beyond the dictionary");
 }
 
-/* Take `count` positions of the current page, at most STEP. Without `gather` they are skipped. */
+/* Take `count` positions of the current page, at most PLANES_STEP. Without `gather` they are skipped. */
 static Status step(LeafReader *reader, Gather *gather, uint32_t count) {
     uint32_t value_count;
     TRY(step_definitions(reader, gather, count, &value_count));
     reader->page_left -= count;
-    if (gather) gather->position_count += count;
+    if (gather) gather->levels.count += count;
     if (!reader->type) return STATUS_OK;
-    return gather ? step_values(reader, gather, value_count) : values_skip(&reader->values, value_count);
+    if (!gather) return values_skip(&reader->values, value_count);
+    for (uint32_t done = 0; done < value_count; done += VALUES_MAX_STEP)
+        TRY(step_values(reader, gather, MIN(value_count - done, VALUES_MAX_STEP)));
+    return STATUS_OK;
 }
 
 /* Rows. Each of these answers STATUS_DONE if the pages end too soon. */
@@ -252,20 +250,21 @@ static Status advance_flat(LeafReader *reader, Gather *gather, uint64_t row_coun
                 TRY(enter_page(reader, &header));
             continue;
         }
-        uint32_t count = (uint32_t)MIN(MIN(row_count, reader->page_left), STEP);
+        uint32_t count = (uint32_t)MIN(MIN(row_count, reader->page_left), PLANES_STEP);
         TRY(step(reader, gather, count));
         row_count -= count;
     }
     return STATUS_OK;
 }
 
-static Status keep_repetitions(LeafReader *reader, Gather *gather, const Level *levels, uint32_t count) {
-    if (count > INT32_MAX - gather->position_count)
+static Status keep_repetitions(LeafReader *reader, Gather *gather, uint32_t count) {
+    Levels *levels = &gather->levels;
+    if (count > INT32_MAX - levels->count)
         return error_set(reader->context->error, STATUS_LIMIT, "lists are longer than the limit of 2^31 elements");
-    TRY(grow(reader, gather, &gather->repetition, sizeof(Level), gather->position_count, count));
-    assert(gather->repetition.items);
-    memcpy(gather->repetition.items + gather->position_count * sizeof(Level), levels, count * sizeof(Level));
-    return !gather->position_count && count && levels[0] ? fail_levels(reader) : STATUS_OK;
+    TRY(reserve_levels(reader, gather, count, &levels->repetition));
+    planes_copy(&reader->ahead, reader->ahead_next, count, &levels->repetition, levels->count);
+    bool starts_within_row = !levels->count && count && planes_count_at_least(&levels->repetition, 1, 1);
+    return starts_within_row ? fail_levels(reader) : STATUS_OK;
 }
 
 static Status advance_repeated(LeafReader *reader, Gather *gather, uint64_t row_count) {
@@ -280,13 +279,13 @@ static Status advance_repeated(LeafReader *reader, Gather *gather, uint64_t row_
         }
         if (reader->ahead_next == reader->ahead_count) {
             reader->ahead_next = 0;
-            reader->ahead_count = MIN(reader->page_left, STEP);
-            if (!read_levels(&reader->repetition, reader->leaf->levels.repetition, reader->ahead_count, reader->ahead))
+            reader->ahead_count = MIN(reader->page_left, PLANES_STEP);
+            if (!planes_decode(&reader->repetition, reader->leaf->levels.repetition, reader->ahead_count,
+                               &reader->ahead))
                 return fail_levels(reader);
         }
-        const Level *levels = reader->ahead + reader->ahead_next;
-        uint32_t count = levels_span_rows(levels, reader->ahead_count - reader->ahead_next, &row_count);
-        if (gather) TRY(keep_repetitions(reader, gather, levels, count));
+        uint32_t count = planes_span_rows(&reader->ahead, reader->ahead_next, reader->ahead_count, &row_count);
+        if (gather) TRY(keep_repetitions(reader, gather, count));
         TRY(step(reader, gather, count));
         reader->ahead_next += count;
         if (reader->ahead_next < reader->ahead_count) return STATUS_OK;
@@ -327,7 +326,8 @@ static Status finish_values(LeafReader *reader, Gather *gather, LeafRows *out) {
     const Levels *levels = &out->levels;
     NodeLevels node = reader->leaf->levels;
     uint32_t value_count = gather->earlier.count + gather->value_count, count = levels->count;
-    if (levels->definition && node.exists_at) count = levels_count_at_least(levels->definition, count, node.exists_at);
+    if (value_count < count && node.exists_at)
+        count = planes_count_at_least(&levels->definition, count, node.exists_at);
     if (!value_count) return vector_nulls(context->scratch, reader->type, count, &out->values);
     Shape shape = {0};
     if (value_count < count) TRY(levels_shape(context->scratch, levels, node, false, count, &shape));
@@ -354,9 +354,11 @@ static Status read_rows(LeafReader *reader, uint64_t first_row, uint32_t row_cou
     uint64_t per_row = MIN(reader->chunk.value_count / group_rows, EXPECTED_MAX_LEVELS);
     if (reader->leaf->levels.repetition) per_row++;
     Gather gather = {.expected = MIN(per_row * row_count, EXPECTED_MAX_LEVELS)};
+    gather.levels.repetition.width = reader->ahead.width;
+    gather.levels.definition.width = bit_width(reader->leaf->levels.valid_at);
     TRY(advance(reader, &gather, row_count));
     if (reader->row == group_rows && reader->page_left) return fail_row_count(reader);
-    out->levels = (Levels){(Level *)gather.repetition.items, (Level *)gather.definition.items, gather.position_count};
+    out->levels = gather.levels;
     return reader->type ? finish_values(reader, &gather, out) : STATUS_OK;
 }
 
@@ -382,7 +384,9 @@ Status leaf_open(ReadContext *context, const SchemaNode *leaf, const Type *type,
     TRY(page_stream_open(context, &reader->chunk, &reader->pages));
     TRY(arena_new_block(context->arena, &reader->page));
     if (leaf->format.stored >= STORED_BYTES) TRY(arena_new_block(context->arena, &reader->values.previous));
-    return leaf->levels.repetition ? ARENA_ARRAY(context->arena, STEP + OUTPUT_SLACK, &reader->ahead) : STATUS_OK;
+    if (!leaf->levels.repetition) return STATUS_OK;
+    reader->ahead.width = bit_width(leaf->levels.repetition);
+    return planes_reserve(context->arena, &reader->ahead, PLANES_STEP);
 }
 
 const ColumnChunk *leaf_chunk(const LeafReader *reader) { return &reader->chunk; }

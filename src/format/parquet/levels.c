@@ -1,5 +1,5 @@
-/* format/parquet/levels.c: levels are compared 64 at a time into bit masks, and the rest is counting bits. A list's
- * offset is the number of element bits before its own bit, so the work is by the list, not by the element. */
+/* format/parquet/levels.c: levels are compared into bit masks, and the rest is counting bits. A list's offset is the
+ * number of element bits before its own bit, so no branch depends on how long the lists are. */
 #include "format/parquet/levels.h"
 
 #include <pthread.h>
@@ -10,91 +10,17 @@
 #include <immintrin.h>
 #endif
 
-#define WORD 64
-
-/* Bit i is whether levels[i] >= least. */
-typedef uint64_t AtLeast(const Level *levels, uint32_t least);
-
-static inline uint64_t at_least_portable(const Level *levels, uint32_t least) {
-    uint8_t flags[WORD];
-    for (size_t i = 0; i < WORD; i++) flags[i] = levels[i] >= (Level)least;
-    uint64_t bits = 0; /* The product gathers the low bit of each byte in its top byte. */
-    for (size_t i = 0; i < WORD; i += 8) bits |= (load_u64(flags + i) * 0x0102040810204080 >> 56) << i;
-    return bits;
-}
-
-#if HAVE_AVX2
-TARGET_AVX2 static inline uint64_t at_least_avx2(const Level *levels, uint32_t least) {
-    __m256i below = _mm256_set1_epi16((short)((int)least - 1));
-    uint64_t bits = 0;
-    for (size_t i = 0; i < WORD; i += 32) {
-        __m256i low = _mm256_cmpgt_epi16(_mm256_loadu_si256((const __m256i *)(levels + i)), below);
-        __m256i high = _mm256_cmpgt_epi16(_mm256_loadu_si256((const __m256i *)(levels + i + 16)), below);
-        __m256i flags = _mm256_permute4x64_epi64(_mm256_packs_epi16(low, high), 0xD8);
-        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(flags) << i;
-    }
-    return bits;
-}
-#else
-#define at_least_avx2 at_least_portable
-#endif
-
-ALWAYS_INLINE uint32_t count_bits(uint64_t bits) { return (uint32_t)__builtin_popcountll(bits); }
-ALWAYS_INLINE uint64_t leading_positions(size_t count) { return count >= WORD ? UINT64_MAX : (1ull << count) - 1; }
 ALWAYS_INLINE uint64_t below_lowest_bit(uint64_t bits) { return (bits - 1) & ~bits; }
-
-ALWAYS_INLINE uint32_t count_loop(const Level *levels, size_t count, uint32_t least, AtLeast *at_least) {
-    uint32_t total = 0;
-    for (size_t first = 0; first < count; first += WORD)
-        total += count_bits(at_least(levels + first, least) & leading_positions(count - first));
-    return total;
-}
-
-TARGET_AVX2 static uint32_t count_avx2(const Level *levels, size_t count, uint32_t least) {
-    return count_loop(levels, count, least, at_least_avx2);
-}
-
-uint32_t levels_count_at_least(const Level *levels, uint32_t count, uint32_t least) {
-    return cpu_has_avx2() ? count_avx2(levels, count, least) : count_loop(levels, count, least, at_least_portable);
-}
-
-ALWAYS_INLINE uint32_t span_loop(const Level *repetition, uint32_t count, uint64_t *row_count, AtLeast *at_least) {
-    uint64_t wanted = *row_count;
-    for (uint32_t first = 0; first < count; first += WORD) {
-        uint64_t starts = ~at_least(repetition + first, 1) & leading_positions(count - first);
-        if (count_bits(starts) > wanted) {
-            for (; wanted; wanted--) starts &= starts - 1;
-            *row_count = 0;
-            return first + (uint32_t)__builtin_ctzll(starts);
-        }
-        wanted -= count_bits(starts);
-    }
-    *row_count = wanted;
-    return count;
-}
-
-TARGET_AVX2 static uint32_t span_avx2(const Level *repetition, uint32_t count, uint64_t *row_count) {
-    return span_loop(repetition, count, row_count, at_least_avx2);
-}
-
-uint32_t levels_span_rows(const Level *repetition, uint32_t count, uint64_t *row_count) {
-    return cpu_has_avx2() ? span_avx2(repetition, count, row_count)
-                          : span_loop(repetition, count, row_count, at_least_portable);
-}
 
 typedef struct ShapeJob {
     Levels levels;
     NodeLevels node;
     uint32_t count;
-    uint8_t *valid;    /* comes all ones */
+    uint8_t *valid;    /* count + OUTPUT_SLACK */
     uint32_t *offsets; /* for a list: count + OUTPUT_SLACK */
     bool has_nulls;
     Shape shape;
 } ShapeJob;
-
-ALWAYS_INLINE uint64_t defined_at(const Levels *levels, size_t first, uint32_t least, AtLeast *at_least) {
-    return levels->definition ? at_least(levels->definition + first, least) : UINT64_MAX;
-}
 
 /* For each bit of `lists`, write `base` plus the number of `elements` bits below it. May write eight offsets more. */
 typedef void WriteOffsets(uint64_t lists, uint64_t elements, uint32_t base, uint32_t *offsets);
@@ -104,55 +30,67 @@ static inline void write_offsets_portable(uint64_t lists, uint64_t elements, uin
 }
 
 #if HAVE_AVX2
-/* For each byte: the positions of its set bits, and for each position the number of set bits below it. */
-static uint8_t bit_positions[256][8], bits_below[256][8];
+/* For each byte: the positions of its set bits, for each position the number of set bits below it, and their number. */
+static _Alignas(__m256i) uint32_t bit_positions[256][8], bits_below[256][8], bit_counts[256];
 static pthread_once_t tables_once = PTHREAD_ONCE_INIT;
 
 static void fill_tables(void) {
     for (unsigned byte = 0; byte < 256; byte++) {
-        for (uint8_t bit = 0, seen = 0; bit < 8; bit++) {
-            bits_below[byte][bit] = seen;
-            if (byte >> bit & 1) bit_positions[byte][seen++] = bit;
+        for (uint32_t bit = 0; bit < 8; bit++) {
+            bits_below[byte][bit] = bit_counts[byte];
+            if (byte >> bit & 1) bit_positions[byte][bit_counts[byte]++] = bit;
         }
     }
 }
 
-/* A byte of the masks at a time, with no branch that depends on how long the lists are. */
+/* A byte of the masks at a time. */
 TARGET_AVX2 static inline void write_offsets_avx2(uint64_t lists, uint64_t elements, uint32_t base, uint32_t *offsets) {
-    for (size_t i = 0; i < WORD / 8; i++, lists >>= 8, elements >>= 8) {
-        __m128i counts = _mm_loadl_epi64((const __m128i *)bits_below[(uint8_t)elements]);
-        counts = _mm_shuffle_epi8(counts, _mm_loadl_epi64((const __m128i *)bit_positions[(uint8_t)lists]));
-        __m256i sums = _mm256_add_epi32(_mm256_cvtepu8_epi32(counts), _mm256_set1_epi32((int)base));
-        _mm256_storeu_si256((__m256i *)offsets, sums);
+    __m256i bases = _mm256_set1_epi32((int)base);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < WORD_BITS / 8; i++, lists >>= 8, elements >>= 8) {
+        __m256i below = _mm256_load_si256((const __m256i *)bits_below[(uint8_t)elements]);
+        __m256i positions = _mm256_load_si256((const __m256i *)bit_positions[(uint8_t)lists]);
+        _mm256_storeu_si256((__m256i *)offsets, _mm256_permutevar8x32_epi32(_mm256_add_epi32(below, bases), positions));
         offsets += count_bits((uint8_t)lists);
-        base += count_bits((uint8_t)elements);
+        bases = _mm256_add_epi32(bases, _mm256_set1_epi32((int)bit_counts[(uint8_t)elements]));
     }
 }
 #endif
 
-ALWAYS_INLINE bool nested_shape_loop(ShapeJob *job, AtLeast *at_least, WriteOffsets *write_offsets) {
-    const Levels levels = job->levels;
+/* The positions in one step that are defined at least to `defined`, and repeat no list deeper than `depth`. */
+ALWAYS_INLINE void find_items(const Levels *levels, size_t first, size_t count, uint32_t depth, uint32_t defined,
+                              uint64_t *restrict out) {
+    planes_at_least(&levels->definition, first, count, defined, out);
+    if ((depth + 1) >> levels->repetition.width) return;
+    uint64_t deeper[PLANES_STEP_WORDS];
+    planes_at_least(&levels->repetition, first, count, depth + 1, deeper);
+    for (size_t i = 0; i < words_for(count); i++) out[i] &= ~deeper[i];
+}
+
+ALWAYS_INLINE bool nested_shape_loop(ShapeJob *job, WriteOffsets *write_offsets) {
+    const Levels *levels = &job->levels;
     const NodeLevels node = job->node;
-    uint32_t *restrict offsets = job->offsets, done = 0, element_count = 0;
-    uint8_t *valid = job->valid;
-    uint64_t all_nulls = 0;
-    for (size_t first = 0; first < levels.count; first += WORD) {
-        uint64_t live = leading_positions(levels.count - first);
-        uint64_t values = live & ~at_least(levels.repetition + first, node.repetition + 1u);
-        if (node.exists_at) values &= defined_at(&levels, first, node.exists_at, at_least);
-        if (count_bits(values) > job->count - done) return false;
-        uint64_t nulls = values & ~defined_at(&levels, first, node.valid_at, at_least);
-        for (all_nulls |= nulls; nulls; nulls &= nulls - 1)
-            valid[done + count_bits(values & below_lowest_bit(nulls))] = 0;
-        if (offsets) {
-            uint64_t elements = live & ~at_least(levels.repetition + first, node.repetition + 2u) &
-                                defined_at(&levels, first, node.valid_at + 1u, at_least);
-            write_offsets(values, elements, element_count, offsets + done);
-            element_count += count_bits(elements);
+    uint32_t *restrict offsets = job->offsets, count = job->count, done = 0, element_count = 0;
+    uint8_t *restrict valid = memset(job->valid, 1, count);
+    uint64_t values[PLANES_STEP_WORDS], defined[PLANES_STEP_WORDS], elements[PLANES_STEP_WORDS], all_nulls = 0;
+    for (size_t first = 0; first < levels->count; first += PLANES_STEP) {
+        size_t step = MIN(levels->count - first, PLANES_STEP);
+        find_items(levels, first, step, node.repetition, node.exists_at, values);
+        planes_at_least(&levels->definition, first, step, node.valid_at, defined);
+        if (offsets) find_items(levels, first, step, node.repetition + 1u, node.valid_at + 1u, elements);
+        for (size_t i = 0; i < words_for(step); i++) {
+            if (count_bits(values[i]) > count - done) return false;
+            uint64_t nulls = values[i] & ~defined[i];
+            for (all_nulls |= nulls; nulls; nulls &= nulls - 1)
+                valid[done + count_bits(values[i] & below_lowest_bit(nulls))] = 0;
+            if (offsets) {
+                write_offsets(values[i], elements[i], element_count, offsets + done);
+                element_count += count_bits(elements[i]);
+            }
+            done += count_bits(values[i]);
         }
-        done += count_bits(values);
     }
-    if (done != job->count) return false;
+    if (done != count) return false;
     job->has_nulls = all_nulls != 0;
     job->shape.element_count = element_count;
     if (!offsets) return true;
@@ -162,20 +100,51 @@ ALWAYS_INLINE bool nested_shape_loop(ShapeJob *job, AtLeast *at_least, WriteOffs
     return true;
 }
 
-ALWAYS_INLINE bool shape_loop(ShapeJob *job, AtLeast *at_least, WriteOffsets *write_offsets) {
-    if (job->levels.repetition) return nested_shape_loop(job, at_least, write_offsets);
+/* A byte of 0 or 1 for each of a word's bits. */
+typedef void WriteFlags(uint64_t bits, uint8_t *flags);
+
+#define EACH_BYTE 0x0101010101010101
+#define BIT_OF_EACH_BYTE 0x8040201008040201
+
+static inline void write_flags_portable(uint64_t bits, uint8_t *flags) {
+    for (size_t i = 0; i < WORD_BITS; i += 8, bits >>= 8) {
+        uint64_t apart = (bits & 0xFF) * EACH_BYTE & BIT_OF_EACH_BYTE;
+        store_u64(flags + i, (apart + 0x7F7F7F7F7F7F7F7F) >> 7 & EACH_BYTE);
+    }
+}
+
+#if HAVE_AVX2
+TARGET_AVX2 static inline void write_flags_avx2(uint64_t bits, uint8_t *flags) {
+    __m256i sources = _mm256_setr_epi64x(0, EACH_BYTE, 2 * EACH_BYTE, 3 * EACH_BYTE);
+    for (size_t i = 0; i < WORD_BITS; i += 32, bits >>= 32) {
+        __m256i bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits), sources);
+        __m256i apart = _mm256_and_si256(bytes, _mm256_set1_epi64x((long long)BIT_OF_EACH_BYTE));
+        _mm256_storeu_si256((__m256i *)(flags + i), _mm256_min_epu8(apart, _mm256_set1_epi8(1)));
+    }
+}
+#endif
+
+ALWAYS_INLINE bool shape_loop(ShapeJob *job, WriteOffsets *write_offsets, WriteFlags *write_flags) {
+    if (job->levels.repetition.words) return nested_shape_loop(job, write_offsets);
     if (job->levels.count != job->count) return false;
-    const Level *restrict definition = job->levels.definition, least = job->node.valid_at;
-    uint8_t *restrict valid = job->valid, all = 1;
-    for (size_t i = 0, count = job->count; i < count; i++) all &= valid[i] = definition[i] >= least;
-    job->has_nulls = !all;
+    uint64_t defined[PLANES_STEP_WORDS];
+    uint32_t valid_count = 0;
+    for (size_t first = 0; first < job->count; first += PLANES_STEP) {
+        size_t step = MIN(job->count - first, PLANES_STEP);
+        planes_at_least(&job->levels.definition, first, step, job->node.valid_at, defined);
+        for (size_t i = 0; i < words_for(step); i++) {
+            write_flags(defined[i], job->valid + first + i * WORD_BITS);
+            valid_count += count_bits(defined[i]);
+        }
+    }
+    job->has_nulls = valid_count < job->count;
     return true;
 }
 
 #if HAVE_AVX2
 TARGET_AVX2 static bool shape_avx2(ShapeJob *job) {
     if (job->offsets) pthread_once(&tables_once, fill_tables);
-    return shape_loop(job, at_least_avx2, write_offsets_avx2);
+    return shape_loop(job, write_offsets_avx2, write_flags_avx2);
 }
 #endif
 
@@ -183,15 +152,15 @@ static bool find_shape(ShapeJob *job) {
 #if HAVE_AVX2
     if (cpu_has_avx2()) return shape_avx2(job);
 #endif
-    return shape_loop(job, at_least_portable, write_offsets_portable);
+    return shape_loop(job, write_offsets_portable, write_flags_portable);
 }
 
 Status levels_shape(Arena *arena, const Levels *levels, NodeLevels node, bool is_list, uint32_t count, Shape *out) {
     *out = (Shape){0};
-    if (!levels->repetition && !levels->definition) return levels->count == count ? STATUS_OK : STATUS_CORRUPT;
+    if (!levels->repetition.words && !levels->definition.words)
+        return levels->count == count ? STATUS_OK : STATUS_CORRUPT;
     ShapeJob job = {.levels = *levels, .node = node, .count = count};
-    TRY(ARENA_ARRAY(arena, count, &job.valid));
-    memset(job.valid, 1, count);
+    TRY(ARENA_ARRAY(arena, (size_t)count + OUTPUT_SLACK, &job.valid));
     if (is_list) {
         TRY(ARENA_ARRAY(arena, (size_t)count + OUTPUT_SLACK, &job.offsets));
         TRY(ARENA_ARRAY(arena, count, &job.shape.entries));
@@ -208,7 +177,7 @@ TARGET_AVX2 static size_t spread_codes_avx2(const uint32_t *codes, const uint8_t
                                             uint32_t null_code, uint32_t *out) {
     size_t used = 0;
     for (size_t first = 0; first + 8 <= count; first += 8) {
-        uint64_t flags = load_u64(valid + first), sums = flags * 0x0101010101010101; /* running totals, a byte each */
+        uint64_t flags = load_u64(valid + first), sums = flags * EACH_BYTE; /* running totals, a byte each */
         __m256i sources = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)(sums - flags)));
         __m256i moved = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)(codes + used)), sources);
         __m256i is_null = _mm256_cmpeq_epi32(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)flags)), (__m256i){0});

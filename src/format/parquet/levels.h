@@ -1,20 +1,15 @@
 /* format/parquet/levels.h: from repetition and definition levels to validity and list entries.
- * Arrays of levels, and the values given to the spreading functions, are followed by OUTPUT_SLACK readable items. */
+ * The values given to the spreading functions are followed by OUTPUT_SLACK readable items. */
 #pragma once
 
-#include "format/parquet/hybrid.h"
+#include "format/parquet/planes.h"
 
 /* The levels of some whole rows of one leaf. */
 typedef struct Levels {
-    Level *repetition; /* NULL outside lists */
-    Level *definition; /* NULL when every position holds a value */
+    Planes repetition; /* no words outside lists */
+    Planes definition; /* no words when every position holds a value */
     uint32_t count;
 } Levels;
-
-uint32_t levels_count_at_least(const Level *levels, uint32_t count, uint32_t least);
-
-/* How many leading positions finish the current row and start at most `*row_count` more. Subtracts those started. */
-uint32_t levels_span_rows(const Level *repetition, uint32_t count, uint64_t *row_count);
 
 /* One node's values. */
 typedef struct Shape {
