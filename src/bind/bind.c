@@ -1,5 +1,6 @@
 /* bind/bind.c: the entry points, and the queries that are tables of constants: VALUES, DESCRIBE and SHOW. */
 #include "bind/binder.h"
+#include "bind/multi_value.h"
 
 /* A table of constants cannot read columns, so each row becomes a projection of its own. */
 static Status plan_computed_rows(Binder *b, const Field *fields, uint32_t width, const Expr **cells, uint32_t row_count,
@@ -111,7 +112,9 @@ static Status bind_root(Binder start, const AstQuery *query, Plan **out) {
         b.wants_all_columns = true;
         status = bind_nested(&b, &(Context){0}, query, out);
     }
-    return status == STATUS_OK ? binder_check_height(&b, *out, query->span, NULL) : status;
+    TRY(status);
+    TRY(binder_check_height(&b, *out, query->span, NULL));
+    return elements_refuse_in_plan(&b, *out);
 }
 
 Status bind_query(PlanBuilder *builder, Error *error, const BindOptions *options, const AstQuery *query, Plan **out) {

@@ -2,6 +2,7 @@
  */
 #include "bind/binder.h"
 #include "plan/compose.h"
+#include "bind/multi_value.h"
 
 /* Keep the rows on which all these have values. */
 static Status filter_out_nulls(Binder *b, const Expr *const *exprs, uint32_t count, AggregateCall *call) {
@@ -101,6 +102,12 @@ static Status filter_out_padding(const Clause *clause, const Ast *star, Aggregat
     return relation->presence ? compose_and(clause->binder->arena, relation->presence, &call->filter) : STATUS_OK;
 }
 
+static Status match_elements(Binder *b, Operands *operands, AggregateCall *call) {
+    for (uint32_t i = 0; i < operands->count; i++) TRY(elements_match(b, &operands->exprs[i]));
+    TRY(elements_match(b, &call->filter));
+    return call->filter ? elements_refuse(b, call->filter) : STATUS_OK;
+}
+
 Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *call) {
     Binder *b = inner->binder;
     call->distinct = ast->call.distinct;
@@ -124,6 +131,7 @@ Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *c
     Operands operands;
     TRY(operands_bind(inner, asts.items, asts.count, 1, &operands));
     if (ast->call.filter) TRY(bind_condition(inner, ast->call.filter, &call->filter));
+    if (!ast->call.window) TRY(match_elements(b, &operands, call));
     if (counts_rows && only->args.count) TRY(filter_out_padding(inner, only, call));
     if (ast->call.nulls == AST_IGNORE_NULLS && arg_count) TRY(filter_out_nulls(b, operands.exprs, 1, call));
     if (is_count && !ast->call.within_group) { /* no order changes a count */

@@ -60,5 +60,7 @@ Status bind_nullif(const Clause *clause, const Ast *ast, const Expr **out) {
     TRY(binder_repeat(b, args[2], 1, ast->span));
     TRY(operands_compare(b, &operands, 0, COMPARE_EQUAL, 1, ast->span, &args[0]));
     TRY(binder_constant(b, value_null(args[2]->type), ast->span, &args[1]));
-    return new_choice(b, EXPR_CASE, args, 3, ast->span, out);
+    Expr choice = {.kind = EXPR_CASE, .type = args[2]->type, .span = ast->span, .args = args, .arg_count = 3};
+    choice.is_nullif = true;
+    return expr_new(b->arena, &choice, out);
 }

@@ -173,6 +173,20 @@ Status bind_subquery(const Clause *clause, const Ast *ast, const Expr **out) {
     return binder_column(b, &s->column, ast->span, out);
 }
 
+Status subquery_as_list(const Subquery *subquery, const Expr **test, Column *value, const Expr **list) {
+    const Clause *clause = &subquery->outer.clause;
+    Binder *b = clause->binder;
+    *test = subquery->compared.count == 1 && subquery->compared.exprs[0]->has_elements ? subquery->join.test : NULL;
+    if (!*test) return STATUS_OK;
+    Ast *as_list;
+    *value = subquery->plan->columns[0];
+    TRY(ARENA_COPY(b->arena, subquery->ast, 1, &as_list));
+    as_list->kind = AST_ARRAY_QUERY;
+    as_list->args = (AstList){0};
+    TRY(binder_expand(b, as_list->span));
+    return bind_subquery(clause, as_list, list);
+}
+
 Status subqueries_collect_inputs(Binder *b, const Expr *expr, ColumnList *columns) {
     ColumnList read = {0};
     TRY(expr_collect_columns(b->arena, expr, &read));

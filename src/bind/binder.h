@@ -52,6 +52,7 @@ typedef struct Binder {
     uint32_t pruned_count;   /* sources that were given a partition filter */
     uint32_t narrowed_stars; /* over tables that may lack columns for that reason */
     bool wants_all_columns;  /* those of pruned files too */
+    bool has_elements;       /* the statement has an ARRAY_TO_MV */
     Str new_view;            /* that is being defined, and so may not be read */
     bool failed_in_view;     /* the error names the view already */
 } Binder;
@@ -172,6 +173,10 @@ MUST_USE Status level_filter(Level *level, const Expr *condition);
 /* bind_subquery.c */
 MUST_USE Status bind_subquery(const Clause *clause, const Ast *ast, const Expr **out);
 uint32_t subquery_roles(const Subquery *subquery);
+
+/* For `x op ANY (query)` where x has elements: the query's one column as a list, and the comparison of x with a
+ * `value` from it. For any other subquery, NULL in `*test`. */
+MUST_USE Status subquery_as_list(const Subquery *subquery, const Expr **test, Column *value, const Expr **list);
 
 /* Append the columns of the enclosing SELECT's input that the expression reads, itself or through its subqueries. */
 MUST_USE Status subqueries_collect_inputs(Binder *b, const Expr *expr, ColumnList *columns);

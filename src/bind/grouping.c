@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "bind/binder.h"
 #include "plan/compose.h"
+#include "bind/multi_value.h"
 
 uint32_t expr_set_find(const ExprSet *set, const Expr *expr) {
     for (uint32_t cursor = 0, at; (at = hash_index_next(&set->hashes, expr->hash, &cursor)) != INDEX_NONE;)
@@ -98,6 +99,7 @@ Status grouping_lift(Binder *b, const Grouping *grouping, const Expr **expr) {
     if (!node->has_columns && !node->is_volatile) return STATUS_OK; /* a function may need its constant as one */
     uint32_t key = expr_set_find(&grouping->keys, node);
     if (key != INDEX_NONE) return binder_column(b, &grouping->key_columns.items[key], node->span, expr);
+    if (node->kind == EXPR_ELEMENT) return elements_refuse(b, node);
     if (node->kind == EXPR_COLUMN) {
         if (binder_role(b, node->column.id).role != ROLE_INPUT) return STATUS_OK;
         error_hint(b->error, "Add it to GROUP BY, or use any_value(%.*s) if any of the group's values will do.",
@@ -124,6 +126,7 @@ Status grouping_plan(Binder *b, Grouping *grouping, Plan **plan) {
     Level below = {.binder = b, .plan = plan};
     const Expr **keys; /* a copy, since later levels look for the keys as they were bound */
     TRY(ARENA_COPY(b->arena, grouping->keys.exprs.items, key_count, &keys));
+    TRY(elements_number(b, keys, key_count, grouping->calls.items, grouping->calls.count));
     for (uint32_t i = 0; i < key_count; i++) TRY(level_prepare(&below, &keys[i]));
     for (uint32_t i = 0; i < grouping->calls.count; i++)
         TRY(aggregate_call_visit_exprs(&grouping->calls.items[i], level_prepare, &below));

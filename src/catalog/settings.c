@@ -6,11 +6,15 @@
 #include "function/cast.h"
 #include "types/value_text.h"
 #include "types/zone_names.h"
+#include "function/name.h"
 
 #define MAX_THREADS 1024u
+#define DEFAULT_TRIM_SIZE 5000u
 
 typedef enum SettingKind {
     SETTING_COUNT, /* a uint32_t from 1 to `max` */
+    SETTING_SIZE,  /* the same, or 0 */
+    SETTING_SWITCH,
     SETTING_BYTES, /* a size_t */
     SETTING_FLAG,  /* a bool */
     SETTING_ZONE,  /* a pointer to one */
@@ -35,10 +39,15 @@ static const Setting table[] = {
      offsetof(Settings, enable_local_exchange_before_streaming_agg), 0},
     {"enable_broadcast_join_force_passthrough", SETTING_FLAG,
      offsetof(Settings, enable_broadcast_join_force_passthrough), 0},
+    {"use_mv_aggregate", SETTING_SWITCH, offsetof(Settings, use_mv_aggregate), 0},
+    {"is_enable_group_trim", SETTING_FLAG, offsetof(Settings, trim.is_enable_group_trim), 0},
+    {"mse_min_group_trim_size", SETTING_SIZE, offsetof(Settings, trim.mse_min_group_trim_size), INT32_MAX},
+    {"num_groups_limit", SETTING_SIZE, offsetof(Settings, trim.num_groups_limit), INT32_MAX},
+    {"error_on_num_groups_limit", SETTING_FLAG, offsetof(Settings, trim.error_on_num_groups_limit), 0},
 };
 
 static const size_t kind_bytes[] = {[SETTING_COUNT] = sizeof(uint32_t),
-                                    [SETTING_BYTES] = sizeof(size_t),
+                                    [SETTING_SIZE] = sizeof(uint32_t), [SETTING_SWITCH] = sizeof(Switch), [SETTING_BYTES] = sizeof(size_t),
                                     [SETTING_FLAG] = sizeof(bool),
                                     [SETTING_ZONE] = sizeof(const Zone *)};
 
@@ -60,7 +69,7 @@ void settings_init(Settings *settings) {
                            .memory_limit_bytes = budget_default_limit(),
                            .enable_optimizer = true,
                            .merge_distinct_aggregates = true,
-                           .enable_local_exchange_before_agg = true};
+                           .enable_local_exchange_before_agg = true, .trim = {.mse_min_group_trim_size = DEFAULT_TRIM_SIZE}};
 }
 
 Status setting_find(Str name, Error *error, const Setting **out) {
@@ -68,7 +77,7 @@ Status setting_find(Str name, Error *error, const Setting **out) {
     Suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         *out = &table[i];
-        if (str_equal_nocase(name, str_from_c(table[i].name))) return STATUS_OK;
+        if (function_name_matches(name, table[i].name, NULL)) return STATUS_OK;
         suggestion_offer(&suggestion, str_from_c(table[i].name));
     }
     suggestion_hint(&suggestion, error);
@@ -82,10 +91,11 @@ static Status read_as(Arena *arena, Error *error, Str text, TypeId id, Value *ou
 }
 
 static Status read_count(const Setting *setting, Str text, Arena *arena, Error *error, uint32_t *out) {
+    uint32_t min = setting->kind == SETTING_COUNT;
     Value number;
     TRY(read_as(arena, error, text, TYPE_DOUBLE, &number));
-    if (number.is_null || !(number.real >= 1 && number.real <= setting->max) || number.real != (uint32_t)number.real)
-        return error_set(error, STATUS_VALUE, "%s must be a whole number from 1 to %u, not \"%.*s\"", setting->name,
+    if (number.is_null || !(number.real >= min && number.real <= setting->max) || number.real != (uint32_t)number.real)
+        return error_set(error, STATUS_VALUE, "%s must be a whole number from %u to %u, not \"%.*s\"", setting->name, min,
                          setting->max, STR_ARG(text));
     *out = (uint32_t)number.real;
     return STATUS_OK;
@@ -115,6 +125,17 @@ static Status read_flag(const Setting *setting, Str text, Arena *arena, Error *e
     return STATUS_OK;
 }
 
+static const char *const switch_names[] = {[SWITCH_AUTO] = "auto", [SWITCH_OFF] = "false", [SWITCH_ON] = "true"};
+
+static Status read_switch(const Setting *setting, Str text, Error *error, Switch *out) {
+    for (Switch value = SWITCH_AUTO; value < COUNT_OF(switch_names); value++) {
+        if (!str_equal_nocase(text, str_from_c(switch_names[value]))) continue;
+        *out = value;
+        return STATUS_OK;
+    }
+    return error_set(error, STATUS_VALUE, "%s must be true, false or auto, not \"%.*s\"", setting->name, STR_ARG(text));
+}
+
 static Status read_zone(Str text, Error *error, const Zone **out) {
     const Zone *zone;
     TRY(zone_find(text, error, &zone));
@@ -135,6 +156,8 @@ Status setting_set(const Setting *setting, const Value *value, Arena *arena, Err
     value_write_text(value, &spelling);
     TRY(text_finish(&spelling, &text));
     switch (setting->kind) {
+    case SETTING_SWITCH: return read_switch(setting, text, error, field);
+    case SETTING_SIZE:
     case SETTING_COUNT: return read_count(setting, text, arena, error, field);
     case SETTING_BYTES: return read_bytes(setting, text, arena, error, field);
     case SETTING_FLAG: return read_flag(setting, text, arena, error, field);
@@ -156,6 +179,8 @@ static Status write_bytes(size_t bytes, Arena *arena, Value *out) {
 Status setting_get(const Setting *setting, const Settings *settings, Arena *arena, Value *out) {
     const void *field = (const char *)settings + setting->offset;
     switch (setting->kind) {
+    case SETTING_SWITCH: *out = value_varchar(str_from_c(switch_names[*(const Switch *)field])); return STATUS_OK;
+    case SETTING_SIZE:
     case SETTING_COUNT: *out = value_integer(type_of(TYPE_BIGINT), *(const uint32_t *)field); return STATUS_OK;
     case SETTING_BYTES: return write_bytes(*(const size_t *)field, arena, out);
     case SETTING_FLAG: *out = value_boolean(*(const bool *)field); return STATUS_OK;

@@ -3,6 +3,16 @@
 
 #include "types/zone.h"
 
+typedef enum Switch { SWITCH_AUTO, SWITCH_OFF, SWITCH_ON } Switch;
+
+/* Pinot's ways of giving up exactness to hold fewer groups. Hints override the connection's. */
+typedef struct TrimSettings {
+    bool is_enable_group_trim;
+    uint32_t mse_min_group_trim_size;
+    uint32_t num_groups_limit; /* 0 for none */
+    bool error_on_num_groups_limit;
+} TrimSettings;
+
 typedef struct Settings {
     uint32_t threads;
     /* 1 to BATCH_MAX_ROWS. Buffers and tables scale with it, so small values reach their limits. */
@@ -13,6 +23,8 @@ typedef struct Settings {
     bool enable_local_exchange_before_agg;
     bool enable_local_exchange_before_streaming_agg;
     bool enable_broadcast_join_force_passthrough;
+    Switch use_mv_aggregate;
+    TrimSettings trim;
     const Zone *zone;
 } Settings;
 
@@ -20,7 +32,7 @@ typedef struct Setting Setting;
 
 void settings_init(Settings *settings);
 
-/* Case is ignored. */
+/* Case and underscores are ignored, so that Pinot's numGroupsLimit is found. */
 MUST_USE Status setting_find(Str name, Error *error, const Setting **out);
 
 /* The value is of any type whose text suits the setting; NULL for `value` restores the default. A failure changes
