@@ -102,10 +102,31 @@ static Status filter_out_padding(const Clause *clause, const Ast *star, Aggregat
     return relation->presence ? compose_and(clause->binder->arena, relation->presence, &call->filter) : STATUS_OK;
 }
 
+typedef struct ListGuard {
+    Arena *arena;
+    const Expr *filter;
+} ListGuard;
+
+static Status guard_list(void *context, const Expr **expr) {
+    const ListGuard *guard = context;
+    if ((*expr)->kind != EXPR_ELEMENT || !(*expr)->can_fail) return STATUS_OK;
+    Expr element = **expr;
+    const Expr *list = element.args[0];
+    TRY(compose_guard(guard->arena, guard->filter, value_null(list->type), &list));
+    element.args = &list;
+    return expr_new(guard->arena, &element, expr);
+}
+
+/* An array is evaluated apart from the argument that takes its elements, so it needs the FILTER's protection too. */
 static Status match_elements(Binder *b, Operands *operands, AggregateCall *call) {
-    for (uint32_t i = 0; i < operands->count; i++) TRY(elements_match(b, &operands->exprs[i]));
     TRY(elements_match(b, &call->filter));
-    return call->filter ? elements_refuse(b, call->filter) : STATUS_OK;
+    if (call->filter) TRY(elements_refuse(b, call->filter));
+    for (const Expr **arg = operands->exprs; arg < operands->exprs + operands->count; arg++) {
+        TRY(elements_match(b, arg));
+        if (call->filter && (*arg)->has_elements)
+            TRY(expr_rewrite(b->arena, *arg, guard_list, &(ListGuard){b->arena, call->filter}, arg));
+    }
+    return STATUS_OK;
 }
 
 Status bind_aggregate_call(const Clause *inner, const Ast *ast, AggregateCall *call) {

@@ -64,20 +64,30 @@ static Status match_comparison(Binder *b, const Expr **expr) {
     return compose_predicate(b->arena, EXPR_NOT, *expr, expr);
 }
 
-/* A set of values is much faster to search than a list, and list_has_any makes one. Leaves `*out` alone unless
- * the operand is just an element, perhaps cast. */
+/* The operand's value for each element of its one array that is not NULL. */
+static Status list_operand(Binder *b, const Parameters *parameters, const Expr *operand, const Expr **out) {
+    const Expr *list = parameters->elements.exprs.items[0]->args[0], *present;
+    const Type *type;
+    *out = list;
+    if (operand->kind == EXPR_COLUMN) return STATUS_OK;
+    TRY(expr_new_column(b->arena, parameters->columns.items, &present));
+    TRY(compose_predicate(b->arena, EXPR_IS_NULL, present, &present));
+    TRY(compose_predicate(b->arena, EXPR_NOT, present, &present));
+    TRY(new_lambda(b, LAMBDA_FILTER, list->type, list, parameters->columns.items, &present));
+    TRY(type_list(b->arena, operand->type, &type));
+    *out = operand;
+    return new_lambda(b, LAMBDA_TRANSFORM, type, present, parameters->columns.items, out);
+}
+
+/* A set of values is much faster to search than a list, and list_has_any makes one. Leaves `*out` alone unless the
+ * operand is a scalar made from one array. */
 static Status match_in_values(Binder *b, const Expr *operand, const Expr *values, Span span, const Expr **out) {
     Parameters parameters = {.binder = b};
-    const Type *type;
-    const Expr *sides[] = {NULL, values}, *element = operand;
-    while (element->kind == EXPR_CAST) element = element->args[0];
-    if (element->kind != EXPR_ELEMENT || type_is_nested(operand->type)) return STATUS_OK;
-    TRY(expr_rewrite(b->arena, operand, read_parameter, &parameters, &sides[0]));
-    TRY(type_list(b->arena, operand->type, &type));
-    if (element == operand)
-        sides[0] = element->args[0];
-    else
-        TRY(new_lambda(b, LAMBDA_TRANSFORM, type, element->args[0], parameters.columns.items, &sides[0]));
+    const Expr *sides[] = {NULL, values};
+    TRY(expr_rewrite(b->arena, operand, read_parameter, &parameters, &operand));
+    if (parameters.columns.count > 1 || type_is_nested(operand->type)) return STATUS_OK;
+    TRY(list_operand(b, &parameters, operand, &sides[0]));
+    const Type *type = sides[0]->type;
     TRY(binder_cast(b, type, CAST_OR_FAIL, span, &sides[1]));
     Operands operands = {sides, (Argument[]){{.type = type}, {.type = type}}, 2};
     return bind_function(b, STR("list_has_any"), &operands, span, out);

@@ -72,6 +72,14 @@ static Status exchange_for_aggregate(Planner *planner, Plan *node) {
     return is_together ? STATUS_OK : exchange(planner, EXCHANGE_HASH, keys, key_count, input);
 }
 
+/* Arrays cannot be hashed, so split_aggregate always puts this exchange above the partial step. */
+static Status exchange_for_elements(Planner *planner, Plan *node) {
+    if (node->aggregate.morsel_rows) return STATUS_OK;
+    TRY(needs_order(planner->arena, node, &node->aggregate.takes_rows));
+    if (node->aggregate.takes_rows) TRY(gather(planner, node->inputs));
+    return exchange(planner, EXCHANGE_HASH, node->aggregate.keys, node->aggregate.key_count, node->inputs);
+}
+
 static Status exchange_for_join(Planner *planner, Plan *node) {
     const Join *join = &node->join;
     if (join->method != JOIN_PARTITIONED) return exchange(planner, EXCHANGE_BROADCAST, NULL, 0, &node->inputs[1]);
@@ -88,7 +96,7 @@ static Status exchange_for_join(Planner *planner, Plan *node) {
 static Status add_exchange(Planner *planner, Plan **place) {
     Plan *node = *place;
     switch (node->kind) {
-    case PLAN_MV_AGGREGATE:
+    case PLAN_MV_AGGREGATE: return exchange_for_elements(planner, node);
     case PLAN_AGGREGATE: return exchange_for_aggregate(planner, node);
     case PLAN_JOIN: return exchange_for_join(planner, node);
     case PLAN_LIMIT: return gather(planner, node->inputs);

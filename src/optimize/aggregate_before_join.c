@@ -6,7 +6,7 @@
  * The lower aggregate groups by every column of its side that the join or the keys read. Fires when that leaves few
  * groups, the join keeps a good part of the rows, and all calls read that side alone and can be rolled up. They now see
  * rows that the join would have dropped, so none may fail. If the side can be padded, a padded row must add nothing, so
- * every argument must be a column. */
+ * every argument must be a column. Elements stay above the join, where a group of the other side is expanded once. */
 #include "optimize/conditions.h"
 #include "optimize/estimate.h"
 #include "optimize/pre_aggregate.h"
@@ -25,7 +25,7 @@ typedef struct Side {
 static Status check_input(void *context, const Expr **expr) {
     Side *side = context;
     bool reads_other = join_sides_of(side->join, *expr) & (side->index ? READS_LEFT : READS_RIGHT);
-    side->fits &= !reads_other && !(*expr)->can_fail && !(*expr)->is_volatile;
+    side->fits &= !reads_other && !(*expr)->can_fail && !(*expr)->is_volatile && !(*expr)->has_elements;
     return STATUS_OK;
 }
 

@@ -13,6 +13,7 @@
 
 #include "optimize/rollup.h"
 #include "optimize/split_map.h"
+#include "plan/key_elements.h"
 
 #define MAX_STREAMS 64
 #define MIN_DEALT_BATCHES 128
@@ -218,7 +219,7 @@ static Status aggregate_sorted(Planner *planner, Plan **place) {
     Ordering ordering;
     bool found, is_busy, are_streams;
     TRY(split_map_new(planner, node, &map, &found));
-    if (!found || !can_stream(node, &map)) return STATUS_OK;
+    if (!found || !can_stream(node, &map) || aggregate_calls_have_elements(node)) return STATUS_OK;
     TRY(split_map_divide_by_bounds(&map));
     TRY(find_ordering(arena, &map, &ordering));
     if (ordering.count < map.key_count) return STATUS_OK;

@@ -124,7 +124,7 @@ static Status choose_bitmaps(const Assignment *assignment) {
     Plan *input = node->inputs[0];
     double groups, rows;
     TRY(estimate_groups(arena, input, node->aggregate.keys, node->aggregate.key_count, &groups));
-    TRY(estimate_rows(arena, input, &rows));
+    TRY(estimate_pairs(arena, input, node->aggregate.keys, node->aggregate.key_count, &rows));
     if (node->aggregate.morsel_rows || groups > BITMAP_MAX_GROUPS) return STATUS_OK;
     for (uint32_t i = 0; i < node->aggregate.tables.count; i++) {
         DistinctTable *table = &node->aggregate.tables.items[i];
@@ -140,7 +140,7 @@ static Status choose_bitmaps(const Assignment *assignment) {
 
 static Status assign_distinct_tables(Planner *planner, Plan **place) {
     Plan *node = *place;
-    if (node->kind != PLAN_AGGREGATE || node->aggregate.step == AGGREGATE_FINAL) return STATUS_OK;
+    if (!plan_is_any_aggregate(node) || node->aggregate.step == AGGREGATE_FINAL) return STATUS_OK;
     Assignment assignment = {.planner = planner, .node = node};
     bool keeps_order = false;
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {

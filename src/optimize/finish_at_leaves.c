@@ -10,7 +10,7 @@
 
 static Status finish_at_leaves(Planner *planner, Plan **place) {
     Plan *node = *place, *leaves;
-    if (node->kind != PLAN_AGGREGATE || !node->aggregate.hints.finishes_at_leaves || node->aggregate.sets.count)
+    if (!plan_is_any_aggregate(node) || !node->aggregate.hints.finishes_at_leaves || node->aggregate.sets.count)
         return STATUS_OK;
     Rollup rollup;
     TRY(rollup_new(planner, node, true, &rollup));

@@ -16,7 +16,7 @@ static Status null_where_absent(Arena *arena, const Column *key, const Expr **sp
 
 static Status keep_key_spelling(Planner *planner, Plan **node) {
     Plan *aggregate = *node;
-    if (aggregate->kind != PLAN_AGGREGATE) return STATUS_OK;
+    if (!plan_is_any_aggregate(aggregate)) return STATUS_OK;
     uint32_t added_count = 0, shown_count = aggregate->column_count;
     for (uint32_t i = 0; i < aggregate->aggregate.key_count; i++)
         added_count += type_contains(aggregate->columns[i].type, TYPE_INTERVAL);

@@ -71,14 +71,14 @@ static bool can_peel(const AggregateCall *call) {
 
 static Status peel_conditions(Planner *planner, Plan **place) {
     const Plan *node = *place;
-    for (uint32_t i = 0; node->kind == PLAN_AGGREGATE && i < node->aggregate.call_count; i++) {
+    for (uint32_t i = 0; plan_is_any_aggregate(node) && i < node->aggregate.call_count; i++) {
         AggregateCall *call = &node->aggregate.calls[i];
         if (!can_peel(call)) continue;
         TRY(ARENA_COPY(planner->arena, call->args, call->arg_count, &call->args));
         for (uint32_t j = 0; j < call->arg_count; j++) {
             Peeled peeled;
             TRY(peel(planner->arena, call->args[j], &peeled));
-            if (!peeled.value || peeled.value == call->args[j]) continue;
+            if (!peeled.value || peeled.value == call->args[j] || peeled.condition->has_elements) continue;
             call->args[j] = peeled.value;
             if (j && !call->kernel.reads_only_nulls) continue;
             if (call->filter) TRY(both(planner->arena, call->filter, peeled.condition, &peeled.condition));

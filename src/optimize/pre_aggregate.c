@@ -43,7 +43,7 @@ static Status copy_aggregate(Arena *arena, const Plan *node, Plan **out) {
 
 Status pre_aggregate_over(Planner *planner, const Plan *node, PlanKind kind, Rollup *rollup, Plan **out) {
     *out = NULL;
-    if (node->kind != PLAN_AGGREGATE) return STATUS_OK;
+    if (!plan_is_any_aggregate(node)) return STATUS_OK;
     const AggregateHints *hints = &node->aggregate.hints;
     const Plan *below = node->inputs[0];
     while (below->kind == PLAN_PROJECT) below = below->inputs[0];
@@ -61,7 +61,7 @@ Status pre_aggregate_over(Planner *planner, const Plan *node, PlanKind kind, Rol
 
 Status pre_aggregate_pays(Planner *planner, Plan *node, const Expr *const *keys, uint32_t key_count, bool *out) {
     double rows, groups;
-    TRY(estimate_rows(planner->arena, node, &rows));
+    TRY(estimate_pairs(planner->arena, node, keys, key_count, &rows));
     TRY(estimate_groups(planner->arena, node, keys, key_count, &groups));
     *out =
         !plan_is_serial(node) && rows >= planner->settings->batch_size * MIN_BATCHES && rows >= groups * MIN_REDUCTION;

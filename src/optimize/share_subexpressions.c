@@ -1,9 +1,11 @@
 /* optimize/share_subexpressions.c: compute once what a projection or an aggregate has in several places.
  *     Aggregate: sum(p * d), sum(p * d * t)      =>      Aggregate: sum(shared), sum(shared * t)
  *                                                          Project p * d AS shared, t
- * Only what is computed for every row anyway is shared, so a guard still protects what it guards. */
+ * Only what is computed for every row anyway is shared, so a guard still protects what it guards. An aggregate with
+ * elements computes nothing for a row that has none. */
 #include "base/index.h"
 #include "optimize/rule.h"
+#include "plan/key_elements.h"
 
 typedef struct Use {
     const Expr *expr;
@@ -98,7 +100,7 @@ static Status replace(void *context, const Expr **place) {
 static Status share_subexpressions(Planner *planner, Plan **place) {
     Plan *node = *place;
     Sharing sharing = {.planner = planner};
-    if (node->kind == PLAN_AGGREGATE) TRY(count_in_aggregate(&sharing, node));
+    if (node->kind == PLAN_AGGREGATE && !aggregate_calls_have_elements(node)) TRY(count_in_aggregate(&sharing, node));
     for (uint32_t i = 0; node->kind == PLAN_PROJECT && i < node->column_count; i++)
         TRY(count(&sharing, node->project.exprs[i], true, false));
     bool has_shared = false;

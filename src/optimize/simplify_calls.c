@@ -1,16 +1,17 @@
 /* optimize/simplify_calls.c: drop the parts of an aggregate call that cannot change its result.
  *     Aggregate: max(DISTINCT x), count(id)      =>      Aggregate: max(x), count(*)
- * An argument goes only when it is known never to be NULL and cannot fail. */
+ * An argument goes only when it is known never to be NULL, cannot fail, and has no elements to count. */
 #include "optimize/rule.h"
 #include "plan/properties.h"
 
 static Status simplify_calls(Planner *planner, Plan **node) {
-    if ((*node)->kind != PLAN_AGGREGATE) return STATUS_OK;
+    if (!plan_is_any_aggregate(*node)) return STATUS_OK;
     for (uint32_t i = 0; i < (*node)->aggregate.call_count; i++) {
         AggregateCall *call = &(*node)->aggregate.calls[i];
         if (call->kernel.ignores_duplicates) call->distinct = false;
         if (!call->kernel.reads_only_nulls || call->distinct || call->arg_count != 1 || call->args[0]->can_fail)
             continue;
+        if (call->args[0]->has_elements) continue;
         Bounds bounds;
         TRY(plan_bounds(planner->arena, (*node)->inputs[0], call->args[0], &bounds));
         if (!bounds.no_nulls) continue;

@@ -49,7 +49,7 @@ static Status put_live_first(SplitMap *map, Arena *scratch) {
 Status split_map_new(Planner *planner, Plan *node, SplitMap *out, bool *found) {
     Arena *arena = planner->arena, *scratch;
     *found = false;
-    if (node->kind != PLAN_AGGREGATE || node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.sets.count)
+    if (!plan_is_any_aggregate(node) || node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.sets.count)
         return STATUS_OK;
     PartitionOrigin origin;
     TRY(plan_find_origin(arena, node->inputs[0], node->aggregate.keys, node->aggregate.key_count, &origin));

@@ -38,7 +38,7 @@ static Status build_two_phases(PipelineBuilder *builder, Plan *node, Pipeline **
     AggregateOperator aggregate;
     Pipeline *input;
     TRY(aggregate_layout_new(&builder->context, first, &layout));
-    AggregateScale scale = {builder->context.settings->batch_size, slot_count, plan_row_estimate(first->inputs[0])};
+    AggregateScale scale = {builder->context.settings->batch_size, slot_count, plan_pair_estimate(first)};
     TRY(aggregate_operator_new(&builder->context, layout, scale, carried, &aggregate));
     TRY(build_feed(builder, first, aggregate.input, &input));
     for (uint32_t i = 0; i < aggregate.relays.count; i++) {

@@ -50,8 +50,10 @@ Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall call) {
 /* A lone dictionary argument is not flattened: its codes are the row list, over its entries. */
 static Status prepare_arguments(const GroupingCall *call, const Vector *inputs, AggregateUpdate *update) {
     if (call->arg_count == 1 && inputs[call->args[0]].kind == VECTOR_DICTIONARY) {
-        update->args = vector_storage(&inputs[call->args[0]]);
-        update->rows = inputs[call->args[0]].codes;
+        Vector coded = inputs[call->args[0]];
+        if (update->rows) TRY(vector_take(update->scratch, &coded, update->rows, update->pair_count, &coded));
+        update->args = vector_storage(&coded);
+        update->rows = coded.codes;
         return STATUS_OK;
     }
     Vector *args;
@@ -73,13 +75,16 @@ Status grouping_call_update(const GroupingCall *call, const Workspace *workspace
                               .arena = workspace->arena,
                               .scratch = workspace->scratch,
                               .error = workspace->error,
+                              .rows = rows->rows,
                               .groups = rows->groups,
                               .pair_count = rows->count,
                               .states = states_of(call, states, rows->groups ? 0 : rows->only_group)};
     TRY(prepare_arguments(call, rows->inputs, &update));
     if (call->filter != NO_FILTER) {
         const uint8_t *truth;
-        TRY(vector_truth(workspace->scratch, &rows->inputs[call->filter], &truth));
+        Vector filter = rows->inputs[call->filter];
+        if (rows->rows) TRY(vector_take(workspace->scratch, &filter, rows->rows, rows->count, &filter));
+        TRY(vector_truth(workspace->scratch, &filter, &truth));
         TRY(aggregate_update_narrow(&update, truth));
     }
     if (rows->wanted) TRY(aggregate_update_narrow(&update, rows->wanted));
@@ -131,12 +136,15 @@ bool keys_are_alike(const Vector *keys, uint32_t key_count, uint32_t row_count) 
 }
 
 Status grouping_update(const Grouping *grouping, const Workspace *workspace, const GroupedRows *rows) {
-    if (rows->feed) return masks_feed(grouping, workspace, rows);
+    const Feed *feed = &grouping->feeds[rows->feed];
+    if (feed->value_count) return masks_feed(grouping, workspace, rows);
     States states = group_table_states(&workspace->table, 0, 0);
-    for (uint32_t i = 0; i < grouping->feeds->calls.count; i++) {
-        const GroupingCall *call = &grouping->calls.items[grouping->feeds->calls.items[i]];
-        TRY(rows->states ? grouping_call_combine(call, workspace, rows->states, rows->groups, rows->count, states)
-                         : grouping_call_update(call, workspace, rows, states));
+    for (uint32_t i = 0; !rows->states && i < feed->calls.count; i++)
+        TRY(grouping_call_update(&grouping->calls.items[feed->calls.items[i]], workspace, rows, states));
+    for (uint32_t i = 0; rows->states && i < grouping->calls.count; i++) {
+        const GroupingCall *call = &grouping->calls.items[i];
+        if (!grouping->feeds[call->feed].value_count)
+            TRY(grouping_call_combine(call, workspace, rows->states, rows->groups, rows->count, states));
     }
     return STATUS_OK;
 }

@@ -4,8 +4,9 @@
  * keys share a partition number, so one task merges that partition from every worker, without locks (merge.c). While
  * the table is not reducing the rows, they go to the partitions as they are: a row is smaller than its states.
  *
- * Rows come in feeds, each with its own inputs and its own share of the calls. Feed 0 is the operator's input; the
- * others are the outputs of DISTINCT tables, whose inputs are the values and then the words of their masks. */
+ * Rows come in feeds, each with its own inputs and its own share of the calls. Feed 0 is the operator's input. The
+ * others are the outputs of DISTINCT tables, whose inputs are the values and then the words of their masks, and the
+ * elements that calls take from arrays. */
 #pragma once
 
 #include "exec/aggregate/key_codec.h"
@@ -29,7 +30,7 @@ typedef struct GroupingCall {
 
 typedef struct Feed {
     IndexList calls;
-    uint32_t value_count, word_count; /* of a DISTINCT table */
+    uint32_t value_count, word_count; /* of a DISTINCT table; the calls of other feeds are plain */
 } Feed;
 
 /* An input of feed 0, and its place in the record of a row that is passed through. */
@@ -86,12 +87,13 @@ MUST_USE Status grouping_add_word_input(Arena *arena, Grouping *grouping, uint32
 /* The output has the keys, then the calls in the order that they were added. */
 MUST_USE Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall call);
 
-/* A batch on its way into a table's states. */
+/* (row, group) pairs on their way into a table's states. */
 typedef struct GroupedRows {
     uint32_t feed;
     const Vector *inputs;
-    const uint8_t *const *states; /* in place of feed 0's inputs: its calls' states for finer groups */
-    const uint8_t *wanted;        /* if set, the mask of the rows that count */
+    const uint32_t *rows;         /* of the inputs, one for each pair; NULL if pair i has row i */
+    const uint8_t *const *states; /* in place of inputs: the plain calls' states for finer groups */
+    const uint8_t *wanted;        /* if set, the mask of the pairs that count */
     uint32_t count;
     const uint32_t *groups; /* NULL if all are in `only_group` */
     uint32_t only_group;

@@ -1,9 +1,12 @@
-/* exec/aggregate/input.c: a row enters a DISTINCT table only if it meets one of its conditions, and only then are the
- * table's arguments evaluated on it. */
+/* exec/aggregate/input.c: a batch goes through each of the layout's passes in turn. A row enters a DISTINCT table only
+ * if it meets one of its conditions, and only then are the table's arguments evaluated on it. */
 #include "exec/aggregate/input.h"
 
 #include "exec/aggregate/masks.h"
-#include "exec/projection.h"
+#include "exec/aggregate/pairs.h"
+
+/* A batch that has more pairs than this many steps take lets the scheduler have a turn, and so can be cancelled. */
+#define STEPS_PER_TURN 256
 
 typedef struct InputSink {
     Sink sink;
@@ -12,120 +15,147 @@ typedef struct InputSink {
 
 typedef struct Local {
     const AggregateLayout *layout;
-    Arena *scratch;
-    Projection exprs;
-    Projection *values; /* by DISTINCT table */
-    LIST_OF(SetWriter *) writers;
-    bool makes_groups; /* for rows that enter no table; or else one has them all */
+    Waker *waker;
+    Pairs *pairs;
+    SetWriter **writers; /* by set; NULL for one that is derived */
+    bool makes_groups;   /* for rows that enter no table; or else one has them all */
+    bool is_in_batch;
+    uint32_t pass;
 } Local;
 
 static Status attach(Sink *sink, Worker *worker, uint32_t slot, SinkLocal **out) {
     const SetTables *sets = ((const InputSink *)sink)->sets;
     const AggregateLayout *layout = sets->layout;
-    const Plan *input = layout->node->inputs[0];
-    Local local = {.layout = layout, .makes_groups = !layout->feeds_main && layout->keys.count};
-    TRY(arena_new_child(worker->arena, &local.scratch));
-    TRY(projection_init(worker, layout->exprs.items, layout->exprs.count, input, &local.exprs));
-    TRY(ARENA_ARRAY(worker->arena, layout->table_count, &local.values));
-    for (uint32_t i = 0; i < layout->table_count; i++) {
-        const DistinctTable *table = layout->tables[i].plan;
-        TRY(projection_init(worker, table->args, table->arg_count, input, &local.values[i]));
-        local.makes_groups &= !table->takes_all;
-    }
-    for (uint32_t i = 0; i < layout->set_count; i++) {
-        SetWriter *writer;
-        if (layout->sets[i].plan.parent != FROM_INPUT) continue;
-        TRY(set_writer_new(&sets[i], worker, slot, &writer));
-        TRY(LIST_PUSH(worker->arena, &local.writers, writer));
-    }
+    Local local = {layout, worker->waker, .makes_groups = !layout->feeds_main && layout->keys.count};
+    TRY(pairs_new(layout, worker, &local.pairs));
+    for (uint32_t i = 0; i < layout->table_count; i++) local.makes_groups &= !layout->tables[i].plan->takes_all;
+    TRY(ARENA_ZEROS(worker->arena, layout->set_count, &local.writers));
+    for (uint32_t i = 0; i < layout->set_count; i++)
+        if (layout->sets[i].plan.parent == FROM_INPUT) TRY(set_writer_new(&sets[i], worker, slot, &local.writers[i]));
     return ARENA_COPY(worker->arena, &local, 1, (Local **)out);
 }
 
-static Status pick(Arena *arena, const Batch *batch, const IndexList *indexes, Batch *out) {
-    *out = (Batch){.column_count = indexes->count, .row_count = batch->row_count};
-    TRY(ARENA_ARRAY(arena, indexes->count, &out->columns));
-    for (uint32_t i = 0; i < indexes->count; i++) out->columns[i] = batch->columns[indexes->items[i]];
+static const Pass *current_pass(const Local *local) { return &local->layout->passes.items[local->pass]; }
+
+/* `keys` are the pass's own. */
+static Status spread_keys(const Local *local, const Batch *keys, Vector **out) {
+    const IndexList *own = &current_pass(local)->keys;
+    *out = keys->columns;
+    if (own->count == local->layout->keys.count) return STATUS_OK;
+    TRY(ARENA_ZEROS(local->pairs->scratch, local->layout->keys.count, out));
+    for (uint32_t i = 0; i < own->count; i++) (*out)[own->items[i]] = keys->columns[i];
     return STATUS_OK;
 }
 
-static Status add_plain(const Local *local, const Batch *keys, const Vector *inputs) {
-    for (uint32_t i = 0; i < local->writers.count; i++)
-        TRY(set_writer_add_plain(local->writers.items[i], local->scratch, keys->columns, inputs, keys->row_count));
+static Status add_plain(const Local *local, const Batch *keys, GroupedRows rows) {
+    const IndexList *sets = &current_pass(local)->sets;
+    Vector *all_keys;
+    TRY(spread_keys(local, keys, &all_keys));
+    for (uint32_t i = 0; i < sets->count; i++)
+        TRY(set_writer_add(local->writers[sets->items[i]], local->pairs->scratch, all_keys, rows));
     return STATUS_OK;
 }
 
-/* Make the groups of all rows but these, which ascend. */
-static Status make_other_groups(const Local *local, Batch keys, const uint32_t *rows, uint32_t count) {
+/* Make the groups of all pairs but these, which ascend. */
+static Status make_other_groups(const Local *local, Batch keys, const uint32_t *listed, uint32_t count) {
     if (count > keys.row_count / 2) {
         uint32_t *others, other_count = 0;
-        TRY(ARENA_ARRAY(local->scratch, keys.row_count, &others));
-        for (uint32_t row = 0, next = 0; row < keys.row_count; row++) {
-            bool is_listed = next < count && rows[next] == row;
-            others[other_count] = row;
+        TRY(ARENA_ARRAY(local->pairs->scratch, keys.row_count, &others));
+        for (uint32_t pair = 0, next = 0; pair < keys.row_count; pair++) {
+            bool is_listed = next < count && listed[next] == pair;
+            others[other_count] = pair;
             other_count += !is_listed;
             next += is_listed;
         }
-        TRY(batch_take(local->scratch, &keys, others, other_count, &keys));
+        TRY(batch_take(local->pairs->scratch, &keys, others, other_count, &keys));
     }
-    return add_plain(local, &keys, NULL);
+    return add_plain(local, &keys, (GroupedRows){.count = keys.row_count});
 }
 
-static Status enter(const Local *local, uint32_t index, const Batch *in, const Batch *evaluated, Batch keys) {
+static Status enter(const Local *local, uint32_t index, Batch keys) {
     const TableLayout *table = &local->layout->tables[index];
-    Arena *scratch = local->scratch;
-    Batch words;
-    uint32_t *rows = NULL, count = in->row_count;
-    TRY(pick(scratch, evaluated, &table->words, &words));
-    for (uint32_t i = 0; i < words.column_count; i++)
+    Pairs *pairs = local->pairs;
+    Arena *scratch = pairs->scratch;
+    Batch words = {.column_count = table->words.count, .row_count = pairs->count};
+    uint32_t *listed = NULL, count = pairs->count;
+    TRY(ARENA_ARRAY(scratch, words.column_count, &words.columns));
+    for (uint32_t i = 0; i < words.column_count; i++) {
+        TRY(pairs_evaluate(pairs, table->words.items[i], &words.columns[i]));
         TRY(vector_flatten(scratch, &words.columns[i], &words.columns[i]));
+    }
     if (!table->plan->takes_all) {
-        TRY(ARENA_ARRAY(scratch, count, &rows));
-        TRY(masks_select(scratch, words.columns, words.column_count, count, rows, &count));
+        TRY(ARENA_ARRAY(scratch, count, &listed));
+        TRY(masks_select(scratch, words.columns, words.column_count, count, listed, &count));
     }
-    if (count == in->row_count) {
-        rows = NULL;
+    if (count == pairs->count) {
+        listed = NULL;
     } else {
-        if (!index && local->makes_groups) TRY(make_other_groups(local, keys, rows, count));
+        if (!index && local->makes_groups) TRY(make_other_groups(local, keys, listed, count));
         if (!count) return STATUS_OK;
-        TRY(batch_take(scratch, &keys, rows, count, &keys));
-        TRY(batch_take(scratch, &words, rows, count, &words));
+        TRY(batch_take(scratch, &keys, listed, count, &keys));
+        TRY(batch_take(scratch, &words, listed, count, &words));
     }
-    Vector *values;
-    TRY(ARENA_ARRAY(scratch, table->plan->arg_count, &values));
-    for (uint32_t i = 0; i < table->plan->arg_count; i++)
-        TRY(evaluator_run(local->values[index].evaluators[i], scratch, in, rows, count, &values[i]));
-    DistinctRows entered = {index, keys.columns, values, words.columns, count};
-    for (uint32_t i = 0; i < local->writers.count; i++)
-        TRY(set_writer_enter(local->writers.items[i], scratch, &entered));
+    Vector *all_keys;
+    TRY(spread_keys(local, &keys, &all_keys));
+    DistinctRows entered = {index, all_keys, .words = words.columns, .count = count};
+    TRY(pairs_evaluate_values(pairs, index, listed, count, &entered.values));
+    const IndexList *sets = &current_pass(local)->sets;
+    for (uint32_t i = 0; i < sets->count; i++) TRY(set_writer_enter(local->writers[sets->items[i]], scratch, &entered));
+    return STATUS_OK;
+}
+
+static Status add_pairs(const Local *local) {
+    const AggregateLayout *layout = local->layout;
+    const Pass *pass = current_pass(local);
+    Pairs *pairs = local->pairs;
+    Batch keys = {.column_count = pass->keys.count, .row_count = pairs->count};
+    TRY(ARENA_ARRAY(pairs->scratch, keys.column_count, &keys.columns));
+    for (uint32_t i = 0; i < keys.column_count; i++)
+        TRY(pairs_evaluate(pairs, layout->keys.items[pass->keys.items[i]], &keys.columns[i]));
+    if (pass->calls->has_plain_feed) {
+        GroupedRows rows;
+        TRY(pairs_evaluate_inputs(pairs, &pass->calls->inputs, &rows));
+        rows.feed = pass->calls->feed;
+        TRY(add_plain(local, &keys, rows));
+    }
+    for (uint32_t i = 0; i < pass->calls->tables.count; i++) {
+        ArenaMark mark = arena_mark(pairs->scratch);
+        TRY(enter(local, pass->calls->tables.items[i], keys));
+        arena_rewind(pairs->scratch, mark);
+    }
     return STATUS_OK;
 }
 
 static Status consume(SinkLocal *state, const Batch *in, uint64_t morsel) {
     (void)morsel;
-    const Local *local = (const Local *)state;
-    const AggregateLayout *layout = local->layout;
-    Arena *scratch = local->scratch;
-    Batch evaluated, keys, inputs;
-    arena_reset(scratch);
-    TRY(projection_run(&local->exprs, scratch, in, &evaluated));
-    TRY(pick(scratch, &evaluated, &layout->keys, &keys));
-    TRY(pick(scratch, &evaluated, &layout->inputs, &inputs));
-    if (layout->feeds_main) TRY(add_plain(local, &keys, inputs.columns));
-    for (uint32_t i = 0; i < layout->table_count; i++) {
-        ArenaMark mark = arena_mark(scratch);
-        TRY(enter(local, i, in, &evaluated, keys));
-        arena_rewind(scratch, mark);
+    Local *local = (Local *)state;
+    if (!local->is_in_batch) TRY(pairs_start(local->pairs, in));
+    local->is_in_batch = true;
+    for (uint32_t step = 0; step < STEPS_PER_TURN; step++) {
+        Status status = pairs_next(local->pairs, local->pass);
+        if (status == STATUS_DONE && ++local->pass == local->layout->passes.count) {
+            local->pass = 0;
+            local->is_in_batch = false;
+            return STATUS_OK;
+        }
+        if (status == STATUS_DONE) continue;
+        TRY(status);
+        if (local->pairs->count) TRY(add_pairs(local));
     }
-    return STATUS_OK;
+    local->waker->wake(local->waker);
+    return STATUS_BLOCKED;
 }
 
+/* The rest of a batch cannot go elsewhere. */
 static bool is_reducing(const SinkLocal *state) {
-    return set_writer_is_reducing(((const Local *)state)->writers.items[0]);
+    const Local *local = (const Local *)state;
+    return local->is_in_batch || set_writer_is_reducing(local->writers[0]);
 }
 
 static Status finish(SinkLocal *state) {
     const Local *local = (const Local *)state;
-    for (uint32_t i = 0; i < local->writers.count; i++) TRY(set_writer_finish(local->writers.items[i]));
+    for (uint32_t i = 0; i < local->layout->set_count; i++)
+        if (local->writers[i]) TRY(set_writer_finish(local->writers[i]));
     return STATUS_OK;
 }
 

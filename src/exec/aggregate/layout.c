@@ -3,12 +3,15 @@
 #include "base/index.h"
 #include "exec/aggregate/masks.h"
 #include "plan/properties.h"
+#include "expr/element.h"
+#include "plan/key_elements.h"
 
 typedef struct Planning {
     const ExecContext *context;
     Arena *arena;
     AggregateLayout *layout;
     HashIndex exprs;
+    KeyElements key_elements;
 } Planning;
 
 static Status index_expr(Planning *planning, const Expr *expr, uint32_t *out) {
@@ -32,17 +35,43 @@ static Status describe(const Planning *planning, const Expr *expr, KeyColumn *ou
     return plan_bounds(planning->arena, planning->layout->node->inputs[0], expr, &out->bounds);
 }
 
-/* The expression's place among the plain calls' inputs, adding it if it is new. */
-static Status index_input(Planning *planning, const Expr *expr, uint32_t *out) {
+static bool indexes_equal(const IndexList *a, const IndexList *b) {
+    return a->count == b->count && (!a->count || bytes_equal(a->items, b->items, a->count * sizeof *a->items));
+}
+
+/* The class of a call or a table with these arguments, adding it if it is new. A filter has no other elements. */
+static Status find_class(Planning *planning, const Expr *const *args, uint32_t arg_count, CallClass **out) {
+    Arena *arena = planning->arena;
     AggregateLayout *layout = planning->layout;
+    ExprList read = {0};
+    CallClass class = {.feed = layout->table_count + layout->classes.count};
+    for (uint32_t i = 0; i < arg_count; i++) TRY(expr_collect_elements(arena, args[i], &read));
+    for (uint32_t i = 0; i < read.count; i++) {
+        TRY(expr_collect_elements(arena, read.items[i], &layout->elements));
+        uint32_t position = element_position(&layout->elements, read.items[i]);
+        if (position >= layout->key_element_count) TRY(LIST_PUSH(arena, &class.elements, position));
+    }
+    uint32_t index = 0;
+    while (index < layout->classes.count && !indexes_equal(&layout->classes.items[index].elements, &class.elements))
+        index++;
+    if (index == layout->classes.count) TRY(LIST_PUSH(arena, &layout->classes, class));
+    layout->feeds_main |= index > 0; /* A group exists even if its calls find no elements. */
+    *out = &layout->classes.items[index];
+    return STATUS_OK;
+}
+
+/* The expression's place among the inputs of the class's plain calls, adding it if it is new. */
+static Status index_input(Planning *planning, CallClass *class, const Expr *expr, uint32_t *out) {
     uint32_t index;
     TRY(index_expr(planning, expr, &index));
-    for (*out = 0; *out < layout->inputs.count; ++*out)
-        if (layout->inputs.items[*out] == index) return STATUS_OK;
-    KeyColumn column;
-    TRY(describe(planning, expr, &column));
-    TRY(grouping_add_input(planning->arena, &layout->main, expr->type, column.bounds.no_nulls));
-    return LIST_PUSH(planning->arena, &layout->inputs, index);
+    for (*out = 0; *out < class->inputs.count; ++*out)
+        if (class->inputs.items[*out] == index) return STATUS_OK;
+    if (!class->feed) {
+        KeyColumn column;
+        TRY(describe(planning, expr, &column));
+        TRY(grouping_add_input(planning->arena, &planning->layout->main, expr->type, column.bounds.no_nulls));
+    }
+    return LIST_PUSH(planning->arena, &class->inputs, index);
 }
 
 static Status add_call(Planning *planning, const AggregateCall *call) {
@@ -56,10 +85,13 @@ static Status add_call(Planning *planning, const AggregateCall *call) {
         for (uint32_t i = 0; i < call->arg_count; i++) args[i] = i;
     } else {
         const Expr **exprs;
-        planning->layout->feeds_main = true;
+        CallClass *class;
+        TRY(find_class(planning, call->args, call->arg_count, &class));
+        planning->layout->feeds_main = class->has_plain_feed = true;
+        added.feed = class->feed;
         TRY(aggregate_call_guard_arguments(arena, call, &exprs));
-        for (uint32_t i = 0; i < call->arg_count; i++) TRY(index_input(planning, exprs[i], &args[i]));
-        if (call->filter) TRY(index_input(planning, call->filter, &added.filter));
+        for (uint32_t i = 0; i < call->arg_count; i++) TRY(index_input(planning, class, exprs[i], &args[i]));
+        if (call->filter) TRY(index_input(planning, class, call->filter, &added.filter));
     }
     return grouping_add_call(arena, &planning->layout->main, added);
 }
@@ -76,7 +108,10 @@ static Status add_table(Planning *planning, uint32_t index) {
     AggregateLayout *layout = planning->layout;
     const DistinctTable *plan = &layout->node->aggregate.tables.items[index];
     TableLayout *table = &layout->tables[index];
+    CallClass *class;
     table->plan = plan;
+    TRY(find_class(planning, plan->args, plan->arg_count, &class));
+    TRY(LIST_PUSH(arena, &class->tables, index));
     TRY(describe(planning, plan->args[0], &table->first_value));
     for (uint32_t first = 0; first < plan->conditions.count; first += 64) {
         const Expr *word;
@@ -145,6 +180,45 @@ static Status add_sets(Arena *arena, AggregateLayout *layout) {
     return STATUS_OK;
 }
 
+/* A pass for each class, in the sets from `first` on that have the same elements as that one. */
+static Status add_passes(const Planning *planning, uint32_t first, bool *is_taken) {
+    Arena *arena = planning->arena;
+    AggregateLayout *layout = planning->layout;
+    Pass pass = {.key_elements = key_elements_of_set(&planning->key_elements, &layout->sets[first].plan)};
+    GroupingSet all = {.absent = UINT64_MAX};
+    for (uint32_t i = first; i < layout->set_count; i++) {
+        const GroupingSet *set = &layout->sets[i].plan;
+        if (set->parent != FROM_INPUT || key_elements_of_set(&planning->key_elements, set) != pass.key_elements)
+            continue;
+        is_taken[i] = true;
+        all.absent &= set->absent;
+        TRY(LIST_PUSH(arena, &pass.sets, i));
+    }
+    for (uint32_t key = 0; key < layout->keys.count; key++)
+        if (grouping_set_has(&all, key)) TRY(LIST_PUSH(arena, &pass.keys, key));
+    for (pass.calls = layout->classes.items; pass.calls < layout->classes.items + layout->classes.count; pass.calls++) {
+        pass.elements = (IndexList){0};
+        for (uint32_t i = 0; i < layout->key_element_count; i++)
+            if (pass.key_elements >> i & 1) TRY(LIST_PUSH(arena, &pass.elements, i));
+        for (uint32_t i = 0; i < pass.calls->elements.count; i++)
+            TRY(LIST_PUSH(arena, &pass.elements, pass.calls->elements.items[i]));
+        TRY(LIST_PUSH(arena, &layout->passes, pass));
+    }
+    return STATUS_OK;
+}
+
+static Status plan_passes(Planning *planning) {
+    AggregateLayout *layout = planning->layout;
+    bool *is_taken;
+    layout->classes.items->has_plain_feed = layout->feeds_main;
+    for (uint32_t i = 0; i < layout->elements.count; i++)
+        TRY(append_expr(planning, layout->elements.items[i]->args[0], &layout->lists));
+    TRY(ARENA_ZEROS(planning->arena, layout->set_count, &is_taken));
+    for (uint32_t i = 0; i < layout->set_count; i++)
+        if (layout->sets[i].plan.parent == FROM_INPUT && !is_taken[i]) TRY(add_passes(planning, i, is_taken));
+    return STATUS_OK;
+}
+
 Status aggregate_layout_new(const ExecContext *context, const Plan *node, const AggregateLayout **out) {
     Arena *arena = context->arena;
     Planning planning = {.context = context, .arena = arena};
@@ -155,7 +229,11 @@ Status aggregate_layout_new(const ExecContext *context, const Plan *node, const 
     *out = layout;
     TRY(ARENA_ARRAY(arena, node->aggregate.key_count, &layout->key_columns));
     TRY(ARENA_ZEROS(arena, table_count, &layout->tables));
-    TRY(ARENA_ZEROS(arena, table_count + 1, &layout->main.feeds));
+    TRY(ARENA_ZEROS(arena, 1 + table_count + node->aggregate.call_count, &layout->main.feeds));
+    TRY(key_elements_find(arena, node, &planning.key_elements));
+    layout->elements = planning.key_elements.elements;
+    layout->key_element_count = layout->elements.count;
+    TRY(LIST_PUSH(arena, &layout->classes, (CallClass){0}));
     for (uint32_t i = 0; i < node->aggregate.key_count; i++) {
         TRY(append_expr(&planning, node->aggregate.keys[i], &layout->keys));
         TRY(describe(&planning, node->aggregate.keys[i], &layout->key_columns[i]));
@@ -167,5 +245,6 @@ Status aggregate_layout_new(const ExecContext *context, const Plan *node, const 
         TRY(describe_masks(&planning, &layout->streams.items[i]));
         TRY(describe_spellings(&planning, &layout->streams.items[i]));
     }
-    return add_sets(arena, layout);
+    TRY(add_sets(arena, layout));
+    return plan_passes(&planning);
 }

@@ -27,14 +27,36 @@ typedef struct SetLayout {
     IndexList children;
 } SetLayout;
 
+/* The calls that take the same elements of their own. The first of an aggregate's take none. */
+typedef struct CallClass {
+    IndexList elements;
+    bool has_plain_feed;
+    uint32_t feed;
+    IndexList inputs; /* of that feed, among the expressions */
+    IndexList tables;
+} CallClass;
+
+/* One way through a batch: for one class of calls, in the sets that read the input and have the same elements. */
+typedef struct Pass {
+    IndexList sets;
+    IndexList keys; /* that any of them has, among the node's */
+    uint64_t key_elements;
+    const CallClass *calls;
+    IndexList elements; /* whose combinations are its pairs: the keys', then the calls' */
+} Pass;
+
 typedef struct AggregateLayout {
     const Plan *node;
-    ExprList exprs;   /* all that is evaluated on every row, each once */
-    IndexList keys;   /* among those */
-    IndexList inputs; /* of the plain calls, likewise */
+    ExprList exprs;    /* all that is evaluated for every pair, each once */
+    IndexList keys;    /* among those */
+    ExprList elements; /* the keys' come first */
+    uint32_t key_element_count;
+    IndexList lists; /* of each element, among the expressions */
+    LIST_OF(CallClass) classes;
+    LIST_OF(Pass) passes;
     KeyColumn *key_columns;
-    Grouping main;   /* described, but for its keys. Table t is feed t + 1. */
-    bool feeds_main; /* with every row: there are plain calls, or no DISTINCT ones */
+    Grouping main;   /* described, but for its keys. Table t is feed t + 1; other classes' feeds follow. */
+    bool feeds_main; /* with every pair: not all calls are DISTINCT ones of the first class */
     TableLayout *tables;
     uint32_t table_count;
     LIST_OF(StreamLayout) streams;

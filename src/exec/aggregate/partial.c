@@ -68,11 +68,14 @@ static Status begin(Partial *partial, const Vector *keys) {
     return STATUS_OK;
 }
 
-static Status pass_rows(Partial *partial, const Vector *keys, const Vector *inputs, uint32_t count) {
+static Status pass_rows(Partial *partial, const Vector *keys, const GroupedRows *rows) {
+    Arena *scratch = partial->workspace.scratch;
+    Batch inputs = {(Vector *)rows->inputs, partial->grouping->row_fields.count, rows->count};
     KeyBatch encoded;
-    partial->rows_to_pass -= MIN(partial->rows_to_pass, count);
-    TRY(key_encode(&partial->finder.encoder, partial->workspace.scratch, keys, count, &encoded));
-    return passed_rows_write(partial->grouping, &partial->workspace, &encoded, inputs, partial->share->rows);
+    partial->rows_to_pass -= MIN(partial->rows_to_pass, rows->count);
+    if (rows->rows) TRY(batch_take(scratch, &inputs, rows->rows, rows->count, &inputs));
+    TRY(key_encode(&partial->finder.encoder, scratch, keys, rows->count, &encoded));
+    return passed_rows_write(partial->grouping, &partial->workspace, &encoded, inputs.columns, partial->share->rows);
 }
 
 static size_t held_bytes(const Share *share) { return share->states->held_bytes + share->rows->held_bytes; }
@@ -166,7 +169,7 @@ Status partial_add(Partial *partial, const Vector *keys, GroupedRows rows) {
     if (!rows.states && keys_are_alike(keys, grouping->key_count, rows.count)) {
         TRY(group_finder_first(&partial->finder, scratch, keys, &rows.only_group));
     } else if (may_pass && passed_rows_fit(grouping, rows.inputs)) {
-        TRY(pass_rows(partial, keys, rows.inputs, rows.count));
+        TRY(pass_rows(partial, keys, &rows));
         return compact_if_grown(partial);
     } else {
         uint32_t *groups;

@@ -80,21 +80,11 @@ static Status own_keys(const SetWriter *writer, Arena *scratch, const Vector *ke
     return STATUS_OK;
 }
 
-static Status add_to_main(SetWriter *writer, Arena *scratch, const Vector *keys, GroupedRows rows) {
+Status set_writer_add(SetWriter *writer, Arena *scratch, const Vector *keys, GroupedRows rows) {
     Vector *own;
     TRY(open_partial(writer, 0, writer->tables->main));
     TRY(own_keys(writer, scratch, keys, 0, &own));
     return partial_add(writer->partials[0], own, rows);
-}
-
-Status set_writer_add_plain(SetWriter *writer, Arena *scratch, const Vector *keys, const Vector *inputs,
-                            uint32_t count) {
-    return add_to_main(writer, scratch, keys, (GroupedRows){.inputs = inputs, .count = count});
-}
-
-Status set_writer_add_states(SetWriter *writer, Arena *scratch, const Vector *keys, const uint8_t *const *states,
-                             uint32_t count) {
-    return add_to_main(writer, scratch, keys, (GroupedRows){.states = states, .count = count});
 }
 
 Status set_writer_feed_calls(SetWriter *writer, Arena *scratch, const DistinctRows *rows) {
@@ -103,7 +93,7 @@ Status set_writer_feed_calls(SetWriter *writer, Arena *scratch, const DistinctRo
     TRY(ARENA_ARRAY(scratch, feed->value_count + feed->word_count, &inputs));
     for (uint32_t i = 0; i < feed->value_count; i++) inputs[i] = rows->values[i];
     for (uint32_t i = 0; i < feed->word_count; i++) inputs[feed->value_count + i] = rows->words[i];
-    return add_to_main(writer, scratch, rows->keys,
+    return set_writer_add(writer, scratch, rows->keys,
                        (GroupedRows){.feed = rows->table + 1, .inputs = inputs, .count = rows->count});
 }
 

@@ -30,13 +30,8 @@ typedef struct SetWriter SetWriter;
 /* Lives in the worker's arena. Below, `keys` are as in DistinctRows. */
 MUST_USE Status set_writer_new(const SetTables *tables, Worker *worker, uint32_t slot, SetWriter **out);
 
-/* Into the main grouping: the plain calls' inputs. */
-MUST_USE Status set_writer_add_plain(SetWriter *writer, Arena *scratch, const Vector *keys, const Vector *inputs,
-                                     uint32_t count);
-
-/* Into the main grouping: the plain calls' states of a finer set. */
-MUST_USE Status set_writer_add_states(SetWriter *writer, Arena *scratch, const Vector *keys,
-                                      const uint8_t *const *states, uint32_t count);
+/* Into the main grouping: plain calls' inputs, or their states of a finer set. */
+MUST_USE Status set_writer_add(SetWriter *writer, Arena *scratch, const Vector *keys, GroupedRows rows);
 
 /* Into a DISTINCT table: its bitmap, as far as that has room; or only its hashed part. */
 MUST_USE Status set_writer_enter(SetWriter *writer, Arena *scratch, const DistinctRows *rows);

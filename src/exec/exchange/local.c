@@ -71,9 +71,10 @@ static Status write_batch(SinkLocal *local, const Batch *in, uint64_t morsel) {
     const Writer *writer = (const Writer *)local;
     LocalExchange *exchange = writer->exchange;
     if (writer->straight && exchange->straight->ops->is_reducing(writer->straight)) {
+        TRY(exchange->straight->ops->consume(writer->straight, in, morsel));
         exchange->node->profile.rows += in->row_count;
         exchange->node->profile.rows_passed += in->row_count;
-        return exchange->straight->ops->consume(writer->straight, in, morsel);
+        return STATUS_OK;
     }
     for (uint32_t i = 0; i < exchange->channel_count; i++) TRY(channel_admit(&exchange->channels[i], writer->waker));
     arena_reset(writer->scratch);
