@@ -1,8 +1,8 @@
 /* bind/bind_aggregate_call.c: the arguments, ORDER BY and FILTER of one call of an aggregate, in a group or a window.
  */
 #include "bind/binder.h"
-#include "plan/compose.h"
 #include "bind/multi_value.h"
+#include "plan/compose.h"
 
 /* Keep the rows on which all these have values. */
 static Status filter_out_nulls(Binder *b, const Expr *const *exprs, uint32_t count, AggregateCall *call) {

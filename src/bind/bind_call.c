@@ -1,6 +1,7 @@
 /* bind/bind_call.c: calls by name: of a form that the binder expands itself, an aggregate or a scalar function. */
 #include "base/limits.h"
 #include "bind/binder.h"
+#include "bind/multi_value.h"
 #include "function/name.h"
 #include "types/date_part.h"
 
@@ -85,6 +86,7 @@ static Status fail_unknown_function(Binder *b, Str name, Span span) {
     Suggestion suggestion = {.wanted = name};
     aggregate_function_suggest(&suggestion);
     scalar_function_suggest(&suggestion);
+    multi_value_suggest(&suggestion);
     for (size_t i = 0; i < COUNT_OF(special_forms); i++)
         suggestion_offer(&suggestion, str_from_c(special_forms[i].name));
     suggestion_hint(&suggestion, b->error);

@@ -1,5 +1,6 @@
 /* bind/bind_expr.c: the walk over an expression's tree, and its logical operators and comparisons. */
 #include "base/limits.h"
+#include "bind/multi_value.h"
 #include "bind/window.h"
 #include "expr/evaluate.h"
 
@@ -75,6 +76,7 @@ static Status bind_operation(const Clause *clause, const Ast *ast, const Expr **
 }
 
 static Status bind_any_call(const Clause *clause, const Ast *ast, const Expr **out) {
+    if (is_multi_value_function(ast->text)) return bind_multi_value_call(clause, ast, out);
     if (ast->call.window) return bind_window_call(clause, ast, out);
     TRY(window_refuse_without_over(clause, ast));
     if (aggregate_function_find(ast->text)) return bind_call(clause, ast, out);

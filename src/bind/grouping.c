@@ -1,8 +1,8 @@
 /* bind/grouping.c: collecting a SELECT's group keys and aggregates, each once, and rewriting what reads them. */
 #include "base/hash.h"
 #include "bind/binder.h"
-#include "plan/compose.h"
 #include "bind/multi_value.h"
+#include "plan/compose.h"
 
 uint32_t expr_set_find(const ExprSet *set, const Expr *expr) {
     for (uint32_t cursor = 0, at; (at = hash_index_next(&set->hashes, expr->hash, &cursor)) != INDEX_NONE;)

@@ -204,4 +204,6 @@ Status elements_refuse(Binder *b, const Expr *expr) {
 
 static Status refuse_at(void *binder, const Expr **expr) { return elements_refuse(binder, *expr); }
 
-Status elements_refuse_in_plan(Binder *b, Plan *plan) { return b->has_elements ? plan_visit_tree(plan, refuse_at, b) : STATUS_OK; }
+Status elements_refuse_in_plan(Binder *b, Plan *plan) {
+    return b->has_elements ? plan_visit_tree(plan, refuse_at, b) : STATUS_OK;
+}

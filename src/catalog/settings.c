@@ -4,9 +4,9 @@
 #include "base/cpu.h"
 #include "base/worker.h"
 #include "function/cast.h"
+#include "function/name.h"
 #include "types/value_text.h"
 #include "types/zone_names.h"
-#include "function/name.h"
 
 #define MAX_THREADS 1024u
 #define DEFAULT_TRIM_SIZE 5000u
@@ -46,10 +46,9 @@ static const Setting table[] = {
     {"error_on_num_groups_limit", SETTING_FLAG, offsetof(Settings, trim.error_on_num_groups_limit), 0},
 };
 
-static const size_t kind_bytes[] = {[SETTING_COUNT] = sizeof(uint32_t),
-                                    [SETTING_SIZE] = sizeof(uint32_t), [SETTING_SWITCH] = sizeof(Switch), [SETTING_BYTES] = sizeof(size_t),
-                                    [SETTING_FLAG] = sizeof(bool),
-                                    [SETTING_ZONE] = sizeof(const Zone *)};
+static const size_t kind_bytes[] = {
+    [SETTING_COUNT] = sizeof(uint32_t), [SETTING_SIZE] = sizeof(uint32_t), [SETTING_SWITCH] = sizeof(Switch),
+    [SETTING_BYTES] = sizeof(size_t),   [SETTING_FLAG] = sizeof(bool),     [SETTING_ZONE] = sizeof(const Zone *)};
 
 typedef struct ByteUnit {
     const char *name;
@@ -69,7 +68,8 @@ void settings_init(Settings *settings) {
                            .memory_limit_bytes = budget_default_limit(),
                            .enable_optimizer = true,
                            .merge_distinct_aggregates = true,
-                           .enable_local_exchange_before_agg = true, .trim = {.mse_min_group_trim_size = DEFAULT_TRIM_SIZE}};
+                           .enable_local_exchange_before_agg = true,
+                           .trim = {.mse_min_group_trim_size = DEFAULT_TRIM_SIZE}};
 }
 
 Status setting_find(Str name, Error *error, const Setting **out) {
@@ -95,8 +95,8 @@ static Status read_count(const Setting *setting, Str text, Arena *arena, Error *
     Value number;
     TRY(read_as(arena, error, text, TYPE_DOUBLE, &number));
     if (number.is_null || !(number.real >= min && number.real <= setting->max) || number.real != (uint32_t)number.real)
-        return error_set(error, STATUS_VALUE, "%s must be a whole number from %u to %u, not \"%.*s\"", setting->name, min,
-                         setting->max, STR_ARG(text));
+        return error_set(error, STATUS_VALUE, "%s must be a whole number from %u to %u, not \"%.*s\"", setting->name,
+                         min, setting->max, STR_ARG(text));
     *out = (uint32_t)number.real;
     return STATUS_OK;
 }

@@ -15,7 +15,8 @@
 #define MAX_FED_FROM_INPUT 16 /* unless they have no parent at all */
 
 static bool can_feed(const KeyElements *elements, const GroupingSet *parent, const GroupingSet *set) {
-    return !(parent->absent & ~set->absent) && key_elements_of_set(elements, parent) == key_elements_of_set(elements, set);
+    return !(parent->absent & ~set->absent) &&
+           key_elements_of_set(elements, parent) == key_elements_of_set(elements, set);
 }
 
 /* Leaves a place before the first. */
@@ -44,7 +45,8 @@ static Status count_distinct_values(Arena *arena, const Plan *node, double *out)
 }
 
 /* Into the place before the first. */
-static void add_hidden_set(const SetsGuess *guess, const KeyElements *elements, double distinct_values, GroupingSetList *sets) {
+static void add_hidden_set(const SetsGuess *guess, const KeyElements *elements, double distinct_values,
+                           GroupingSetList *sets) {
     GroupingSet finest = {.absent = UINT64_MAX, .parent = FROM_INPUT, .is_hidden = true};
     for (uint32_t i = 0; i < sets->count; i++) finest.absent &= sets->items[i].absent;
     for (uint32_t i = 0; i < sets->count; i++)
@@ -56,7 +58,8 @@ static void add_hidden_set(const SetsGuess *guess, const KeyElements *elements, 
 }
 
 /* Among equals, the one with the fewest keys. */
-static uint32_t smallest_parent(const KeyElements *elements, const GroupingSet *sets, const double *groups, uint32_t index) {
+static uint32_t smallest_parent(const KeyElements *elements, const GroupingSet *sets, const double *groups,
+                                uint32_t index) {
     uint32_t best = FROM_INPUT;
     for (uint32_t i = 0; i < index; i++)
         if (can_feed(elements, &sets[i], &sets[index]) && (best == FROM_INPUT || groups[i] <= groups[best])) best = i;

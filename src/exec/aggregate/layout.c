@@ -2,9 +2,9 @@
 
 #include "base/index.h"
 #include "exec/aggregate/masks.h"
-#include "plan/properties.h"
 #include "expr/element.h"
 #include "plan/key_elements.h"
+#include "plan/properties.h"
 
 typedef struct Planning {
     const ExecContext *context;

@@ -56,7 +56,8 @@ static Status compile_layout(PairSource *source, Worker *worker) {
     TRY(compile_all(&compiling, layout->exprs.items, layout->exprs.count, &source->evaluators));
     TRY(ARENA_ARRAY(arena, layout->table_count, &source->values));
     for (uint32_t i = 0; i < layout->table_count; i++)
-        TRY(compile_all(&compiling, layout->tables[i].plan->args, layout->tables[i].plan->arg_count, &source->values[i]));
+        TRY(compile_all(&compiling, layout->tables[i].plan->args, layout->tables[i].plan->arg_count,
+                        &source->values[i]));
     for (uint32_t i = 0; i < compiling.read.count; i++) {
         uint32_t position = column_position(input->columns, input->column_count, compiling.read.items[i].id);
         if (position < input->column_count) TRY(LIST_PUSH(arena, &source->read_by_pairs, position));
@@ -99,7 +100,8 @@ Status pairs_start(Pairs *pairs, const Batch *in) {
     arena_reset(source->batch_arena);
     source->in = in;
     for (uint32_t i = 0; i < layout->exprs.count; i++) {
-        Status status = layout->exprs.items[i]->has_elements ? STATUS_DONE : evaluate_rows(source, i, &source->by_row[i]);
+        Status status =
+            layout->exprs.items[i]->has_elements ? STATUS_DONE : evaluate_rows(source, i, &source->by_row[i]);
         if (status == STATUS_OK) continue;
         if (!layout->elements.count || status == STATUS_MEMORY) return status;
         if (status != STATUS_DONE) error_clear(source->error);
@@ -128,7 +130,8 @@ static Status fill_paired(PairSource *source, const Pass *pass, const Vector *el
     for (uint32_t i = 0; i < source->read_by_pairs.count; i++) {
         uint32_t position = source->read_by_pairs.items[i];
         columns[position] = source->in->columns[position];
-        if (pairs->rows) TRY(vector_take(pairs->scratch, &columns[position], pairs->rows, pairs->count, &columns[position]));
+        if (pairs->rows)
+            TRY(vector_take(pairs->scratch, &columns[position], pairs->rows, pairs->count, &columns[position]));
     }
     for (uint32_t i = 0; i < layout->key_element_count; i++)
         if (!(pass->key_elements >> i & 1))

@@ -88,7 +88,7 @@ static Status consume_states(SinkLocal *state, const Batch *in, uint64_t morsel)
     take_keys(local, in);
     for (uint32_t i = 1; i < local->writer_count; i++)
         TRY(set_writer_add(local->writers[i], local->scratch, local->keys,
-                                  (GroupedRows){.states = in->columns[results.column_count].data, .count = in->row_count}));
+                           (GroupedRows){.states = in->columns[results.column_count].data, .count = in->row_count}));
     return local->results ? local->relay->results->ops->consume(local->results, &results, morsel) : STATUS_OK;
 }
 

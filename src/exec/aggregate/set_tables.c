@@ -94,7 +94,7 @@ Status set_writer_feed_calls(SetWriter *writer, Arena *scratch, const DistinctRo
     for (uint32_t i = 0; i < feed->value_count; i++) inputs[i] = rows->values[i];
     for (uint32_t i = 0; i < feed->word_count; i++) inputs[feed->value_count + i] = rows->words[i];
     return set_writer_add(writer, scratch, rows->keys,
-                       (GroupedRows){.feed = rows->table + 1, .inputs = inputs, .count = rows->count});
+                          (GroupedRows){.feed = rows->table + 1, .inputs = inputs, .count = rows->count});
 }
 
 /* Put the tag and the values after the keys, in the stream's types, and fill up the mask with empty words.
