@@ -5,7 +5,10 @@
  * would have failed: like any row that is not read, they raise no error. */
 #include "expr/prune.h"
 
+#include "expr/element.h"
 #include "expr/evaluate.h"
+#include "expr/lambda.h"
+#include "expr/match.h"
 
 /* Each look-up in a Bloom filter has its false positives; a longer list would hardly ever be ruled out. */
 #define MAX_FILTER_PROBES 256
@@ -20,6 +23,12 @@ typedef struct Pruner {
 } Pruner;
 
 static Status find_bounds(Pruner *pruner, const Expr *expr, Bounds *out);
+
+static bool is_leaf(const Pruner *pruner, const Expr *expr) {
+    if (!pruner->statistics->knows_elements) return expr_is_leaf(expr);
+    while (expr->kind == EXPR_FIELD || expr->kind == EXPR_ELEMENT) expr = expr->args[0];
+    return expr->kind == EXPR_COLUMN;
+}
 
 static Truths truths_of(const Bounds *bounds) {
     if (bounds->all_null) return MAY_BE_NULL;
@@ -58,7 +67,7 @@ static bool may_precede(const Type *type, const Bounds *low, const Bounds *high,
 
 static Status filter_excludes(Pruner *pruner, const Expr *leaf, const Expr *constant, bool *absent) {
     *absent = false;
-    if (!pruner->statistics->lacks || !expr_is_leaf(leaf) || constant->kind != EXPR_CONSTANT) return STATUS_OK;
+    if (!pruner->statistics->lacks || !is_leaf(pruner, leaf) || constant->kind != EXPR_CONSTANT) return STATUS_OK;
     return pruner->statistics->lacks(pruner->statistics, leaf, &constant->constant, absent);
 }
 
@@ -224,17 +233,99 @@ static Status bounds_of_branches(Pruner *pruner, const Expr *expr, Bounds *out) 
     return STATUS_OK;
 }
 
+/* An expression whose values include those of the list's elements, and is as near to a leaf as can be. */
+static Status element_of(Arena *arena, const Expr *list, const Expr **out) {
+    while (list->kind == EXPR_LAMBDA && list->lambda.op == LAMBDA_FILTER) list = list->args[0];
+    if (list->kind != EXPR_CAST || list->args[0]->type->id != TYPE_LIST) return expr_new_element(arena, list, 0, out);
+    const Expr *element;
+    TRY(element_of(arena, list->args[0], &element));
+    Expr cast = *list;
+    cast.type = type_element(list->type);
+    cast.args = &element;
+    if (!type_equal(cast.type, element->type)) return expr_new(arena, &cast, out);
+    *out = element;
+    return STATUS_OK;
+}
+
+/* As a key, a NULL list has a NULL element. */
+static Status bounds_of_element(Pruner *pruner, const Expr *expr, Bounds *out) {
+    const Expr *element;
+    TRY(element_of(pruner->arena, expr->args[0], &element));
+    if (element->kind != EXPR_ELEMENT || is_leaf(pruner, element)) TRY(find_bounds(pruner, element, out));
+    out->no_nulls = false;
+    return STATUS_OK;
+}
+
+/* Whether all that it reads is one leaf. `*leaf` comes NULL. */
+static bool reads_one_leaf(const Pruner *pruner, const Expr *expr, const Expr **leaf) {
+    if (is_leaf(pruner, expr)) return expr_equal(*leaf ? *leaf : (*leaf = expr), expr);
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (!reads_one_leaf(pruner, expr->args[i], leaf)) return false;
+    return expr->kind != EXPR_ELEMENT;
+}
+
+typedef struct Replacement {
+    const Expr *from, *to;
+} Replacement;
+
+static Status replace(void *context, const Expr **node) {
+    const Replacement *replacement = context;
+    if (expr_equal(*node, replacement->from)) *node = replacement->to;
+    return STATUS_OK;
+}
+
+static Status dictionary_excludes(Pruner *pruner, const Expr *condition, bool *never) {
+    Replacement leaf = {0};
+    if (!pruner->statistics->rules_out || condition->is_volatile || !reads_one_leaf(pruner, condition, &leaf.from) ||
+        !leaf.from || type_is_nested(leaf.from->type))
+        return STATUS_OK;
+    Column value = {.type = leaf.from->type};
+    TRY(expr_new_column(pruner->arena, &value, &leaf.to));
+    TRY(expr_rewrite(pruner->arena, condition, replace, &leaf, &condition));
+    return pruner->statistics->rules_out(pruner->statistics, leaf.from, &value, condition, never);
+}
+
+/* Nothing tells that no list is empty, so a match may always be false where there is a list. */
+static Status bounds_of_match(Pruner *pruner, const Expr *match, Bounds *out) {
+    const Expr *element, *body;
+    Bounds list, elements, answers;
+    TRY(find_bounds(pruner, match->args[0], &list));
+    out->all_null = list.all_null;
+    if (list.all_null) return STATUS_OK;
+    TRY(element_of(pruner->arena, match->args[0], &element));
+    TRY(lambda_open_body(pruner->arena, match, &element, &body));
+    TRY(find_bounds(pruner, element, &elements));
+    TRY(find_bounds(pruner, body, &answers));
+    bool never = elements.all_null || !(truths_of(&answers) & MAY_BE_TRUE);
+    /* A capture could be another element of the same list, which would look like this one. */
+    if (!never && match->arg_count == 1) TRY(dictionary_excludes(pruner, body, &never));
+    *out = bounds_of_truths(MAY_BE_FALSE | (never ? 0 : MAY_BE_TRUE) | (list.no_nulls ? 0 : MAY_BE_NULL));
+    return STATUS_OK;
+}
+
+static Status bounds_of_call(Pruner *pruner, const Expr *call, Bounds *out) {
+    const Expr *match;
+    TRY(call_as_match(pruner->arena, call, &match));
+    return match ? bounds_of_match(pruner, match, out) : bounds_through_function(pruner, call, out);
+}
+
+static Status bounds_of_leaf(Pruner *pruner, const Expr *leaf, Bounds *out) {
+    TRY(pruner->statistics->bounds(pruner->statistics, leaf, out));
+    out->no_nulls &= !leaf->has_elements;
+    return STATUS_OK;
+}
+
 static Status find_bounds(Pruner *pruner, const Expr *expr, Bounds *out) {
     *out = (Bounds){0};
-    if (expr_is_leaf(expr)) return pruner->statistics->bounds(pruner->statistics, expr, out);
+    if (is_leaf(pruner, expr)) return bounds_of_leaf(pruner, expr, out);
     switch (expr->kind) {
     case EXPR_CONSTANT: *out = bounds_of_value(&expr->constant); return STATUS_OK;
-    case EXPR_FIELD:
-    case EXPR_ELEMENT:
-    case EXPR_LAMBDA: return STATUS_OK;
+    case EXPR_FIELD: return STATUS_OK;
+    case EXPR_ELEMENT: return bounds_of_element(pruner, expr, out);
+    case EXPR_LAMBDA: return expr->lambda.op == LAMBDA_MATCH ? bounds_of_match(pruner, expr, out) : STATUS_OK;
     case EXPR_BITS: out->no_nulls = true; return STATUS_OK;
     case EXPR_LENIENT: return find_bounds(pruner, expr->args[0], out);
-    case EXPR_CALL:
+    case EXPR_CALL: return bounds_of_call(pruner, expr, out);
     case EXPR_CAST: return bounds_through_function(pruner, expr, out);
     case EXPR_CASE:
     case EXPR_COALESCE: return bounds_of_branches(pruner, expr, out);

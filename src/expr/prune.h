@@ -13,6 +13,14 @@ struct Statistics {
 
     /* Optional, for Bloom filters: set `*absent` if no row equals `value`. Asked only when the bounds allow it. */
     Status (*lacks)(Statistics *statistics, const Expr *leaf, const Value *value, bool *absent);
+
+    /* Whether a leaf's chain may have EXPR_ELEMENT too. It then stands for the elements of all the rows' lists. */
+    bool knows_elements;
+
+    /* Optional, for the dictionaries of such leaves: set `*never` if `condition` is true of none of the leaf's values,
+     * nor of NULL. It reads the leaf as the column `value`, and nothing else. */
+    Status (*rules_out)(Statistics *statistics, const Expr *leaf, const Column *value, const Expr *condition,
+                        bool *never);
 };
 
 typedef enum Verdict {

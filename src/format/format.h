@@ -65,6 +65,12 @@ typedef struct OpenContext {
     FileReader *reader;
 } OpenContext;
 
+/* A field of a file's row; or the elements of that field, which the table has as a list. */
+typedef struct StoredField {
+    uint32_t index;
+    bool is_elements;
+} StoredField;
+
 /* A format with its options, which follow this struct in memory. */
 typedef struct FileFormat FileFormat;
 struct FileFormat {
@@ -79,10 +85,11 @@ struct FileFormat {
     Status (*describe_part)(const DataFile *file, Arena *arena, uint32_t part, Split *out);
 
     /* Of one field of the row, cast to `type`, over a part. One without rows has only NULLs, and none of those. */
-    Status (*bounds)(const DataFile *file, Arena *arena, uint32_t part, uint32_t field, const Type *type, Bounds *out);
+    Status (*bounds)(const DataFile *file, Arena *arena, uint32_t part, StoredField field, const Type *type,
+                     Bounds *out);
 
     /* A guess at the number of different values in a field, if they repeat much within a part; else 0. */
-    double (*guess_distinct)(const DataFile *file, uint32_t field);
+    double (*guess_distinct)(const DataFile *file, StoredField field);
 
     /* The producer applies the request's filters. It copies `*scan`, and borrows what that points to. */
     Status (*scan)(Arena *arena, const FileScan *scan, Producer **out);

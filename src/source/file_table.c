@@ -317,6 +317,8 @@ Status file_table_open(const SourceContext *context, const FileFormat *format, c
     static const SourceOps ops = {.resolve = resolve,
                                   .bounds = file_table_bounds,
                                   .guess_distinct = file_table_guess_distinct,
+                                  .element_bounds = file_table_element_bounds,
+                                  .guess_distinct_elements = file_table_guess_distinct_elements,
                                   .splits = file_table_splits,
                                   .split_bounds = file_table_split_bounds,
                                   .scan = scan_table};

@@ -27,5 +27,7 @@ static inline uint32_t path_constant(const FileTable *table) { return table->bas
 /* file_table_statistics.c: as in SourceOps. */
 MUST_USE Status file_table_bounds(Source *source, Arena *arena, uint32_t column, Bounds *out);
 double file_table_guess_distinct(Source *source, uint32_t column);
+MUST_USE Status file_table_element_bounds(Source *source, Arena *arena, uint32_t column, Bounds *out);
+double file_table_guess_distinct_elements(Source *source, uint32_t column);
 MUST_USE Status file_table_splits(Source *source, Arena *arena, SplitList *out);
 MUST_USE Status file_table_split_bounds(Source *source, Arena *arena, const Split *split, uint32_t column, Bounds *out);

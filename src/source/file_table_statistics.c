@@ -6,13 +6,16 @@
 
 #define SAMPLED_FILES 8
 
-/* NULL if the file lacks it. */
-static const Field *stored_field(const FileTable *table, uint32_t file, uint32_t column) {
-    return type_find_field(table->files[file]->row_type, table->columns.items[column].name, column);
+/* False if the file lacks the column. */
+static bool find_stored(const FileTable *table, const DataFile *file, uint32_t column, bool is_elements,
+                        StoredField *out) {
+    const Field *field = type_find_field(file->row_type, table->columns.items[column].name, column);
+    if (field) *out = (StoredField){(uint32_t)(field - file->row_type->fields), is_elements};
+    return field;
 }
 
-Status file_table_split_bounds(Source *source, Arena *arena, const Split *split, uint32_t column, Bounds *out) {
-    const FileTable *table = (const FileTable *)source;
+static Status split_bounds(const FileTable *table, Arena *arena, const Split *split, uint32_t column, bool is_elements,
+                           Bounds *out) {
     const Type *type = table->columns.items[column].type;
     const DataFile *file = table->files[split->file];
     Origin origin = table->origins.items[column];
@@ -22,23 +25,25 @@ Status file_table_split_bounds(Source *source, Arena *arena, const Split *split,
         Value first = value_integer(type, 0), last = value_integer(type, file->row_count - 1);
         *out = (Bounds){.no_nulls = true, .has_min = true, .has_max = true, .min = first, .max = last};
     } else {
-        const Field *stored = stored_field(table, split->file, column);
+        StoredField field;
         *out = (Bounds){.all_null = true};
-        if (stored)
-            return table->format->bounds(file, arena, split->part, (uint32_t)(stored - file->row_type->fields), type,
-                                         out);
+        if (find_stored(table, file, column, is_elements, &field))
+            return table->format->bounds(file, arena, split->part, field, is_elements ? type_element(type) : type, out);
     }
     return STATUS_OK;
 }
 
-Status file_table_bounds(Source *source, Arena *arena, uint32_t column, Bounds *out) {
-    const FileTable *table = (const FileTable *)source;
+Status file_table_split_bounds(Source *source, Arena *arena, const Split *split, uint32_t column, Bounds *out) {
+    return split_bounds((const FileTable *)source, arena, split, column, false, out);
+}
+
+static Status table_bounds(const FileTable *table, Arena *arena, uint32_t column, bool is_elements, Bounds *out) {
     bool has_rows = false;
     for (Split split = {0}; split.file < table->file_count; split.file++) {
         const DataFile *file = table->files[split.file];
         for (split.part = 0; file->row_count && split.part < file->part_count; split.part++) {
             Bounds bounds;
-            TRY(file_table_split_bounds(source, arena, &split, column, &bounds));
+            TRY(split_bounds(table, arena, &split, column, is_elements, &bounds));
             *out = has_rows ? bounds_union(out, &bounds) : bounds;
             has_rows = true;
         }
@@ -46,20 +51,37 @@ Status file_table_bounds(Source *source, Arena *arena, uint32_t column, Bounds *
     return STATUS_OK;
 }
 
-double file_table_guess_distinct(Source *source, uint32_t column) {
+Status file_table_bounds(Source *source, Arena *arena, uint32_t column, Bounds *out) {
+    return table_bounds((const FileTable *)source, arena, column, false, out);
+}
+
+Status file_table_element_bounds(Source *source, Arena *arena, uint32_t column, Bounds *out) {
     const FileTable *table = (const FileTable *)source;
+    return table->origins.items[column].kind == ORIGIN_STORED ? table_bounds(table, arena, column, true, out)
+                                                              : STATUS_OK;
+}
+
+static double guess_distinct(const FileTable *table, uint32_t column, bool is_elements) {
     OriginKind kind = table->origins.items[column].kind;
     if (kind != ORIGIN_STORED) return kind == ORIGIN_CONSTANT ? table->file_count : 0;
     double most = 0;
     for (uint32_t i = 0; i < table->file_count; i += table->file_count / SAMPLED_FILES + 1) {
         const DataFile *file = table->files[i];
-        const Field *stored = stored_field(table, i, column);
-        if (!stored || !file->row_count) continue;
-        double guess = table->format->guess_distinct(file, (uint32_t)(stored - file->row_type->fields));
+        StoredField field;
+        if (!find_stored(table, file, column, is_elements, &field) || !file->row_count) continue;
+        double guess = table->format->guess_distinct(file, field);
         if (!guess) return 0;
         most = MAX(most, guess);
     }
     return most;
+}
+
+double file_table_guess_distinct(Source *source, uint32_t column) {
+    return guess_distinct((const FileTable *)source, column, false);
+}
+
+double file_table_guess_distinct_elements(Source *source, uint32_t column) {
+    return guess_distinct((const FileTable *)source, column, true);
 }
 
 /* The first file that has this one's partition values. `firsts` indexes those so far. */

@@ -15,7 +15,7 @@ struct MemoryTable {
     uint32_t column_count;
     BatchList batches;
     uint64_t row_count;
-    Bounds *bounds; /* for each column, or NULL */
+    Bounds *bounds, *element_bounds; /* for each column, or NULL */
     Arena *waiting_arena;
     BatchList waiting; /* to be joined */
     uint32_t waiting_rows;
@@ -26,6 +26,7 @@ Status memory_table_new(Arena *arena, const Field *columns, uint32_t column_coun
     TRY(ARENA_NEW(arena, out));
     **out = (MemoryTable){.arena = arena, .columns = columns, .column_count = column_count};
     if (keeps_bounds) TRY(ARENA_ZEROS(arena, column_count, &(*out)->bounds));
+    if (keeps_bounds) TRY(ARENA_ZEROS(arena, column_count, &(*out)->element_bounds));
     return arena_new_child(arena, &(*out)->waiting_arena);
 }
 
@@ -67,7 +68,7 @@ ALWAYS_INLINE void real_bounds(Physical physical, const Vector *vector, Bounds *
 /* Only numbers and times get a least and a greatest value: those are what grouping and join order make use of. */
 static Bounds bounds_of_vector(const Vector *vector) {
     Bounds bounds = {.no_nulls = !vector->valid || !memchr(vector->valid, 0, vector->count),
-                     .all_null = vector->valid && !memchr(vector->valid, 1, vector->count),
+                     .all_null = !vector->count || (vector->valid && !memchr(vector->valid, 1, vector->count)),
                      .no_nans = true};
     if (bounds.all_null) return bounds;
     switch (vector->type->physical) {
@@ -76,6 +77,12 @@ static Bounds bounds_of_vector(const Vector *vector) {
     default: break;
     }
     return bounds;
+}
+
+/* For a vector of the table's last batch. */
+static void widen_bounds(const MemoryTable *table, const Vector *vector, Bounds *bounds) {
+    Bounds own = bounds_of_vector(vector);
+    *bounds = table->batches.count > 1 ? bounds_union(bounds, &own) : own;
 }
 
 /* A copy still points at the query's types, which the table outlives. */
@@ -90,8 +97,9 @@ static Status store(MemoryTable *table, const Batch *batch) {
     for (uint32_t i = 0; i < table->column_count; i++) {
         set_type(table->columns[i].type, &stored->columns[i]);
         if (!table->bounds) continue;
-        Bounds bounds = bounds_of_vector(&stored->columns[i]);
-        table->bounds[i] = table->batches.count > 1 ? bounds_union(&table->bounds[i], &bounds) : bounds;
+        widen_bounds(table, &stored->columns[i], &table->bounds[i]);
+        if (table->columns[i].type->id == TYPE_LIST)
+            widen_bounds(table, stored->columns[i].children, &table->element_bounds[i]);
     }
     return STATUS_OK;
 }
@@ -205,8 +213,15 @@ static Status column_bounds(Source *source, Arena *arena, uint32_t index, Bounds
     return STATUS_OK;
 }
 
+static Status element_bounds(Source *source, Arena *arena, uint32_t index, Bounds *out) {
+    (void)arena;
+    const MemoryTable *table = ((MemorySource *)source)->table;
+    if (table->element_bounds) *out = table->element_bounds[index];
+    return STATUS_OK;
+}
+
 Status memory_source_new(Arena *arena, Str name, const Field *columns, uint32_t column_count, Source **out) {
-    static const SourceOps ops = {.bounds = column_bounds, .scan = scan_table};
+    static const SourceOps ops = {.bounds = column_bounds, .element_bounds = element_bounds, .scan = scan_table};
     static const MemoryTable empty;
     MemorySource *self;
     TRY(ARENA_NEW(arena, &self));

@@ -35,6 +35,10 @@ typedef struct SourceOps {
     /* Optional: a guess at the number of different values in a column; 0 if there is none. */
     double (*guess_distinct)(Source *source, uint32_t index);
 
+    /* Optional: the same two for the elements of a LIST column. Bounds do not tell of its NULL or empty lists. */
+    Status (*element_bounds)(Source *source, Arena *arena, uint32_t index, Bounds *out);
+    double (*guess_distinct_elements)(Source *source, uint32_t index);
+
     /* Optional, and only together: the splits that have rows, in order, and the bounds of a column in one. */
     Status (*splits)(Source *source, Arena *arena, SplitList *out);
     Status (*split_bounds)(Source *source, Arena *arena, const Split *split, uint32_t index, Bounds *out);

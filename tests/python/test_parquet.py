@@ -1,6 +1,7 @@
 """Files from pyarrow and DuckDB, over types, encodings, codecs and shapes, read as DuckDB reads them."""
 
 import functools
+import itertools
 import random
 from decimal import Decimal
 
@@ -134,6 +135,53 @@ def test_required_columns(tally, tmp_path):
     table = table.cast(pa.schema([column.with_nullable(False) for column in table.schema]))
     pq.write_table(table, tmp_path / "t.parquet", **LAYOUTS["fallback"])
     assert_reads(tally, tmp_path / "t.parquet")
+
+
+def in_runs(rng, count, choices):
+    """Stretches of one choice, from a single item to more than are decoded at once."""
+    lengths = rng.choice([1, 1, 1, 2, 7, 9, 30, 70, 600, 20_000], count // 8 + 1, p=[0.111] * 9 + [0.001])
+    return np.resize(np.repeat(rng.choice(choices, len(lengths)), lengths), count)
+
+
+@pytest.mark.parametrize(("version", "page_bytes"), [("1.0", 2**20), ("2.0", 3000)])
+def test_runs_of_levels(tally, tmp_path, version, page_bytes):
+    """Levels of one to four bits, in runs that start at any bit of a word, and lists that outlast a page."""
+    rng, rows = np.random.default_rng(5), 9000
+
+    def lists(items, count, nullable, items_nullable):
+        lengths = in_runs(rng, count, [0, 1, 1, 2, 5])
+        lengths[count // 2] = 17_000
+        nulls = in_runs(rng, count, [False, False, nullable])
+        offsets = np.concatenate([[0], np.cumsum(lengths * ~nulls)]).astype(np.int32)
+        values = items(int(offsets[-1]), items_nullable)
+        kind = pa.list_(pa.field("element", values.type, items_nullable))
+        return pa.ListArray.from_arrays(offsets, values, kind, mask=pa.array(nulls))
+
+    def numbers(count, nullable):
+        return pa.array(rng.integers(0, 50, count), mask=in_runs(rng, count, [False, False, nullable]))
+
+    def structs(count, nullable):
+        nulls = pa.array(in_runs(rng, count, [False, False, nullable]))
+        return pa.StructArray.from_arrays([numbers(count, True), inner_lists(count, True)], ["n", "l"], mask=nulls)
+
+    def inner_lists(count, nullable):
+        return lists(numbers, count, nullable, True)
+
+    fields, columns = [pa.field("id", pa.int64())], [pa.array(range(rows))]
+    for items, nullable, items_nullable in [
+        *itertools.product([numbers], [False, True], [False, True]),
+        (inner_lists, False, False),
+        (structs, True, True),
+    ]:
+        columns.append(lists(items, rows, nullable, items_nullable))
+        fields.append(pa.field(f"c{len(fields)}", columns[-1].type, nullable))
+    columns.append(lists(lambda count, nullable: lists(structs, count, nullable, True), rows, True, True))
+    fields.append(pa.field("deep", columns[-1].type))
+    table = pa.table(columns, schema=pa.schema(fields))
+    pq.write_table(table, tmp_path / "t.parquet", data_page_version=version, data_page_size=page_bytes)
+    texts = ", ".join(f"md5({name}::VARCHAR)" for name in table.column_names[1:])
+    sql = f"SELECT {texts} FROM '{tmp_path}/t.parquet'"
+    assert_same_in_modes(tally, sql, f"{sql} WHERE id % 4500 = 4499")
 
 
 @pytest.mark.parametrize("version", ["V1", "V2"])

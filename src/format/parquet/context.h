@@ -3,6 +3,8 @@
 
 #include "format/parquet/footer.h"
 
+typedef struct ChunkDictionary ChunkDictionary;
+
 typedef struct ReadContext {
     const ParquetFile *file;
     const RowGroup *group;
@@ -11,5 +13,6 @@ typedef struct ReadContext {
     Error *error;
     FileReader *reader;
     Decompressor *decompressor;
-    Block *compressed; /* one buffer for every column, so that it stays in cache */
+    Block *compressed;                     /* one buffer for every column, so that it stays in cache */
+    ChunkDictionary *pruning_dictionaries; /* those of the row group that were loaded to judge it, as a chain */
 } ReadContext;

@@ -45,32 +45,39 @@ Status describe_group(const DataFile *base, Arena *arena, uint32_t group, Split 
     return STATUS_OK;
 }
 
-Status describe_bounds(const DataFile *base, Arena *arena, uint32_t group, uint32_t field, const Type *type,
+/* A column of type NULL stands for its elements too. */
+static const SchemaNode *node_of(const ParquetFile *file, StoredField field) {
+    const SchemaNode *node = &file->schema->root.children[field.index];
+    return field.is_elements && node->type->id == TYPE_LIST ? node->children : node;
+}
+
+Status describe_bounds(const DataFile *base, Arena *arena, uint32_t group, StoredField field, const Type *type,
                        Bounds *out) {
     const ParquetFile *file = (const ParquetFile *)base;
     *out = (Bounds){.all_null = true, .no_nulls = true};
     if (!file->groups[group].row_count) return STATUS_OK;
-    return statistics_of_group(arena, file, &file->groups[group], &file->schema->root.children[field], type, out);
+    return statistics_of_group(arena, file, &file->groups[group], node_of(file, field), type, out);
 }
 
 /* Few writers count distinct values, but the width of a chunk's dictionary codes shows in its size. */
-static double distinct_in_chunk(const ColumnChunk *chunk) {
+static double distinct_in_chunk(const SchemaNode *leaf, const ColumnChunk *chunk) {
     if (chunk->statistics.distinct_count > 0) return (double)chunk->statistics.distinct_count;
     if (!chunk->dictionary_bytes || chunk->dictionary_coded_pages < chunk->data_pages) return INFINITY;
     double dictionary_bytes = (double)chunk->dictionary_bytes;
     double bits = 8 * ((double)chunk->uncompressed_bytes - dictionary_bytes) / (double)chunk->value_count;
+    if (leaf->levels.repetition) bits -= bit_width(leaf->levels.repetition);
     double by_width = 0.75 * exp2(floor(bits + 0.1));
     return fmax(fmin(fmax(by_width, dictionary_bytes / 32), dictionary_bytes / 2), 2);
 }
 
-double describe_distinct(const DataFile *base, uint32_t field) {
+double describe_distinct(const DataFile *base, StoredField field) {
     const ParquetFile *file = (const ParquetFile *)base;
-    const SchemaNode *node = &file->schema->root.children[field];
+    const SchemaNode *node = node_of(file, field);
     const RowGroup *group = file->groups;
     while (!group->row_count) group++;
     Error ignored;
     ColumnChunk chunk;
     if (type_is_nested(node->type) || footer_chunk(&ignored, file, group, node, &chunk) != STATUS_OK) return 0;
-    double distinct = distinct_in_chunk(&chunk);
-    return distinct * MIN_REPEATS <= (double)group->row_count ? distinct : 0;
+    double distinct = distinct_in_chunk(node, &chunk);
+    return distinct * MIN_REPEATS <= (double)chunk.value_count ? distinct : 0;
 }

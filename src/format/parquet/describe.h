@@ -4,6 +4,6 @@
 #include "format/parquet/footer.h"
 
 MUST_USE Status describe_group(const DataFile *base, Arena *arena, uint32_t group, Split *out);
-MUST_USE Status describe_bounds(const DataFile *base, Arena *arena, uint32_t group, uint32_t field, const Type *type,
+MUST_USE Status describe_bounds(const DataFile *base, Arena *arena, uint32_t group, StoredField field, const Type *type,
                                 Bounds *out);
-double describe_distinct(const DataFile *base, uint32_t field);
+double describe_distinct(const DataFile *base, StoredField field);

@@ -42,6 +42,8 @@ static uint64_t rows_served(const ColumnChunk *chunk, uint32_t entry_count) {
 Status dictionary_load(PageStream *stream, const PageHeader *header, const ColumnChunk *chunk, const SchemaNode *leaf,
                        const Type *type, ChunkDictionary **out) {
     ReadContext *context = stream->context;
+    for (*out = context->pruning_dictionaries; *out; *out = (*out)->next)
+        if ((*out)->leaf == leaf && type_equal((*out)->entries.values.type, type)) return STATUS_OK;
     ChunkDictionary *dictionary;
     Block *page;
     void *stored;
@@ -58,6 +60,7 @@ Status dictionary_load(PageStream *stream, const PageHeader *header, const Colum
     entries->id = dictionary_new_id();
     dictionary->is_worth_keeping =
         type->physical == PHYSICAL_STRING || entries->row_count >= (uint64_t)count * MIN_ROWS_PER_ENTRY;
+    dictionary->leaf = leaf;
     *out = dictionary;
     return STATUS_OK;
 }

@@ -3,13 +3,15 @@
 
 #include "format/parquet/page.h"
 
-typedef struct ChunkDictionary {
+struct ChunkDictionary {
     Dictionary entries;    /* has no NULL, so that batches without one need not look for it */
     Dictionary with_null;  /* the same and a last entry that is NULL; its id is 0 until a NULL is met */
     bool is_worth_keeping; /* if not, entries hardly repeat, and rows are better off flat */
-} ChunkDictionary;
+    const SchemaNode *leaf;
+    ChunkDictionary *next;
+};
 
-/* It lives in the stream's row-group arena. */
+/* It lives in the stream's row-group arena. One that was loaded for pruning is not loaded again. */
 MUST_USE Status dictionary_load(PageStream *stream, const PageHeader *header, const ColumnChunk *chunk,
                                 const SchemaNode *leaf, const Type *type, ChunkDictionary **out);
 

@@ -169,6 +169,7 @@ Status group_reader_open(GroupReader *reader, const ScanFile *file, uint32_t gro
     arena_reset(context->arena);
     context->file = (const ParquetFile *)file->file;
     context->group = &context->file->groups[group];
+    context->pruning_dictionaries = NULL;
     reader->file = file;
     reader->next_range = 0;
     reader->batch_count = 0;

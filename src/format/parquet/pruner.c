@@ -1,5 +1,5 @@
-/* format/parquet/pruner.c: three passes over the filters, each dearer than the last: row-group statistics, Bloom
- * filters, and the page index.
+/* format/parquet/pruner.c: four passes over the filters, each dearer than the last: row-group statistics, Bloom
+ * filters, the page index, and the dictionaries of lists' elements.
  *
  * Pages of different columns end at different rows. So a filter is judged at a row, each leaf that it consults notes
  * how far its answer holds, and the next judgement starts at the nearest such end. */
@@ -10,6 +10,7 @@
 #include "expr/prune.h"
 #include "format/parquet/bloom.h"
 #include "format/parquet/convert.h"
+#include "format/parquet/dictionary_pruner.h"
 #include "format/parquet/page_index.h"
 #include "format/parquet/statistics.h"
 
@@ -71,7 +72,7 @@ static Located locate(const Judge *judge, const Expr *leaf) {
         found.origin = judge->file->columns[found.position];
     } else {
         found = locate(judge, leaf->args[0]);
-        if (found.node) found.origin = origin_child(&found.origin, leaf->field_index);
+        if (found.node) found.origin = origin_child(&found.origin, leaf->kind == EXPR_FIELD ? leaf->field_index : 0);
     }
     found.node = found.node && found.origin.kind == ORIGIN_STORED ? &found.node->children[found.origin.index] : NULL;
     if (found.node && (!found.node->leaf_count || found.node->type->id == TYPE_NULL))
@@ -103,16 +104,16 @@ static Status bounds_of_leaf(Judge *judge, const Located *leaf, const Type *type
     LeafFacts *facts;
     TRY(find_facts(judge, leaf, &facts));
     const StoredStatistics *statistics = &facts->chunk.statistics;
-    uint64_t row_count = context->group->row_count;
+    uint64_t position_count = facts->chunk.value_count;
     if (judge->by_page && facts->chunk.column_index.bytes && facts->chunk.offset_index.bytes) {
         if (!facts->pages) TRY(read_page_index(context, facts));
         uint32_t page = offset_index_find(&facts->index, judge->rows.first);
         uint64_t end = facts->index.pages[page + 1].first_row;
         statistics = &facts->pages[page];
-        row_count = end - facts->index.pages[page].first_row;
+        position_count = leaf->node->levels.repetition ? 0 : end - facts->index.pages[page].first_row;
         judge->rows.end = MIN(judge->rows.end, end);
     }
-    return statistics_bounds(context->scratch, context->file, leaf->node, statistics, row_count, type, out);
+    return statistics_bounds(context->scratch, context->file, leaf->node, statistics, position_count, type, out);
 }
 
 static Status located(Judge *judge, const SchemaNode *node, Status status) {
@@ -165,6 +166,18 @@ static Status tell_lacks(Statistics *statistics, const Expr *expr, const Value *
     return located(judge, leaf.node, probe_bloom(judge, &leaf, plain, absent));
 }
 
+static Status tell_rules_out(Statistics *statistics, const Expr *expr, const Column *value, const Expr *condition,
+                             bool *never) {
+    Judge *judge = (Judge *)statistics;
+    Located leaf = locate(judge, expr);
+    if (!leaf.node) return STATUS_OK;
+    LeafFacts *facts;
+    Status status = find_facts(judge, &leaf, &facts);
+    if (status == STATUS_OK)
+        status = dictionary_rules_out(judge->context, &facts->chunk, leaf.node, value, condition, never);
+    return located(judge, leaf.node, status);
+}
+
 static Status judge_filter(Judge *judge, uint32_t filter, Verdict *out) {
     Arena *scratch = judge->context->scratch;
     arena_reset(scratch);
@@ -213,7 +226,7 @@ static uint64_t count_pages_outside(const OffsetIndex *index, const RowRanges *r
 }
 
 static Status judge_init(ReadContext *context, const IndexedRequest *request, const ScanFile *file, Judge *out) {
-    *out = (Judge){.statistics.bounds = tell_bounds,
+    *out = (Judge){.statistics = {.bounds = tell_bounds, .knows_elements = true},
                    .context = context,
                    .request = request,
                    .file = file,
@@ -251,5 +264,9 @@ Status prune_row_group(ReadContext *context, const IndexedRequest *request, cons
     for (uint32_t i = 0; i < column_count; i++)
         for (const LeafFacts *facts = judge.facts[i]; facts; facts = facts->next)
             out->pages_pruned += count_pages_outside(&facts->index, &out->rows);
-    return STATUS_OK;
+
+    judge.by_page = false;
+    judge.rows = (RowRange){0, context->group->row_count};
+    judge.statistics.rules_out = tell_rules_out;
+    return judge_group(&judge, out);
 }

@@ -1,4 +1,4 @@
-/* format/parquet/pruner.h: which rows of a row group may pass a scan's filters, judged without reading a page. */
+/* format/parquet/pruner.h: which rows of a row group may pass a scan's filters, judged without reading a data page. */
 #pragma once
 
 #include "format/parquet/context.h"

@@ -47,13 +47,15 @@ static Status cast_extreme(Arena *arena, const Zone *zone, const Type *type, boo
 }
 
 Status statistics_bounds(Arena *arena, const ParquetFile *file, const SchemaNode *leaf,
-                         const StoredStatistics *statistics, uint64_t row_count, const Type *type, Bounds *out) {
+                         const StoredStatistics *statistics, uint64_t position_count, const Type *type, Bounds *out) {
+    /* Writers differ on whether a list that is empty or NULL counts as a NULL, so a count of none says nothing there.
+     */
     bool is_required = !leaf->levels.valid_at;
     *out = (Bounds){
-        .no_nulls = is_required || statistics->null_count == 0,
+        .no_nulls = is_required || (statistics->null_count == 0 && !leaf->levels.repetition),
         .no_nans = !type_is_float(leaf->type) || statistics->nan_count == 0,
     };
-    if (!is_required && row_count && statistics->null_count == (int64_t)row_count) {
+    if (!is_required && position_count && statistics->null_count == (int64_t)position_count) {
         *out = (Bounds){.all_null = true};
         return STATUS_OK;
     }
@@ -74,5 +76,5 @@ Status statistics_of_group(Arena *arena, const ParquetFile *file, const RowGroup
     ColumnChunk chunk;
     Error unused;
     if (type_is_nested(node->type) || footer_chunk(&unused, file, group, node, &chunk) != STATUS_OK) return STATUS_OK;
-    return statistics_bounds(arena, file, node, &chunk.statistics, group->row_count, type, out);
+    return statistics_bounds(arena, file, node, &chunk.statistics, chunk.value_count, type, out);
 }
