@@ -126,8 +126,9 @@ struct Ast {
             AstNulls nulls;
             uint32_t parameter_count; /* of the first arguments, in f(parameters)(arguments) */
             AstOrderList order_by;
-            Ast *filter;       /* or NULL */
-            AstWindow *window; /* or NULL */
+            Ast *filter;             /* or NULL */
+            AstWindow *window;       /* or NULL */
+            NameList column_aliases; /* of a select item: f(x) AS (a, b) */
         } call;
     };
 };
