@@ -17,6 +17,7 @@ import tomllib
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from measure import Run, run_duckdb, run_tally, same_answer
 
@@ -25,6 +26,12 @@ BUILD = BENCH.parent / "build"
 START_UP_RUNS = 200
 EVENT_TABLES = ("events", "users", "campaigns")
 TPCHGEN = Path(sys.executable).with_name("tpchgen-cli")
+
+
+@dataclass
+class Query:
+    sql: str
+    peer_spellings: list[str]
 
 
 @dataclass
@@ -67,10 +74,18 @@ def with_paths(sql: str, args: argparse.Namespace) -> str:
     return re.sub(r"\{(\w+)\}", path_of, sql)
 
 
-def measure(name: str, sql: str, args: argparse.Namespace) -> Result:
+def read_query(entry: dict[str, Any], args: argparse.Namespace) -> Query:
+    return Query(with_paths(entry["sql"], args), [with_paths(sql, args) for sql in entry.get("peer", [entry["sql"]])])
+
+
+def measure(name: str, query: Query, args: argparse.Namespace) -> Result:
+    sql = query.sql
+
+    def run_peer() -> Run:
+        return min((run_duckdb(args.threads, text) for text in query.peer_spellings), key=lambda run: run.seconds)
+
     rounds = [
-        (run_tally(args.tally, args.threads, sql), run_duckdb(args.threads, sql), run_tally(args.tally, 1, sql))
-        for _ in range(args.runs)
+        (run_tally(args.tally, args.threads, sql), run_peer(), run_tally(args.tally, 1, sql)) for _ in range(args.runs)
     ]
     for ours, theirs, one_thread in rounds:
         if not same_answer(ours.rows, theirs.rows, sql) or not same_answer(one_thread.rows, theirs.rows, sql):
@@ -78,12 +93,12 @@ def measure(name: str, sql: str, args: argparse.Namespace) -> Result:
     return Result(*(min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)))
 
 
-def report_family(family: str, queries: dict[str, str], args: argparse.Namespace) -> None:
+def report_family(family: str, queries: dict[str, Query], args: argparse.Namespace) -> None:
     print(f"\n| `{family}` | Tally s | DuckDB s | Speed | Tally MB | DuckDB MB | Against 1 thread |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     results = []
-    for name, sql in queries.items():
-        results.append(result := measure(name, sql, args))
+    for name, query in queries.items():
+        results.append(result := measure(name, query, args))
         print(
             f"| `{name.partition('.')[2]}` | {result.tally.seconds:.3f} | {result.duckdb.seconds:.3f} "
             f"| {result.speed:.1f}x | {result.tally.megabytes:.0f} | {result.duckdb.megabytes:.0f} "
@@ -106,9 +121,9 @@ def main() -> None:
     args = parser.parse_args()
 
     queries = {
-        name: with_paths(query["sql"], args)
+        name: read_query(entry, args)
         for file in ("queries.toml", "tpch.toml")
-        for name, query in tomllib.loads((BENCH / file).read_text()).items()
+        for name, entry in tomllib.loads((BENCH / file).read_text()).items()
         if not args.only or name in args.only or name.partition(".")[0] in args.only
     }
     if not queries:
