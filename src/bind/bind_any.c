@@ -53,6 +53,7 @@ static Status bind_by_cases(const Clause *clause, const Ast *ast, const Operands
     Clause inner = *clause;
     inner.scope = &scope_empty;
     inner.select = &select;
+    inner.lambda = NULL;
 
     Ast null = node_of(AST_NULL, ast, NULL, 0), no = node_of(AST_BOOLEAN, ast, NULL, 0), yes = no;
     yes.truth = true;

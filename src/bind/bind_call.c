@@ -1,6 +1,6 @@
 /* bind/bind_call.c: calls by name: of a form that the binder expands itself, an aggregate or a scalar function. */
 #include "base/limits.h"
-#include "bind/binder.h"
+#include "bind/lambda.h"
 #include "bind/multi_value.h"
 #include "function/name.h"
 #include "types/date_part.h"
@@ -157,6 +157,8 @@ Status bind_call(const Clause *clause, const Ast *ast, const Expr **out) {
         return error_at(b->error, STATUS_BIND, ast->span, "%s applies only to aggregates, and %.*s is not one",
                         ast->call.distinct ? "DISTINCT" : "FILTER", STR_ARG(ast->text));
     if (form) return bind_special_form(clause, form, ast, out);
+    const LambdaForm *lambda_form = call_lambda_form(ast);
+    if (lambda_form) return bind_lambda_call(clause, lambda_form, ast, out);
     TRY(quote_unit(clause, &ast));
     Operands operands;
     TRY(operands_bind(clause, ast->args.items, ast->args.count, 1, &operands));

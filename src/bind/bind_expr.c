@@ -1,5 +1,6 @@
 /* bind/bind_expr.c: the walk over an expression's tree, and its logical operators and comparisons. */
 #include "base/limits.h"
+#include "bind/lambda.h"
 #include "bind/multi_value.h"
 #include "bind/window.h"
 #include "expr/evaluate.h"
@@ -44,14 +45,32 @@ static Status bind_in(Binder *b, Operands *operands, Span span, const Expr **out
     return new_predicate(b, EXPR_IN, operands->exprs, operands->count, span, out);
 }
 
+/* A missing bound is 1 or -1, for an end of the list. With a negative step it is the other end. */
+static NO_INLINE Status turn_with_step(Binder *b, Operands *slice, uint32_t bound, Span span) {
+    const Type *bigint = type_of(TYPE_BIGINT);
+    Int128 end = slice->exprs[bound]->constant.integer;
+    const Expr *step = slice->exprs[3], *zero, *args[3];
+    TRY(binder_repeat(b, step, 1, span));
+    TRY(binder_cast(b, bigint, CAST_OR_FAIL, step->span, &step));
+    TRY(binder_constant(b, (Value){.type = bigint}, span, &zero));
+    TRY(expr_new_compare(b->arena, COMPARE_LESS, step, zero, &args[0]));
+    TRY(binder_constant(b, (Value){.type = bigint, .integer = -end}, span, &args[1]));
+    TRY(binder_constant(b, (Value){.type = bigint, .integer = end}, span, &args[2]));
+    slice->args[bound] = (Argument){.type = bigint};
+    return expr_new(b->arena, &(Expr){EXPR_CASE, bigint, span, .args = args, .arg_count = 3}, &slice->exprs[bound]);
+}
+
 static Status bind_slice(const Clause *clause, const Ast *ast, const Expr **out) {
     Ast first = {.kind = AST_NUMBER, .span = ast->span, .text = STR("1")}, last = first;
     last.negated = true;
-    Ast *args[] = {ast->args.items[0], ast->args.items[1], ast->args.items[2]};
+    Ast *args[4];
+    memcpy(args, ast->args.items, ast->args.count * sizeof(Ast *));
     if (args[1]->kind == AST_OMITTED) args[1] = &first;
     if (args[2]->kind == AST_OMITTED) args[2] = &last;
     Operands operands;
-    TRY(operands_bind(clause, args, 3, 1, &operands));
+    TRY(operands_bind(clause, args, ast->args.count, 1, &operands));
+    for (uint32_t i = 1; operands.count == 4 && i <= 2; i++)
+        if (ast->args.items[i]->kind == AST_OMITTED) TRY(turn_with_step(clause->binder, &operands, i, ast->span));
     return bind_function(clause->binder, STR("array_slice"), &operands, ast->span, out);
 }
 
@@ -119,6 +138,9 @@ static Status bind_node(const Clause *clause, const Ast *ast, const Expr **out) 
     case AST_STAR:
         return error_at(clause->binder->error, STATUS_BIND, ast->span,
                         "* can stand only by itself in a select list, or in count(*)");
+    case AST_LAMBDA:
+        return error_at(clause->binder->error, STATUS_BIND, ast->span,
+                        "a lambda can stand only where a function such as list_transform takes one");
     case AST_OMITTED: break;
     }
     UNREACHABLE();
@@ -132,6 +154,7 @@ Status binder_check_expr(Binder *b, const Expr *expr, Span span) {
 
 Status bind_expr(const Clause *clause, const Ast *ast, const Expr **out) {
     Binder *b = clause->binder;
+    if (clause->lambda) TRY(lambda_add_barrier(ast, &clause));
     TRY(binder_descend(b, ast->span));
     Status status = bind_node(clause, ast, out);
     binder_ascend(b);

@@ -1,9 +1,9 @@
 /* bind/bind_name.c: what a name means, and reaching into tables, structs, lists and maps.
  *
- * A bare name is, in this order: a column; an alias from the select list; a table, as a struct of its columns; any
- * of those in an enclosing query, the nearest first; or one of the functions that need no parentheses. In `a.b`, a
- * table named a that has a column b comes first. */
-#include "bind/binder.h"
+ * A bare name is, in this order: a lambda's parameter; a column; an alias from the select list; a table, as a struct of
+ * its columns; any of those in an enclosing query, the nearest first; or one of the functions that need no parentheses.
+ * In `a.b`, a table named a that has a column b comes first. */
+#include "bind/lambda.h"
 
 static Status bind_alias(const Clause *clause, const Ast *ast, const Expr *aliased, const Expr **out) {
     Binder *b = clause->binder;
@@ -42,6 +42,8 @@ static Status fail_unknown_column(const Clause *clause, const Ast *ast) {
     Suggestion suggestion = {.wanted = ast->text};
     for (uint32_t i = 0; clause->select && i < clause->select->aliases.entries.count; i++)
         suggestion_offer(&suggestion, clause->select->aliases.entries.items[i].name);
+    for (const Lambda *lambda = clause->lambda; lambda; lambda = lambda->outer)
+        for (uint32_t i = 0; i < lambda->count; i++) suggestion_offer(&suggestion, lambda->names[i]->text);
     scope_hint(clause->scope, &suggestion, b->arena, b->error);
     if (ast->kind == AST_NAME && ast->double_quoted && !suggestion.best.len)
         error_hint(b->error, "Double quotes make a name; for text, use single quotes.");
@@ -54,7 +56,8 @@ static const Expr *find_alias(const Clause *clause, Str name) {
 }
 
 static bool names_value(const Clause *clause, Str name) {
-    return scope_has_column(clause->scope, name) || find_alias(clause, name);
+    return scope_has_column(clause->scope, name) || find_alias(clause, name) ||
+           lambda_has_parameter(clause->lambda, name);
 }
 
 /* The nearest enclosing query in which `name`, or `name.member` if that is not empty, means something. */
@@ -102,6 +105,7 @@ static Status find_only_relation(const Clause *clause, const Ast *name, const Re
 
 Status bind_name(const Clause *clause, const Ast *ast, const Expr **out) {
     Binder *b = clause->binder;
+    if (lambda_has_parameter(clause->lambda, ast->text)) return bind_parameter(clause, ast, out);
     Found found = scope_find_column(clause->scope, (Str){0}, ast->text);
     const Expr *aliased = find_alias(clause, ast->text);
     if (found.relation) {

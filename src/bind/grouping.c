@@ -1,6 +1,6 @@
 /* bind/grouping.c: collecting a SELECT's group keys and aggregates, each once, and rewriting what reads them. */
 #include "base/hash.h"
-#include "bind/binder.h"
+#include "bind/lambda.h"
 #include "bind/multi_value.h"
 #include "plan/compose.h"
 
@@ -108,6 +108,7 @@ Status grouping_lift(Binder *b, const Grouping *grouping, const Expr **expr) {
                         "column \"%.*s\" must appear in GROUP BY or be inside an aggregate",
                         STR_ARG(node->column.name));
     }
+    if (node->kind == EXPR_LAMBDA) return lambda_lift(b, grouping, expr);
     const Expr **args;
     TRY(ARENA_COPY(b->arena, node->args, node->arg_count, &args));
     for (uint32_t i = 0; i < node->arg_count; i++) TRY(grouping_lift(b, grouping, &args[i]));

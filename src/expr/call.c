@@ -52,6 +52,9 @@ Status evaluate_call(Node *node, const Input *input, Vector *out) {
         TRY(node_evaluate(&node->args[i], input, &args[i]));
         if (args[i].kind == VECTOR_DICTIONARY) TRY(vector_flatten(input->arena, &args[i], &args[i]));
     }
+    bool answered = false;
+    if (node->membership) TRY(evaluate_membership(node, input, args, &answered, out));
+    if (answered) return STATUS_OK;
     const uint8_t *valid = NULL;
     for (uint32_t i = 0; !(expr->call.flags & FUNCTION_SEES_NULLS) && i < expr->arg_count; i++) {
         if (args[i].kind == VECTOR_FLAT)

@@ -19,19 +19,15 @@ static Status guard_against_null(Arena *arena, const Column *element, const Expr
     return expr_new_junction(arena, EXPR_AND, terms, 2, body);
 }
 
-static uint32_t body_column_count(const Expr *expr) {
-    return expr->lambda.parameter_count + expr->arg_count - expr->lambda.first_capture;
-}
-
 Status compile_lambda(Arena *arena, Node *node) {
     const Expr *expr = node->expr, *body = expr->lambda.body;
     Column *layout;
-    TRY(ARENA_ARRAY(arena, body_column_count(expr), &layout));
-    for (uint32_t i = 0; i < body_column_count(expr); i++) layout[i] = (Column){.id = i};
+    TRY(ARENA_ARRAY(arena, lambda_column_count(expr), &layout));
+    for (uint32_t i = 0; i < lambda_column_count(expr); i++) layout[i] = (Column){.id = i};
     if (expr->lambda.op == LAMBDA_MATCH)
         TRY(guard_against_null(arena, &(Column){.type = type_element(expr->args[0]->type)}, &body));
     TRY(ARENA_NEW(arena, &node->body));
-    TRY(node_compile(&(Compiler){arena, layout, body_column_count(expr)}, body, node->body));
+    TRY(node_compile(&(Compiler){arena, layout, lambda_column_count(expr)}, body, node->body));
     if (expr->lambda.op == LAMBDA_FILTER || expr->lambda.op == LAMBDA_MATCH) node_mark_condition(node->body);
     return STATUS_OK;
 }
@@ -96,7 +92,7 @@ static Status evaluate_body(const Walk *walk, const Piece *piece, Vector *out) {
     const Expr *expr = walk->node->expr;
     const ListExtent *extent = &piece->extent;
     Arena *arena = piece->arena;
-    Batch batch = {.column_count = body_column_count(expr), .row_count = extent->count};
+    Batch batch = {.column_count = lambda_column_count(expr), .row_count = extent->count};
     TRY(ARENA_ARRAY(arena, batch.column_count, &batch.columns));
     if (piece->slots)
         TRY(vector_take(arena, walk->args[0].children, piece->slots, extent->count, batch.columns));
@@ -163,7 +159,7 @@ static Status evaluate_match(Walk *walk, Vector *out) {
     const Expr *expr = walk->node->expr, *body = expr->lambda.body;
     walk->matches = memset(out->data, 0, out->count);
     /* Such a body may as well see the elements between the lists, which saves picking out the others. */
-    bool is_harmless = body_column_count(expr) == 1 && !body->can_fail && !body->is_volatile;
+    bool is_harmless = lambda_column_count(expr) == 1 && !body->can_fail && !body->is_volatile;
     if (is_harmless && list_extent_is_dense(&walk->extent) && walk->extent.count <= PIECE_ELEMENTS)
         return evaluate_piece(walk, &(Piece){.arena = walk->arena, .extent = walk->extent});
     return walk_elements(walk);
@@ -187,6 +183,16 @@ static Status evaluate_lists(Walk *walk, Vector *out) {
     return vector_take(walk->arena, walk->args[0].children, elements->data, elements->count, elements);
 }
 
+static Status evaluate_each(const Node *node, const Input *input, const Vector *args, Vector *out) {
+    Walk walk = {.node = node, .arena = input->arena, .error = input->error, .args = args};
+    TRY(list_extent(input->arena, args, &walk.extent));
+    TRY(vector_new(input->arena, node->expr->type, args[0].count, out));
+    const uint8_t *valid;
+    TRY(vector_validity(input->arena, args, &valid));
+    out->valid = (uint8_t *)valid;
+    return (node->expr->lambda.op == LAMBDA_MATCH ? evaluate_match : evaluate_lists)(&walk, out);
+}
+
 Status evaluate_lambda(Node *node, const Input *input, Vector *out) {
     const Expr *expr = node->expr;
     Vector *args;
@@ -197,13 +203,7 @@ Status evaluate_lambda(Node *node, const Input *input, Vector *out) {
         all_constant &= args[i].kind == VECTOR_CONSTANT;
     }
     if (all_constant) args[0].count = 1;
-    Walk walk = {.node = node, .arena = input->arena, .error = input->error, .args = args};
-    TRY(list_extent(input->arena, args, &walk.extent));
-    TRY(vector_new(input->arena, expr->type, args[0].count, out));
-    const uint8_t *valid;
-    TRY(vector_validity(input->arena, args, &valid));
-    out->valid = (uint8_t *)valid;
-    TRY((expr->lambda.op == LAMBDA_MATCH ? evaluate_match : evaluate_lists)(&walk, out));
+    TRY((expr->lambda.op == LAMBDA_REDUCE ? evaluate_reduce : evaluate_each)(node, input, args, out));
     if (all_constant) out->kind = VECTOR_CONSTANT;
     out->count = input->count;
     return STATUS_OK;

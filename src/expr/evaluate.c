@@ -24,6 +24,14 @@ static bool is_long_constant_list(const Expr *expr) {
     return true;
 }
 
+static Status compile_set(Arena *arena, Node *node) {
+    uint32_t count = node->expr->arg_count - 1;
+    const Value **values;
+    TRY(ARENA_ARRAY(arena, count, &values));
+    for (uint32_t i = 0; i < count; i++) values[i] = &node->expr->args[i + 1]->constant;
+    return value_set_new(arena, values, count, &node->set);
+}
+
 static Status compile_outcomes(Arena *arena, Node *node) {
     const Expr *expr = node->expr;
     uint32_t count = expr->arg_count / 2 + 1;
@@ -70,8 +78,10 @@ Status node_compile(const Compiler *compiler, const Expr *expr, Node *node) {
     } else if (expr->kind == EXPR_CASE && !type_is_nested(expr->type)) {
         TRY(compile_outcomes(arena, node));
     } else if (is_long_constant_list(expr)) {
-        TRY(value_set_new(arena, expr->args + 1, arg_count - 1, &node->set));
+        TRY(compile_set(arena, node));
         arg_count = 1;
+    } else if (expr->kind == EXPR_CALL && (expr->call.flags & (FUNCTION_SEEKS_VALUE | FUNCTION_SEEKS_ELEMENTS))) {
+        TRY(compile_membership(arena, node));
     }
     TRY(ARENA_ZEROS(arena, arg_count, &node->args));
     for (uint32_t i = 0; i < arg_count; i++) TRY(node_compile(compiler, expr->args[i], &node->args[i]));

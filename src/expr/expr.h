@@ -53,6 +53,8 @@ typedef enum LambdaOp {
     LAMBDA_TRANSFORM, /* (element, position from 1): the list of the body's values */
     LAMBDA_FILTER,    /* (element, position from 1): the list of the elements for which it is true */
     LAMBDA_MATCH,     /* (element): whether it is true for some element that is not NULL; otherwise false */
+    /* (last value, element, position): the body's last value. It starts from args[1], or else the first element. */
+    LAMBDA_REDUCE,
 } LambdaOp;
 
 typedef struct BoundCall {

@@ -16,6 +16,10 @@ MUST_USE Status expr_new_lambda(Arena *arena, const Expr *shape, const Column *p
 /* The reverse: the body over the enclosing columns, with these values for all of its parameters. */
 MUST_USE Status lambda_open_body(Arena *arena, const Expr *lambda, const Expr *const *values, const Expr **out);
 
+static inline uint32_t lambda_column_count(const Expr *lambda) {
+    return lambda->lambda.parameter_count + lambda->arg_count - lambda->lambda.first_capture;
+}
+
 /* The argument that gives the body this column, which is not a parameter. */
 static inline const Expr *lambda_capture(const Expr *lambda, ColumnId id) {
     return lambda->args[lambda->lambda.first_capture + id - lambda->lambda.parameter_count];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/evaluate.h"
+#include "expr/lambda.h"
 #include "expr/value_set.h"
 
 /* A subtree's results for each entry of the last dictionary that its one column came in. */
@@ -14,6 +15,7 @@ typedef struct EntryResults {
 } EntryResults;
 
 typedef struct BitsPlan BitsPlan;
+typedef struct Membership Membership;
 
 typedef struct Node Node;
 struct Node {
@@ -29,6 +31,7 @@ struct Node {
         const Dictionary *outcomes; /* EXPR_CASE whose results are all constants: one entry a branch */
         BitsPlan *bits;             /* EXPR_BITS */
         Node *body;                 /* EXPR_LAMBDA */
+        Membership *membership;     /* EXPR_CALL that searches a list; else NULL */
     };
 };
 
@@ -69,6 +72,13 @@ MUST_USE Status evaluate_call(Node *node, const Input *input, Vector *out);
 /* expr/each_element.c */
 MUST_USE Status compile_lambda(Arena *arena, Node *node);
 MUST_USE Status evaluate_lambda(Node *node, const Input *input, Vector *out);
+
+/* expr/reduce.c: of the node's arguments. The result is flat, with as many rows as the list. */
+MUST_USE Status evaluate_reduce(const Node *node, const Input *input, const Vector *args, Vector *out);
+
+/* expr/membership.c: of the node's arguments. What it does not answer is for the function's kernel. */
+MUST_USE Status compile_membership(Arena *arena, Node *node);
+MUST_USE Status evaluate_membership(Node *node, const Input *input, const Vector args[2], bool *answered, Vector *out);
 
 /* expr/conditional.c */
 MUST_USE Status evaluate_junction(Node *node, const Input *input, Vector *out);

@@ -34,11 +34,11 @@ ALWAYS_INLINE Member *find_slot(Physical physical, const ValueSet *set, const Va
     }
 }
 
-Status value_set_new(Arena *arena, const Expr *const *constants, uint32_t count, const ValueSet **out) {
+Status value_set_new(Arena *arena, const Value *const *values, uint32_t count, const ValueSet **out) {
     ValueSet set = {.mask = ((size_t)4 << bit_width(MAX(count, 64))) - 1};
     TRY(ARENA_ZEROS(arena, set.mask + 1, &set.slots));
     for (uint32_t i = 0; i < count; i++) {
-        const Value *value = &constants[i]->constant;
+        const Value *value = values[i];
         Physical physical = value->type->physical;
         set.has_null |= value->is_null;
         if (!value->is_null) *find_slot(physical, &set, value) = (Member){member_hash(physical, value), value};

@@ -67,7 +67,7 @@ static void write_column(const Column *column, const Frame *frame, Text *text) {
 }
 
 static void write_lambda(const Expr *expr, const Frame *frame, Text *text) {
-    static const char *const names[] = {"list_transform", "list_filter", "any_match"};
+    static const char *const names[] = {"list_transform", "list_filter", "any_match", "list_reduce"};
     uint32_t count = expr->lambda.parameter_count;
     text_printf(text, "%s(", names[expr->lambda.op]);
     write_expr(expr->args[0], frame, text);
@@ -77,6 +77,10 @@ static void write_lambda(const Expr *expr, const Frame *frame, Text *text) {
     }
     text_add_c(text, count > 1 ? ") -> " : " -> ");
     write_expr(expr->lambda.body, &(Frame){expr, frame}, text);
+    for (uint32_t i = 1; i < expr->lambda.first_capture; i++) {
+        text_add_c(text, ", ");
+        write_expr(expr->args[i], frame, text);
+    }
     text_add_char(text, ')');
 }
 
@@ -101,8 +105,10 @@ static void write_expr(const Expr *expr, const Frame *frame, Text *text) {
         break;
     case EXPR_FIELD:
         write_operand(expr->args[0], frame, text);
-        text_add_char(text, '.');
-        text_add(text, expr->args[0]->type->fields[expr->field_index].name);
+        if (!expr->args[0]->type->fields[expr->field_index].name.len)
+            text_printf(text, "[%u]", expr->field_index + 1);
+        else
+            text_printf(text, ".%.*s", STR_ARG(expr->args[0]->type->fields[expr->field_index].name));
         break;
     case EXPR_ELEMENT:
         write_arguments(expr->element.skips_null_list ? "unnest" : "ARRAY_TO_MV", expr, 0, frame, text);

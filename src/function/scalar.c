@@ -27,9 +27,11 @@ static const ScalarFamily *const families[] = {&arithmetic_functions,
                                                &date_parse_functions,
                                                &zone_functions,
                                                &list_functions,
+                                               &list_slice_functions,
                                                &list_build_functions,
                                                &list_order_functions,
                                                &list_aggregate_functions,
+                                               &list_lambda_functions,
                                                &map_functions,
                                                &general_functions};
 

@@ -23,6 +23,10 @@ typedef enum FunctionFlag {
     FUNCTION_PICKS_ELEMENT = 1 << 4,
     /* Of the nested value in argument 0 it reads only the length. */
     FUNCTION_READS_LENGTH = 1 << 5,
+    /* It says whether the list in argument 0 has argument 1, or has an element of that list, and never finds NULL. The
+     * evaluator answers in its place when one argument is the same in every row. */
+    FUNCTION_SEEKS_VALUE = 1 << 6,
+    FUNCTION_SEEKS_ELEMENTS = 1 << 7,
 } FunctionFlag;
 
 typedef struct ScalarCall {

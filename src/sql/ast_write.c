@@ -171,6 +171,11 @@ static void write_case(const Ast *ast, Text *text) {
     text_add_c(text, " END");
 }
 
+static void write_slice(const Ast *ast, Text *text) {
+    bool has_end = ast->args.items[2]->kind != AST_OMITTED;
+    write_pattern(ast, ast->args.count == 3 ? "0[1:2]" : has_end ? "0[1:2:3]" : "0[1:-:3]", text);
+}
+
 void ast_write(const Ast *ast, Text *text) {
     switch (ast->kind) {
     case AST_NULL: text_add_c(text, "NULL"); break;
@@ -205,7 +210,13 @@ void ast_write(const Ast *ast, Text *text) {
         text_add_char(text, ')');
         break;
     case AST_SUBSCRIPT: write_pattern(ast, "0[1]", text); break;
-    case AST_SLICE: write_pattern(ast, "0[1:2]", text); break;
+    case AST_SLICE: write_slice(ast, text); break;
+    case AST_LAMBDA:
+        ast_write_list("(lambda ", &(AstList){.items = ast->args.items, .count = ast->args.count - 1}, text);
+        text_add_c(text, ": ");
+        ast_write(ast->args.items[ast->args.count - 1], text);
+        text_add_char(text, ')');
+        break;
     case AST_OMITTED: break;
     case AST_SCALAR_QUERY: write_pattern(ast, "(?)", text); break;
     case AST_ARRAY_QUERY: write_pattern(ast, "ARRAY(?)", text); break;

@@ -1,28 +1,30 @@
 /* sql/parse_call.c: function calls, and the standard's forms that put keywords between their arguments. */
 #include "function/name.h"
-#include "sql/parser.h"
+#include "sql/parse_lambda.h"
 
 static bool at_argument_name(const Parser *p) {
     return (p->token->kind == TOKEN_WORD || p->token->kind == TOKEN_QUOTED_NAME) &&
            (parser_at_ahead(p, 1, ":=") || parser_at_ahead(p, 1, "=>"));
 }
 
-static Status parse_argument_list(Parser *p, AstList *args) {
+static Status parse_argument_list(Parser *p, Str function, AstList *args) {
     while (!parser_at(p, ")") && !parser_at(p, "ORDER BY")) {
         Str name = {0};
         if (at_argument_name(p)) {
             TRY(parser_take(p, &name));
             p->token++;
         }
-        TRY(parse_expr_into(p, args));
-        args->items[args->count - 1]->label = name;
+        Ast *arg;
+        TRY((parser_at_lambda(p, function, args->count) ? parse_lambda : parse_expr)(p, &arg));
+        arg->label = name;
+        TRY(LIST_PUSH(p->arena, args, arg));
         if (!parser_accept(p, ",")) break;
     }
     return STATUS_OK;
 }
 
 Status parse_arguments(Parser *p, AstList *args) {
-    TRY(parse_argument_list(p, args));
+    TRY(parse_argument_list(p, STR(""), args));
     return parser_expect(p, ")");
 }
 
@@ -138,7 +140,7 @@ static Status parse_within_group(Parser *p, Ast *call) {
 static Status parse_quantified_arguments(Parser *p, Ast *call) {
     call->call.distinct = parser_accept(p, "DISTINCT");
     if (!call->call.distinct) parser_accept(p, "ALL");
-    return parse_argument_list(p, &call->args);
+    return parse_argument_list(p, call->text, &call->args);
 }
 
 /* After its first list: ClickHouse's windowFunnel(window)(time, ...) has a second, and Doris's manual puts the mode in

@@ -58,6 +58,14 @@ static Status parse_binary(Parser *p, const Infix *infix, Span first, Ast **left
     return parser_node_of(p, &node, args, 2, left);
 }
 
+/* a <@ b is b @> a. */
+static Status parse_contained(Parser *p, const Infix *infix, Span first, Ast **left) {
+    Ast *args[2] = {NULL, *left};
+    TRY(parse_from(p, infix->precedence + 1, &args[0]));
+    Ast node = {.kind = AST_OPERATOR, .span = first, .text = STR("@>"), .function = infix->function};
+    return parser_node_of(p, &node, args, 2, left);
+}
+
 static Status compare_with_any(Parser *p, CompareOp op, Ast *values, Span first, Ast **left) {
     bool is_query = values->kind == AST_SCALAR_QUERY;
     Ast node = {.kind = is_query ? AST_ANY : AST_ANY_ELEMENT, .span = first, .compare_op = op};
@@ -174,21 +182,26 @@ static Status parse_postfix_cast(Parser *p, const Infix *infix, Span first, Ast 
     return parser_cast(p, type, first, left);
 }
 
-static Status parse_bound(Parser *p, const char *follower, Ast **out) {
-    if (parser_at(p, follower)) return parser_node(p, &(Ast){.kind = AST_OMITTED, .span = p->token->span}, out);
+static Status parse_bound(Parser *p, bool is_omitted, Ast **out) {
+    if (is_omitted) return parser_node(p, &(Ast){.kind = AST_OMITTED, .span = p->token->span}, out);
     return parse_expr(p, out);
 }
 
 static Status parse_subscript(Parser *p, const Infix *infix, Span first, Ast **left) {
     (void)infix;
-    Ast *args[3] = {*left};
-    TRY(parse_bound(p, ":", &args[1]));
-    bool is_slice = parser_accept(p, ":");
-    if (is_slice) TRY(parse_bound(p, "]", &args[2]));
-    if (parser_at(p, ":")) return parser_unsupported(p, "slices with a step");
+    Ast *args[4] = {*left};
+    uint32_t count = 1;
+    TRY(parse_bound(p, parser_at(p, ":") || parser_at(p, "::"), &args[count++]));
+    if (parser_accept(p, "::")) {
+        args[count++] = args[1];
+        TRY(parse_expr(p, &args[count++]));
+    } else if (parser_accept(p, ":")) {
+        if (parser_at(p, "- :")) p->token++; /* DuckDB's way to leave out the end before a step */
+        TRY(parse_bound(p, parser_at(p, ":") || parser_at(p, "]"), &args[count++]));
+        if (parser_accept(p, ":")) TRY(parse_expr(p, &args[count++]));
+    }
     TRY(parser_expect(p, "]"));
-    Ast node = {.kind = is_slice ? AST_SLICE : AST_SUBSCRIPT, .span = first};
-    return parser_node_of(p, &node, args, is_slice ? 3 : 2, left);
+    return parser_node_of(p, &(Ast){.kind = count > 2 ? AST_SLICE : AST_SUBSCRIPT, .span = first}, args, count, left);
 }
 
 static Status parse_dot(Parser *p, const Infix *infix, Span first, Ast **left) {
@@ -243,6 +256,10 @@ static const Infix infixes[] = {
     {"SIMILAR TO", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_full_match"},
     {"NOT SIMILAR TO", PRECEDENCE_MATCH, parse_regular_match, .function = "regexp_full_match", .negated = true},
     {"||", PRECEDENCE_OTHER, parse_binary, .function = "||"},
+    {"&&", PRECEDENCE_OTHER, parse_binary, .function = "list_has_any"},
+    {"@>", PRECEDENCE_OTHER, parse_binary, .function = "list_has_all"},
+    {"<@", PRECEDENCE_OTHER, parse_contained, .function = "list_has_all"},
+    {"<->", PRECEDENCE_OTHER, parse_binary, .function = "list_distance"},
     {"&", PRECEDENCE_OTHER, parse_binary, .function = "&"},
     {"|", PRECEDENCE_OTHER, parse_binary, .function = "|"},
     {"<<", PRECEDENCE_OTHER, parse_binary, .function = "<<"},
@@ -264,7 +281,7 @@ static const Infix infixes[] = {
 static const Refusal refused_infixes[] = {
     {"COLLATE", "collations"},
     {"GLOB", "GLOB patterns"},
-    {"->", "lambdas and JSON operators"},
+    {"->", "JSON operators, and lambdas outside the functions that take one,"},
     {0},
 };
 

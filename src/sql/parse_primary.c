@@ -1,6 +1,6 @@
 /* sql/parse_primary.c: expressions that no operator holds together: names, literals, CASE and parentheses. */
 #include "sql/keyword.h"
-#include "sql/parser.h"
+#include "sql/parse_lambda.h"
 
 typedef struct IntervalUnit {
     const char *singular, *plural;
@@ -137,7 +137,11 @@ static Status parse_parenthesized(Parser *p, Span first, Ast **out) {
 
 static Status parse_list(Parser *p, Span first, Ast **out) {
     Ast node = {.kind = AST_CALL, .span = first, .text = STR("list_value")};
-    TRY(parse_expr_list(p, "]", &node.args));
+    if (!parser_at(p, "]")) {
+        TRY(parse_expr_into(p, &node.args));
+        if (parser_accept(p, "FOR")) return parse_comprehension(p, first, node.args.items[0], out);
+    }
+    TRY(parser_accept(p, ",") ? parse_expr_list(p, "]", &node.args) : parser_expect(p, "]"));
     return parser_node(p, &node, out);
 }
 
@@ -196,12 +200,23 @@ static Status explain_missing_expression(Parser *p) {
     return STATUS_OK;
 }
 
+/* Spark's exists(list, lambda) has a comma where a subquery would have ended. */
+static NO_INLINE bool at_exists_function(const Parser *p) {
+    if (!parser_at(p, "EXISTS (") || parser_at_subquery(p, 2)) return false;
+    if (!parser_at_ahead(p, 2, "(")) return true;
+    Parser ahead = *p;
+    ahead.token += 3;
+    for (uint32_t depth = 1; depth && ahead.token->kind != TOKEN_END; ahead.token++)
+        depth = depth + parser_at(&ahead, "(") - parser_at(&ahead, ")");
+    return parser_at(&ahead, ",");
+}
+
 Status parse_primary(Parser *p, Ast **out) {
     Span first = p->token->span;
     if (p->token->kind == TOKEN_NUMBER) return parse_leaf(p, AST_NUMBER, out);
     if (p->token->kind == TOKEN_STRING) return parse_leaf(p, AST_STRING, out);
     if (p->token->kind == TOKEN_BLOB) return parse_leaf(p, AST_BLOB, out);
-    if (parser_accept(p, "EXISTS (")) return parse_subquery(p, AST_EXISTS, first, out);
+    if (!at_exists_function(p) && parser_accept(p, "EXISTS (")) return parse_subquery(p, AST_EXISTS, first, out);
     if (parser_at_subquery(p, 2) && parser_accept(p, "ARRAY (")) return parse_subquery(p, AST_ARRAY_QUERY, first, out);
     if (parser_accept(p, "(")) return parse_parenthesized(p, first, out);
     if (parser_accept(p, "[") || parser_accept(p, "ARRAY [")) return parse_list(p, first, out);

@@ -387,6 +387,34 @@ CASES = {
         *calls("range generate_series", SMALL),
         *calls("range generate_series", SMALL, SMALL, SMALL),
         *calls("range generate_series", RECENT, RECENT, pool("INTERVAL", ["1 month", "-10 days", "700 hours"])),
+        ("list_slice(a, b, c, d)", NUMBER_LISTS, SMALL, SMALL, SMALL),
+        *[(form, TEXT_LISTS, SMALL, SMALL) for form in ("a[:b:c]", "a[b:-:c]")],
+        ("list_resize(a, b)", TEXT_LISTS, SMALL),
+        ("list_resize(a, b, c)", NUMBER_LISTS, SMALL, SMALL),
+        ("array_push_front(a, b)", NUMBER_LISTS, SMALL),
+        ("list_zip(a, b, c)", NUMBER_LISTS, TEXT_LISTS, POOLS["BOOLEAN"]),
+        ("list_negative_dot_product(a, b)", VECTORS, VECTORS),
+        ("a <-> b", VECTORS, VECTORS),
+        *[(f"a {operator} b", NUMBER_LISTS, NUMBER_LISTS) for operator in ("&&", "@>", "<@")],
+        ("list_has_any(a, b)", STRUCT_LISTS, STRUCT_LISTS),
+        *calls("list_bit_and list_bit_or list_bit_xor list_approx_count_distinct list_mad", NUMBER_LISTS),
+        *[
+            (f"round({call}, 9)", typed("INT[]", "[1, 1, 4, 9, NULL]", "[2, 3, 5, 8, 30]"))
+            for call, *_ in calls("list_entropy list_sem list_skewness list_kurtosis list_kurtosis_pop", SMALL)
+        ],
+    ],
+    "lambdas": [
+        ("list_transform(a, lambda x, i: x * b + i)", NUMBER_LISTS, SMALL),
+        ("list_transform(a, lambda x: {'k': upper(x), 'l': b})", TEXT_LISTS, NUMBER_LISTS),
+        ("list_transform(a, lambda s: s.x)", STRUCT_LISTS),
+        ("list_filter(a, lambda x, i: x > b OR i = 2)", NUMBER_LISTS, SMALL),
+        ("list_filter(a, lambda s: s IS NOT NULL)", STRUCT_LISTS),
+        ("list_transform(a, lambda x: list_filter(b, lambda y: y <> x))", NUMBER_LISTS, NUMBER_LISTS),
+        ("list_reduce(a, lambda s, x: s * 2 + x)", NUMBER_LISTS),
+        ("list_reduce(a, lambda s, x, i: concat(s, x, i, b), c)", TEXT_LISTS, SMALL, NEEDLE),
+        ("list_reduce(a, lambda s, x: list_prepend(x, s), b)", TEXT_LISTS, TEXT_LISTS),
+        ("[x + b FOR x IN a IF x > 1]", NUMBER_LISTS, SMALL),
+        ("[concat(x, i) FOR x, i IN a IF x <> 'b']", TEXT_LISTS),
     ],
 }
 
@@ -410,7 +438,9 @@ WITHOUT_ORACLE = set(
         "next_day timestamp_diff toDateTime fromDateTime toEpochSeconds toEpochMinutes toEpochHours toEpochDays "
         "fromEpochSeconds fromEpochMinutes fromEpochHours fromEpochDays sec csc e pmod nanvl width_bucket "
         "regexp_substr regexp_count regexp_instr format_number formatReadableDecimalSize hash crc32 sha512 sha2 "
-        "parse_url sequence array_compact sort_array array_union array_except"
+        "parse_url sequence array_compact sort_array array_union array_except slice arraySliceInt arrayIndexOfInt "
+        "array_repeat array_remove arrayRemoveInt transform array_map zip_with array_filter valueIn filterMv exists "
+        "forall array_exists array_count"
     )
 )
 

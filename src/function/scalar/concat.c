@@ -4,6 +4,7 @@
 /* Joins in two passes: the first, with no `out`, only measures. */
 typedef struct Joiner {
     Str separator;
+    const Str *null_text; /* stands for a NULL element, which is otherwise left out */
     char *out;
     size_t bytes, count;
 } Joiner;
@@ -28,13 +29,15 @@ ALWAYS_INLINE void join_arguments(Joiner *joiner, const Row *row, uint32_t first
         ListEntry list = row_list(row, arg);
         const Vector *elements = row->call->args[arg].children;
         const Str *texts = vector_storage(elements)->data;
-        for (uint32_t at = list.offset; at < list.offset + list.length; at++)
-            if (!vector_is_null(elements, at)) join_string(joiner, texts[vector_slot(elements, at)]);
+        for (uint32_t at = list.offset; at < list.offset + list.length; at++) {
+            const Str *text = vector_is_null(elements, at) ? joiner->null_text : &texts[vector_slot(elements, at)];
+            if (text) join_string(joiner, *text);
+        }
     }
 }
 
-ALWAYS_INLINE Status give_joined(const Row *row, Str separator, uint32_t first, uint32_t end, size_t *count) {
-    Joiner measure = {.separator = separator}, write = measure;
+ALWAYS_INLINE Status give_joined(const Row *row, Joiner measure, uint32_t first, uint32_t end, size_t *count) {
+    Joiner write = measure;
     join_arguments(&measure, row, first, end);
     TRY(row_reserve(row, measure.bytes, &write.out));
     join_arguments(&write, row, first, end);
@@ -44,19 +47,22 @@ ALWAYS_INLINE Status give_joined(const Row *row, Str separator, uint32_t first, 
 
 static Status concat_row(const Row *row) {
     size_t count;
-    return give_joined(row, STR(""), 0, row->call->arg_count, &count);
+    return give_joined(row, (Joiner){0}, 0, row->call->arg_count, &count);
 }
 
 static Status concat_ws_row(const Row *row) {
     size_t count;
-    return row_is_null(row, 0) ? row_give_null(row)
-                               : give_joined(row, row_text(row, 0), 1, row->call->arg_count, &count);
+    return row_is_null(row, 0)
+               ? row_give_null(row)
+               : give_joined(row, (Joiner){.separator = row_text(row, 0)}, 1, row->call->arg_count, &count);
 }
 
 static Status array_to_string_row(const Row *row) {
     if (row_is_null(row, 0)) return row_give_null(row);
     size_t count;
-    TRY(give_joined(row, row_is_null(row, 1) ? STR("") : row_text(row, 1), 0, 1, &count));
+    Joiner joiner = {.separator = row_is_null(row, 1) ? STR("") : row_text(row, 1)};
+    if (row_has(row, 2) && !row_is_null(row, 2)) joiner.null_text = &ROW_ARGUMENT(Str, row, 2);
+    TRY(give_joined(row, joiner, 0, 1, &count));
     return !count && row_list(row, 0).length ? row_give_null(row) : STATUS_OK;
 }
 
@@ -123,6 +129,8 @@ static Status prepare_operator(ScalarBinding *binding, Overload *chosen) {
     return STATUS_OK;
 }
 
+#define JOINS_LIST TYPE_VARCHAR, .row = array_to_string_row, .flags = SAFE_WITH_NULLS, .prepare = prepare_join
+
 static const ScalarFunction functions[] = {
     {"||", NULL, "a || b", "Joins two lists, two blobs, or the text of any two values; NULL if either is.",
      OVERLOADS({{ANY, ANY}, TYPE_VARCHAR, .row = concat_row, .flags = SAFE, .prepare = prepare_operator})},
@@ -141,16 +149,14 @@ static const ScalarFunction functions[] = {
                 .row = concat_ws_row,
                 .flags = SAFE_WITH_NULLS,
                 .prepare = prepare_join})},
-    {"list_concat", "list_cat array_concat array_cat", "list_concat(list, ...)",
-     "Joins lists, leaving out those that are NULL.",
+    {"list_concat",
+     "list_cat array_concat array_cat array_concat_int array_concat_long array_concat_float array_concat_double "
+     "array_concat_string",
+     "list_concat(list, ...)", "Joins lists, leaving out those that are NULL.",
      OVERLOADS({{TYPE_LIST}, TYPE_LIST, .variadic = true, .flags = SAFE_WITH_NULLS, .prepare = prepare_lists})},
-    {"array_to_string", "array_join", "array_to_string(list, separator)",
-     "Joins the text of the elements, leaving out NULLs.",
-     OVERLOADS({{TYPE_LIST, TYPE_VARCHAR},
-                TYPE_VARCHAR,
-                .row = array_to_string_row,
-                .flags = SAFE_WITH_NULLS,
-                .prepare = prepare_join})},
+    {"array_to_string", "array_join", "array_to_string(list, separator[, null_text])",
+     "Joins the text of the elements, leaving out NULLs unless they are given a text.",
+     OVERLOADS({{TYPE_LIST, TYPE_VARCHAR}, JOINS_LIST}, {{TYPE_LIST, TYPE_VARCHAR, TYPE_VARCHAR}, JOINS_LIST})},
 };
 
 const ScalarFamily concat_functions = {"Joining", functions, COUNT_OF(functions)};

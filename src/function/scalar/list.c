@@ -64,34 +64,6 @@ static Status extract_character_row(const Row *row) {
     return row_give_text(row, text_substring(row_text(row, 0), row_bigint(row, 1), 1));
 }
 
-/* The part of a sequence that the row's bounds select. Both are included, and negative ones count from the end. */
-static ListEntry slice_of(const Row *row, int64_t length) {
-    int64_t from = row_bigint(row, 1), to = row_bigint(row, 2);
-    from = from < 0 ? from + length : from - 1;
-    to = to < 0 ? to + length + 1 : to;
-    from = MAX(0, MIN(from, length));
-    to = MAX(from, MIN(to, length));
-    return (ListEntry){(uint32_t)from, (uint32_t)(to - from)};
-}
-
-static Status slice_list_row(const Row *row) {
-    ListEntry list = row_list(row, 0), slice = slice_of(row, list.length);
-    return row_give_list(row, (ListEntry){list.offset + slice.offset, slice.length});
-}
-
-static Status slice_list_kernel(const ScalarCall *call, Vector *out) {
-    out->children = call->args[0].children;
-    return for_each_row(call, slice_list_row, out);
-}
-
-static Status slice_string_row(const Row *row) {
-    Str text = row_text(row, 0);
-    bool is_blob = row_type(row, 0)->id == TYPE_BLOB;
-    ListEntry slice = slice_of(row, (int64_t)(is_blob ? text.len : characters_count(text)));
-    if (is_blob) return row_give_text(row, str_slice(text, slice.offset, (size_t)slice.offset + slice.length));
-    return row_give_text(row, text_substring(text, (int64_t)slice.offset + 1, slice.length));
-}
-
 Status list_search_prepare(ScalarBinding *binding, Overload *chosen) {
     (void)chosen;
     const Type **container = &binding->args[0].type, *element = type_element(*container), *common;
@@ -180,8 +152,26 @@ static Status position_kernel(const ScalarCall *call, Vector *out) {
     return STATUS_OK;
 }
 
+/* Pinot's: from 0, and -1 for none. */
+static Status index_kernel(const ScalarCall *call, Vector *out) {
+    uint32_t *found;
+    TRY(list_search(call, &found));
+    for (Row row = {.call = call}; row.index < out->count; row.index++)
+        ((int32_t *)out->data)[row.index] =
+            found[row.index] == NO_ELEMENT ? -1 : (int32_t)(found[row.index] - row_list(&row, 0).offset);
+    return STATUS_OK;
+}
+
+static Status prepare_dimension(ScalarBinding *binding, Overload *chosen) {
+    (void)chosen;
+    Value dimension;
+    TRY(binding_constant(binding, 1, &dimension));
+    if (!dimension.is_null && dimension.integer == 1) return STATUS_OK;
+    return error_set(binding->error, STATUS_BIND, "the dimension of array_length must be the constant 1");
+}
+
 static const ScalarFunction functions[] = {
-    {"list_value", "list_pack array", "[value, ...]", "A list of the arguments.",
+    {"list_value", "list_pack array array_value", "[value, ...]", "A list of the arguments.",
      OVERLOADS({{0}, TYPE_LIST, .kernel = list_value_kernel, .flags = SAFE_WITH_NULLS, .prepare = prepare_list_value},
                {{ANY},
                 TYPE_LIST,
@@ -194,17 +184,21 @@ static const ScalarFunction functions[] = {
                 TYPE_BIGINT,
                 .each = TYPE_BIT(TYPE_LIST) | TYPE_BIT(TYPE_MAP),
                 .kernel = list_length_kernel,
-                .flags = SAFE | FUNCTION_READS_LENGTH})},
-    {"list_extract", "list_element array_extract", "list[position]",
+                .flags = SAFE | FUNCTION_READS_LENGTH},
+               {{TYPE_LIST, TYPE_BIGINT},
+                TYPE_BIGINT,
+                .kernel = list_length_kernel,
+                .flags = SAFE,
+                .prepare = prepare_dimension})},
+    {"list_extract",
+     "list_element array_extract array_element_at_int array_element_at_long array_element_at_float "
+     "array_element_at_double array_element_at_string",
+     "list[position]",
      "The element or character at that position, from 1 or from the end; a list gives NULL if it has none.",
      OVERLOADS({{TYPE_VARCHAR, TYPE_BIGINT}, TYPE_VARCHAR, .row = extract_character_row, .flags = SAFE},
                EXTRACT_OVERLOAD)},
-    {"array_slice", "list_slice", "list[from:to]",
-     "The elements, characters or bytes between two positions, both included.",
-     OVERLOADS({{TYPE_LIST, TYPE_BIGINT, TYPE_BIGINT}, TYPE_LIST, .kernel = slice_list_kernel, .flags = SAFE},
-               {{EACH, TYPE_BIGINT, TYPE_BIGINT}, EACH, .each = STRING_TYPES, .row = slice_string_row, .flags = SAFE})},
-    {"list_contains", "list_has array_contains array_has", "list_contains(list, value)",
-     "Whether an element equals the value.", OVERLOADS(CONTAINS_OVERLOAD(TYPE_LIST))},
+    {"list_contains", "list_has array_contains array_has array_contains_int array_contains_string",
+     "list_contains(list, value)", "Whether an element equals the value.", OVERLOADS(CONTAINS_OVERLOAD(TYPE_LIST))},
     {"list_position", "list_indexof array_position array_indexof", "list_position(list, value)",
      "The position of the first such element, or NULL.",
      OVERLOADS({{TYPE_LIST, ANY},
@@ -212,6 +206,9 @@ static const ScalarFunction functions[] = {
                 .kernel = position_kernel,
                 .flags = SAFE_WITH_NULLS,
                 .prepare = list_search_prepare})},
+    {"array_index_of_int", "array_index_of_string", "arrayIndexOfInt(list, value)", "The same counting from 0, or -1.",
+     OVERLOADS(
+         {{TYPE_LIST, ANY}, TYPE_INTEGER, .kernel = index_kernel, .flags = SAFE, .prepare = list_search_prepare})},
 };
 
 const ScalarFamily list_functions = {"Lists", functions, COUNT_OF(functions)};

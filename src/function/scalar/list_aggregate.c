@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "function/aggregate.h"
+#include "function/list_rows.h"
 #include "function/scalar/families.h"
 
 static Status aggregate_kernel(const ScalarCall *call, Vector *out) {
@@ -10,11 +11,9 @@ static Status aggregate_kernel(const ScalarCall *call, Vector *out) {
     TRY(vector_compact_list(call->arena, &call->args[0], &lists));
     TRY(vector_flatten(call->arena, lists.children, &elements));
     States states = {.stride = kernel->state_bytes};
-    uint32_t *groups, count = 0;
+    uint32_t *groups, count = elements.count;
     TRY(ARENA_ZEROS(call->arena, out->count * states.stride, &states.base));
-    TRY(ARENA_ARRAY(call->arena, elements.count, &groups));
-    for (uint32_t row = 0; row < out->count; row++)
-        for (uint32_t i = 0; i < ((const ListEntry *)lists.data)[row].length; i++) groups[count++] = row;
+    TRY(list_element_rows(call->arena, lists.data, out->count, count, 0, &groups));
     Arena scratch;
     arena_init(&scratch, call->arena->budget);
     Status status = kernel->ops->update(
@@ -63,7 +62,7 @@ static Status prepare_fixed(ScalarBinding *binding, Overload *chosen) {
     return bind_over_elements(binding, chosen, str_from_c(chosen->data), 1);
 }
 
-typedef enum Product { DOT_PRODUCT, DISTANCE, COSINE_SIMILARITY, COSINE_DISTANCE } Product;
+typedef enum Product { DOT_PRODUCT, NEGATIVE_DOT_PRODUCT, DISTANCE, COSINE_SIMILARITY, COSINE_DISTANCE } Product;
 
 static Status product_row(const Row *row) {
     const Vector *left = row->call->args[0].children, *right = row->call->args[1].children;
@@ -79,6 +78,7 @@ static Status product_row(const Row *row) {
         xx += x * x;
         yy += y * y;
     }
+    if (row_option(row) == NEGATIVE_DOT_PRODUCT) xy = -xy;
     if (row_option(row) <= DISTANCE) return row_give_real(row, row_option(row) == DISTANCE ? sqrt(xy) : xy);
     if (!a.length) return row_give_null(row);
     double cosine = xy / sqrt(xx * yy);
@@ -101,7 +101,7 @@ static Status prepare_product(ScalarBinding *binding, Overload *chosen) {
     }
 
 static const ScalarFunction functions[] = {
-    {"list_aggregate", "list_aggr array_aggregate array_aggr", "list_aggregate(list, 'name', constant, ...)",
+    {"list_aggregate", "list_aggr array_aggregate array_aggr aggregate", "list_aggregate(list, 'name', constant, ...)",
      "Any aggregate of its elements.",
      OVERLOADS({{TYPE_LIST, TYPE_VARCHAR}, ANY, .kernel = aggregate_kernel, .prepare = prepare_named},
                {{TYPE_LIST, TYPE_VARCHAR, ANY},
@@ -110,8 +110,8 @@ static const ScalarFunction functions[] = {
                 .kernel = aggregate_kernel,
                 .prepare = prepare_named})},
     SHORT_FORM("count", NULL),
-    SHORT_FORM("sum", "array_sum"),
-    SHORT_FORM("avg", "array_avg"),
+    SHORT_FORM("sum", "array_sum array_sum_int array_sum_long"),
+    SHORT_FORM("avg", "array_avg array_average"),
     SHORT_FORM("min", "array_min"),
     SHORT_FORM("max", "array_max"),
     SHORT_FORM("product", "array_product"),
@@ -128,9 +128,21 @@ static const ScalarFunction functions[] = {
     SHORT_FORM("var_pop", NULL),
     SHORT_FORM("string_agg", NULL),
     SHORT_FORM("histogram", NULL),
+    SHORT_FORM("approx_count_distinct", NULL),
+    SHORT_FORM("bit_and", NULL),
+    SHORT_FORM("bit_or", NULL),
+    SHORT_FORM("bit_xor", NULL),
+    SHORT_FORM("entropy", NULL),
+    SHORT_FORM("kurtosis", NULL),
+    SHORT_FORM("kurtosis_pop", NULL),
+    SHORT_FORM("mad", NULL),
+    SHORT_FORM("sem", NULL),
+    SHORT_FORM("skewness", NULL),
     {"list_dot_product", "list_inner_product array_dot_product array_inner_product", "list_dot_product(a, b)",
      "The sum of the products of their elements.", PRODUCT(DOT_PRODUCT)},
-    {"list_distance", "array_distance", "list_distance(a, b)", "The Euclidean distance between them.",
+    {"list_negative_dot_product", "list_negative_inner_product array_negative_dot_product array_negative_inner_product",
+     "list_negative_dot_product(a, b)", "The negative of that.", PRODUCT(NEGATIVE_DOT_PRODUCT)},
+    {"list_distance", "array_distance", "list_distance(a, b), a <-> b", "The Euclidean distance between them.",
      PRODUCT(DISTANCE)},
     {"list_cosine_similarity", "array_cosine_similarity", "list_cosine_similarity(a, b)", "The cosine of their angle.",
      PRODUCT(COSINE_SIMILARITY)},

@@ -136,12 +136,11 @@ static Status set_kernel(const ScalarCall *call, Vector *out) {
 /* The usual test, of a column of lists against a few constants, needs no sorting. */
 #define FEW_CONSTANTS 16
 
-static Status test_kernel(const ScalarCall *call, Vector *out) {
+static Status has_all_kernel(const ScalarCall *call, Vector *out) {
     const Vector *wanted = &call->args[1];
     ListEntry items = *(const ListEntry *)wanted->data;
     if (wanted->kind != VECTOR_CONSTANT || items.length > FEW_CONSTANTS) return set_kernel(call, out);
-    bool needs_all = call_overload(call)->option != KEEPS(IN_BOTH);
-    uint8_t *results = memset(out->data, needs_all, out->count);
+    uint8_t *results = memset(out->data, true, out->count);
     for (uint32_t i = 0; i < items.length; i++) {
         Value item;
         Vector args[] = {call->args[0], *wanted};
@@ -152,9 +151,7 @@ static Status test_kernel(const ScalarCall *call, Vector *out) {
         TRY(vector_constant(call->arena, &item, out->count, &args[1]));
         search.args = args;
         TRY(list_search(&search, &found));
-        for (size_t row = 0; row < out->count; row++)
-            results[row] =
-                needs_all ? results[row] & (found[row] != NO_ELEMENT) : results[row] | (found[row] != NO_ELEMENT);
+        for (size_t row = 0; row < out->count; row++) results[row] &= found[row] != NO_ELEMENT;
     }
     return STATUS_OK;
 }
@@ -164,7 +161,10 @@ static Status prepare_pair(ScalarBinding *binding, Overload *chosen) {
     TRY(binding_unify(binding));
     if (chosen->result == TYPE_LIST) return STATUS_OK;
     binding->result = result;
-    chosen->kernel = test_kernel;
+    if (chosen->option == KEEPS(IN_BOTH))
+        chosen->flags |= FUNCTION_SEEKS_ELEMENTS;
+    else
+        chosen->kernel = has_all_kernel;
     return STATUS_OK;
 }
 
@@ -182,7 +182,8 @@ static Status prepare_pair(ScalarBinding *binding, Overload *chosen) {
                .prepare = prepare_pair})
 
 static const ScalarFunction functions[] = {
-    {"list_sort", "array_sort", "list_sort(list[, 'DESC'][, 'NULLS FIRST'])", "The elements in order.", SORT(0)},
+    {"list_sort", "array_sort array_sort_int array_sort_string", "list_sort(list[, 'DESC'][, 'NULLS FIRST'])",
+     "The elements in order.", SORT(0)},
     {"list_reverse_sort", "array_reverse_sort", "list_reverse_sort(list[, 'NULLS FIRST'])",
      "The same from the greatest.", SORT(DESCENDING)},
     {"sort_array", NULL, "sort_array(list[, ascending])", "The same, taking NULL for the least value.",
@@ -190,16 +191,17 @@ static const ScalarFunction functions[] = {
                {{TYPE_LIST, TYPE_BOOLEAN}, SORTS(0), .prepare = prepare_sort_array})},
     {"list_grade_up", "array_grade_up grade_up", "list_grade_up(list[, 'DESC'][, 'NULLS FIRST'])",
      "The positions of the elements, in their order.", SORT(GIVES_POSITIONS)},
-    {"list_distinct", "array_distinct", "list_distinct(list)",
+    {"list_distinct", "array_distinct array_distinct_int array_distinct_string", "list_distinct(list)",
      "The first occurrence of each value. It and the functions below leave out NULLs.", OF_ONE(TYPE_LIST)},
     {"list_unique", "array_unique", "list_unique(list)", "The number of distinct values.", OF_ONE(TYPE_UBIGINT)},
     {"list_intersect", "array_intersect", "list_intersect(a, b)", "The values that both have.",
      OF_TWO(TYPE_LIST, KEEPS(IN_BOTH))},
-    {"array_union", NULL, "array_union(a, b)", "The values that either has.", OF_TWO(TYPE_LIST, KEEPS_ALL)},
+    {"array_union", "array_union_int array_union_string", "array_union(a, b)", "The values that either has.",
+     OF_TWO(TYPE_LIST, KEEPS_ALL)},
     {"array_except", NULL, "array_except(a, b)", "The values that only `a` has.", OF_TWO(TYPE_LIST, KEEPS(IN_FIRST))},
-    {"list_has_any", "array_has_any arrays_overlap", "list_has_any(a, b)", "Whether they share a value.",
+    {"list_has_any", "array_has_any arrays_overlap", "list_has_any(a, b), a && b", "Whether they share a value.",
      OF_TWO(TYPE_BOOLEAN, KEEPS(IN_BOTH))},
-    {"list_has_all", "array_has_all", "list_has_all(a, b)", "Whether `a` has every value of `b`.",
+    {"list_has_all", "array_has_all", "list_has_all(a, b), a @> b, b <@ a", "Whether `a` has every value of `b`.",
      OF_TWO(TYPE_BOOLEAN, KEEPS(IN_SECOND))},
 };
 

@@ -17,9 +17,10 @@ ScalarKernel list_contains_kernel;
 
 #define CONTAINS_OVERLOAD(container)                                                                                   \
     {                                                                                                                  \
-        {(container), ANY}, TYPE_BOOLEAN, .kernel = list_contains_kernel,                                              \
-                                          .flags = FUNCTION_CANNOT_FAIL | FUNCTION_SEES_NULLS,                         \
-                                          .prepare = list_search_prepare                                               \
+        {(container), ANY}, TYPE_BOOLEAN,                                                                              \
+            .kernel = list_contains_kernel,                                                                            \
+            .flags = FUNCTION_CANNOT_FAIL | FUNCTION_SEES_NULLS | ((container) == TYPE_LIST) * FUNCTION_SEEKS_VALUE,   \
+            .prepare = list_search_prepare                                                                             \
     }
 
 /* Those rows of `elements`, with NULL for NO_ELEMENT. Overwrites `picks`. */
