@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "bind/lambda.h"
 #include "bind/multi_value.h"
+#include "bind/unnest.h"
 #include "function/name.h"
 #include "types/date_part.h"
 
@@ -87,6 +88,7 @@ static Status fail_unknown_function(Binder *b, Str name, Span span) {
     aggregate_function_suggest(&suggestion);
     scalar_function_suggest(&suggestion);
     multi_value_suggest(&suggestion);
+    unnest_function_suggest(&suggestion);
     for (size_t i = 0; i < COUNT_OF(special_forms); i++)
         suggestion_offer(&suggestion, str_from_c(special_forms[i].name));
     suggestion_hint(&suggestion, b->error);
@@ -152,10 +154,12 @@ Status bind_call(const Clause *clause, const Ast *ast, const Expr **out) {
     const AggregateFunction *aggregate = aggregate_function_find(ast->text);
     if (aggregate) return bind_aggregate(clause, aggregate, ast, out);
     const SpecialForm *form = find_special_form(ast->text);
-    if (!form && !scalar_function_find(ast->text)) return fail_unknown_function(b, ast->text, ast->span);
+    bool is_unnest = ast_is_unnest(ast);
+    if (!form && !is_unnest && !scalar_function_find(ast->text)) return fail_unknown_function(b, ast->text, ast->span);
     if (ast->call.distinct || ast->call.filter)
         return error_at(b->error, STATUS_BIND, ast->span, "%s applies only to aggregates, and %.*s is not one",
                         ast->call.distinct ? "DISTINCT" : "FILTER", STR_ARG(ast->text));
+    if (is_unnest) return bind_unnest_call(clause, ast, out);
     if (form) return bind_special_form(clause, form, ast, out);
     const LambdaForm *lambda_form = call_lambda_form(ast);
     if (lambda_form) return bind_lambda_call(clause, lambda_form, ast, out);

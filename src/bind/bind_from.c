@@ -1,5 +1,6 @@
 /* bind/bind_from.c: what stands in FROM: opening a source, planning a subquery or a view, and naming its columns. */
-#include "bind/binder.h"
+#include "bind/select_list.h"
+#include "bind/unnest.h"
 #include "expr/evaluate.h"
 #include "plan/compose.h"
 #include "sql/parse.h"
@@ -28,6 +29,7 @@ static Status open_function(Binder *b, const Context *around, const SourceContex
     if (!function) {
         Suggestion suggestion = {.wanted = table->name};
         table_function_suggest(&suggestion);
+        unnest_function_suggest(&suggestion);
         suggestion_hint(&suggestion, b->error);
         return error_set(b->error, STATUS_BIND, "no table function named \"%.*s\"", STR_ARG(table->name));
     }
@@ -67,6 +69,20 @@ static NO_INLINE Status bind_source(Binder *b, const Context *around, Relation *
     TRY(binder_check_width(b, source->visible_count, table->span));
     relation->visible_count = source->visible_count;
     return plan_new_scan(b->builder, source, out);
+}
+
+static NO_INLINE Status bind_table_function(Binder *b, const Context *around, Relation *relation, Plan **out) {
+    const AstTable *table = around->reader->table;
+    TRY(bind_unnest_table(b, around, table, out));
+    if (!*out) {
+        TRY(bind_source(b, around, relation, out));
+        if (!table->with_ordinality) return STATUS_OK;
+        TRY(compose_row_numbers(b->builder, &(Numbering){0}, out));
+        (*out)->columns[(*out)->column_count - 1].name = STR("ordinality");
+    }
+    relation->visible_count = (*out)->column_count;
+    if (!relation->name.len) relation->name = table->name;
+    return STATUS_OK;
 }
 
 /* In FROM range(3) AS n, the alias also names the one column, which keeps its own name as well. */
@@ -130,6 +146,8 @@ static Status bind_rows(const From *from, const Context *context, const AstTable
         TRY(bind_nested(b, &inner, table->query, out));
     else if (table->kind == AST_TABLE_CTE)
         TRY(bind_cte(b, &inner, table, out));
+    else if (table->kind == AST_TABLE_FUNCTION)
+        return binder_locate(b, bind_table_function(b, &inner, relation, out), table->span);
     else
         return binder_locate(b, bind_source(b, &inner, relation, out), table->span);
     relation->visible_count = (*out)->column_count;
@@ -145,13 +163,8 @@ static NO_INLINE Status bind_named_join(const From *from, const Context *context
     SelectList list = {0};
     TRY(bind_join(from, context, table->join, &scope, out));
     TRY(bind_star(&(Clause){.binder = b, .scope = &scope}, &(Ast){.kind = AST_STAR, .span = table->span}, &list));
-    const Expr **exprs;
-    TRY(ARENA_ARRAY(b->arena, list.items.count, &exprs));
-    for (uint32_t i = 0; i < list.items.count; i++) exprs[i] = list.items.items[i].expr;
-    TRY(plan_new_project(b->builder, *out, exprs, list.items.count, out));
-    for (uint32_t i = 0; i < list.items.count; i++) (*out)->columns[i].name = list.items.items[i].name;
     relation->visible_count = list.items.count;
-    return STATUS_OK;
+    return select_list_project(b, &list, out);
 }
 
 static NO_INLINE Status bind_relation(const From *from, const Context *context, const AstTable *table, Scope *scope,
@@ -169,7 +182,7 @@ static NO_INLINE Status bind_relation(const From *from, const Context *context, 
         return error_at(b->error, STATUS_BIND, table->span, "\"%.*s\" is given %u column names, but has only %u",
                         STR_ARG(relation.name), table->column_aliases.count, relation.visible_count);
     if (table->kind == AST_TABLE_FUNCTION && table->alias.len && !table->column_aliases.count &&
-        relation.column_count == 1 && str_equal_nocase(relation.columns[0].name, table->name))
+        relation.column_count == 1u + table->with_ordinality && str_equal_nocase(relation.columns[0].name, table->name))
         return add_function_column(b, table, &relation, scope);
     return scope_add(b->arena, scope, &relation, &table->column_aliases);
 }

@@ -5,15 +5,19 @@
  *     Sort
  *     Aggregate    DISTINCT; or for DISTINCT ON, a window and a filter
  *     Project      the select list, then the other expressions of ORDER BY and DISTINCT ON
+ *     Unnest
  *     Filter       QUALIFY
  *     Window
  *     Filter       HAVING
  *     Aggregate    GROUP BY
+ *     Unnest       of the lists whose elements are keys
  *     Filter       WHERE
  *
  * A subquery is joined just below the first operator that reads it. The select list is bound first, since every other
  * clause may use its aliases. */
 #include "bind/group_sets.h"
+#include "bind/multi_value.h"
+#include "bind/unnest.h"
 #include "bind/window.h"
 #include "plan/compose.h"
 
@@ -31,6 +35,7 @@ typedef struct Select {
     SelectList list;
     Grouping grouping;
     Windows *windows;
+    Unnests *unnests;
     Subqueries subqueries;
     const Expr *where, *having, *qualify;
     ExprSet outputs; /* the select list's expressions, then those that only ORDER BY or DISTINCT ON wants */
@@ -47,6 +52,7 @@ static Clause clause_of(Select *s, const char *name, uint32_t allowed) {
                     .grouping = &s->grouping,
                     .allows_aggregates = allowed & ROLE_AGGREGATE,
                     .windows = allowed & ROLE_WINDOW ? s->windows : NULL,
+                    .unnests = s->unnests,
                     .context = &s->context,
                     .subqueries = &s->subqueries,
                     .reuses_subqueries = s->outputs.exprs.count > 0};
@@ -63,6 +69,12 @@ static Status name_item(Select *s, const Ast *ast, SelectItem *item) {
     return is_alias ? name_index_set(s->binder->arena, &s->list.aliases, item->name, s->list.items.count) : STATUS_OK;
 }
 
+/* A call with any clause of an aggregate's is left for bind_expr to refuse. */
+static bool is_unnest_item(const Ast *ast) {
+    return ast_is_unnest(ast) && !ast->call.window && !ast->call.distinct && !ast->call.filter &&
+           !ast->call.order_by.count && !ast->call.nulls;
+}
+
 static Status bind_items(Select *s) {
     Binder *b = s->binder;
     Clause clause = clause_of(s, "SELECT", ROLE_AGGREGATE | ROLE_WINDOW);
@@ -70,6 +82,10 @@ static Status bind_items(Select *s) {
         const Ast *ast = s->ast->items.items[i];
         if (ast->kind == AST_STAR) {
             TRY(bind_star(&clause, ast, &s->list));
+        } else if (is_unnest_item(ast)) {
+            TRY(bind_unnest_item(&clause, ast, &s->list));
+        } else if (ast->kind == AST_CALL && ast->call.column_aliases.count) {
+            return error_at(b->error, STATUS_BIND, ast->span, "only unnest and explode take a list of names");
         } else {
             SelectItem item = {.span = ast->span};
             TRY(bind_expr(&clause, ast, &item.expr));
@@ -101,7 +117,7 @@ static Status find_item(Select *s, const Ast *ast, const char *clause_name, uint
 static Status use_item_as_key(Select *s, uint32_t position, Span span, SelectItem *out) {
     Binder *b = s->binder;
     SelectItem *item = &s->list.items.items[position];
-    uint32_t roles = expr_roles(b, item->expr);
+    uint32_t roles = unnests_roles(s->unnests, item->expr);
     if (roles & (ROLE_AGGREGATE | ROLE_WINDOW))
         return error_at(b->error, STATUS_BIND, span, "%s are not allowed in GROUP BY",
                         roles & ROLE_WINDOW ? "window functions" : "aggregates");
@@ -120,6 +136,9 @@ static Status bind_group_key(Select *s, const Ast *ast, SelectItem *out) {
     if (position != INDEX_NONE && (!found.relation || found.rival)) return use_item_as_key(s, position, ast->span, out);
     Clause clause = clause_of(s, "GROUP BY", 0);
     TRY(bind_expr(&clause, ast, &out->expr));
+    if (unnests_roles(s->unnests, out->expr) & (ROLE_AGGREGATE | ROLE_WINDOW))
+        return error_at(s->binder->error, STATUS_BIND, ast->span,
+                        "aggregates and window functions are not allowed in GROUP BY");
     position = out->expr->has_columns ? INDEX_NONE : expr_set_find(&s->outputs, out->expr);
     if (position != INDEX_NONE) return use_item_as_key(s, position, ast->span, out);
     TRY(group_sets_find_constant(s->binder, &s->grouping, &out->expr));
@@ -141,7 +160,7 @@ static Status bind_group_by(Select *s) {
     }
     for (uint32_t i = 0; s->ast->group_by_all && i < s->list.items.count; i++) {
         const SelectItem *item = &s->list.items.items[i];
-        if ((expr_roles(b, item->expr) & (ROLE_INPUT | ROLE_AGGREGATE | ROLE_WINDOW)) == ROLE_INPUT)
+        if ((unnests_roles(s->unnests, item->expr) & (ROLE_INPUT | ROLE_AGGREGATE | ROLE_WINDOW)) == ROLE_INPUT)
             TRY(LIST_PUSH(b->arena, &keys, *item));
     }
     return group_sets_bind(b, s->ast, keys.items, keys.count, &s->grouping);
@@ -177,6 +196,7 @@ static Status find_in_branches(Arena *arena, const AstQuery *query, Str text, ui
         if (str_equal(spelling, text) || (is_path && str_equal_nocase(spelling, text)) ||
             ((is_path || item->label.len) && str_equal_nocase(name, text)))
             *out = i;
+        if (ast_is_unnest(item)) break; /* like a star, it may give several columns */
     }
     return STATUS_OK;
 }
@@ -234,6 +254,7 @@ static Status bind_clauses(Select *s) {
     TRY(bind_items(s));
     Clause where = clause_of(s, "WHERE", 0);
     if (s->ast->where) TRY(bind_condition(&where, s->ast->where, &s->where));
+    TRY(elements_match(s->binder, &s->where));
     TRY(bind_group_by(s));
     if (s->ast->having) TRY(bind_having(s));
     if (s->ast->qualify) TRY(bind_qualify(s));
@@ -250,11 +271,31 @@ static bool is_aggregate_query(const Select *s) {
            s->ast->group_by.count;
 }
 
+static Status refuse_unnest_in_aggregate(void *unnests, const Expr **expr) {
+    return unnests_refuse(unnests, *expr, "the argument or FILTER of an aggregate");
+}
+
+static Status refuse_unnest_in_window(void *unnests, const Expr **expr) {
+    return unnests_refuse(unnests, *expr, "a window function");
+}
+
+/* An element can be read below the select list only if it is read by a key. */
+static Status plan_key_unnests(Select *s, Level *level) {
+    TRY(unnests_plan_keys(s->unnests, &s->grouping.keys.exprs, level));
+    for (uint32_t i = 0; i < s->grouping.calls.count; i++)
+        TRY(aggregate_call_visit_exprs(&s->grouping.calls.items[i], refuse_unnest_in_aggregate, s->unnests));
+    TRY(unnests_refuse(s->unnests, s->having, "HAVING"));
+    TRY(windows_visit_exprs(s->windows, refuse_unnest_in_window, s->unnests));
+    return unnests_refuse(s->unnests, s->qualify, "QUALIFY");
+}
+
 static Status plan_outputs(Select *s, Plan **plan) {
     Binder *b = s->binder;
     ExprList *outputs = &s->outputs.exprs;
     Level level = {.binder = b, .plan = plan};
+    TRY(unnests_refuse(s->unnests, s->where, "WHERE"));
     TRY(level_filter(&level, s->where));
+    TRY(plan_key_unnests(s, &level));
     if (is_aggregate_query(s)) {
         TRY(group_sets_plan(b, &s->grouping, s->hints.aggregate, plan));
         level.grouping = &s->grouping;
@@ -263,6 +304,7 @@ static Status plan_outputs(Select *s, Plan **plan) {
     TRY(windows_visit_exprs(s->windows, level_prepare, &level));
     TRY(windows_plan(b, s->windows, plan));
     TRY(level_filter(&level, s->qualify));
+    TRY(unnests_plan(s->unnests, &level));
     for (uint32_t i = 0; i < outputs->count; i++) TRY(level_prepare(&level, &outputs->items[i]));
     TRY(plan_new_project(b->builder, *plan, outputs->items, outputs->count, plan));
     for (uint32_t i = 0; i < outputs->count; i++) {
@@ -339,9 +381,13 @@ static Status drop_sort_columns(Select *s, Plan **plan) {
 static NO_INLINE Status bind_above_from(Select *s, Plan **plan) {
     const AstSelect *ast = s->ast;
     TRY(windows_new(s->binder, &ast->windows, &s->windows));
+    TRY(unnests_new(s->binder, &s->unnests));
     TRY(bind_clauses(s));
+    bool is_grouped = false;
+    if (ast->distinct && !ast->distinct_on.count && !is_aggregate_query(s))
+        TRY(elements_group_distinct(s->binder, &s->list, &s->grouping, &is_grouped));
     TRY(plan_outputs(s, plan));
-    if (ast->distinct) TRY(ast->distinct_on.count ? plan_distinct_on(s, plan) : plan_distinct(s, plan));
+    if (ast->distinct && !is_grouped) TRY(ast->distinct_on.count ? plan_distinct_on(s, plan) : plan_distinct(s, plan));
     TRY(plan_sort_and_limit(s, plan));
     return (*plan)->column_count > s->list.items.count ? drop_sort_columns(s, plan) : STATUS_OK;
 }

@@ -8,7 +8,7 @@
  * each select list. It must stop at a SELECT whose result, filtered by such a column, differs from its result over the
  * filtered input: one with LIMIT, OFFSET, DISTINCT ON, a window or grouping sets. Within a FROM it stops at a join that
  * may pad the source's columns with NULLs or chooses among its rows, where dropping one row brings out another. */
-#include "bind/binder.h"
+#include "bind/unnest.h"
 
 /* Append conditions that `condition` implies: (p = 1 AND x) OR (p = 2 AND y) implies p = 1 OR p = 2. */
 static Status collect_implied(const Clause *clause, const Ast *condition, ExprList *implied);
@@ -55,6 +55,7 @@ static Status collect_implied(const Clause *clause, const Ast *condition, ExprLi
 static bool aliases_hide_column(const AstSelect *select, const Scope *scope) {
     for (uint32_t i = 0; i < select->items.count; i++) {
         const Ast *item = select->items.items[i];
+        if (ast_is_unnest(item)) return true; /* the names of its columns depend on types */
         if (item->label.len && scope_has_column(scope, item->label)) return true;
         bool may_be_field = item->kind == AST_DOT && !item->label.len;
         if (may_be_field && scope_has_column(scope, item->text)) return true;
@@ -123,11 +124,12 @@ static Status export_star(const Clause *clause, const Ast *star, bool is_first, 
     return STATUS_OK;
 }
 
-/* A star stands for columns of unknown number and names, so nothing is sure of the items after one. */
+/* A star or an unnest stands for columns of unknown number and names, so nothing is sure of the items after one. */
 static Status export_columns(const Clause *clause, const AstSelect *select, const NameList *aliases, ColumnList *out) {
     Exports exports = {0};
     for (uint32_t i = 0; i < select->items.count; i++) {
         const Ast *item = select->items.items[i];
+        if (ast_is_unnest(item)) break;
         if (item->kind == AST_STAR) {
             /* In a join, a column of another table may come first under the same name. */
             bool is_of_one_table = item->args.count || select->from->kind != AST_TABLE_JOIN;

@@ -9,6 +9,7 @@
 #include "exec/scan.h"
 #include "exec/sort/operator.h"
 #include "exec/transforms.h"
+#include "exec/unnest.h"
 #include "exec/values.h"
 #include "exec/window/operator.h"
 
@@ -144,7 +145,8 @@ Status pipelines_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_LIMIT:
-        TRY(transform_new(&builder->context, node, &transform));
+    case PLAN_UNNEST:
+        TRY((node->kind == PLAN_UNNEST ? unnest_transform_new : transform_new)(&builder->context, node, &transform));
         TRY(pipelines_build(builder, node->inputs[0], out));
         return pipelines_add_stage(builder, *out, transform, &node->profile);
     }

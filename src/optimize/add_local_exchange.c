@@ -28,7 +28,7 @@ static bool is_dealt(const Plan *node) {
 
 static bool spreads_blindly(const Plan *child) {
     while (child->kind == PLAN_PROJECT) child = child->inputs[0];
-    if (plan_is_serial(child)) return true;
+    if (plan_is_serial(child) || child->kind == PLAN_UNNEST) return true;
     if (child->kind != PLAN_JOIN || child->join.method == JOIN_PARTITIONED) return false;
     if (child->join.method == JOIN_BROADCAST) return is_dealt(child->inputs[0]);
     return child->join.kind != JOIN_NULL_AWARE_ANTI && !join_tracks_right(child->join.kind);
@@ -36,6 +36,8 @@ static bool spreads_blindly(const Plan *child) {
 
 static Status exchange_for_partial(Planner *planner, Plan *partial) {
     bool is_forced = planner->settings->enable_local_exchange_before_streaming_agg;
+    if (partial->kind == PLAN_MV_AGGREGATE) /* whose keys are not a row's, and so cannot place it */
+        return partial->aggregate.takes_rows ? STATUS_OK : deal_if_serial(planner, partial->inputs);
     if (!partial->aggregate.key_count) return deal_if_serial(planner, partial->inputs);
     if (!is_forced && !spreads_blindly(partial->inputs[0])) return STATUS_OK;
     TRY(hash_for(planner, partial));

@@ -11,3 +11,7 @@ static inline bool type_equals_are_alike(const Type *type) {
 /* A condition on `expr`, over the node's output, may be applied instead to this many of its leading inputs, provided
  * that it can be translated for each. Joins are not counted. */
 uint32_t condition_ways(const Plan *node, const Expr *expr);
+
+/* Whether the conditions cannot all be true where these columns are all NULL. */
+MUST_USE Status conditions_reject_nulls(Arena *arena, const Expr *const *conditions, uint32_t count,
+                                        const Column *columns, uint32_t column_count, bool *out);

@@ -10,7 +10,8 @@
  * conditions are pulled out of it where that can be done, and otherwise the outer values are pushed into it.
  *
  * A core that is an ungrouped aggregate has exactly one row for each outer row. It becomes a grouped one under a left
- * join, which stands for the empty groups, and the join that was asked for is then a matter of expressions. */
+ * join, which stands for the empty groups, and the join that was asked for is then a matter of expressions. A core that
+ * only unnests the outer row's lists needs no join. */
 #include "optimize/decorrelate.h"
 
 #include "base/limits.h"
@@ -202,6 +203,60 @@ static Status join_rows(Lateral *l, Plan **out, Plan **with) {
     return count ? project_results(l, l->results, l->exprs + FIRST_VALUE, count, out) : STATUS_OK;
 }
 
+/* A left join with the elements of the left's own lists is an outer unnest. */
+static Status pad_unnest(Lateral *l, Plan **out) {
+    Arena *arena = l->c.arena;
+    Unnest unnest = l->core->unnest;
+    UnnestedList *first = unnest.lists.items;
+    bool always_matches = unnest.padding == UNNEST_PADS_ALL;
+    const Expr *matched;
+    if (l->exprs[CONDITION])
+        TRY(compose_lambda(arena, LAMBDA_FILTER, &first->element, l->exprs[CONDITION], &first->list));
+    l->core->unnest.padding = UNNEST_PADS_ALL;
+    TRY(expr_new_column(arena, &unnest.position, &matched));
+    TRY(compose_predicate(arena, EXPR_IS_NULL, matched, &matched));
+    TRY(compose_predicate(arena, EXPR_NOT, matched, &matched));
+    for (const Expr **value = l->exprs + FIRST_VALUE; value < l->exprs + l->expr_count; value++) {
+        const Expr *root = *value;
+        while (root->kind == EXPR_FIELD) root = root->args[0];
+        bool is_null_if_padded = root->kind == EXPR_COLUMN && plan_has_column(l->core, root->column.id);
+        if (!always_matches && !is_null_if_padded)
+            TRY(compose_guard(arena, matched, value_null((*value)->type), value));
+    }
+    *out = l->core;
+    TRY(correlation_graft(&l->c, l->left, l->core));
+    return project_results(l, l->results, l->exprs + FIRST_VALUE, l->expr_count - FIRST_VALUE, out);
+}
+
+/* `*out` is left NULL unless the core is a lone unnest that can do the join's work. */
+static Status join_unnest(Lateral *l, Plan **out) {
+    Plan *core = l->core;
+    const Expr **condition = &l->exprs[CONDITION];
+    *out = NULL;
+    if (core->kind != PLAN_UNNEST || !plan_is_unit(core->inputs[0]) || l->join.kind == JOIN_SINGLE) return STATUS_OK;
+    if (*condition && (*condition)->kind == EXPR_CONSTANT && !(*condition)->constant.is_null &&
+        (*condition)->constant.integer)
+        *condition = NULL;
+    bool takes_lambda = unnest_takes_lambda(core, l->exprs, l->expr_count);
+    if (l->join.kind == JOIN_LEFT) return takes_lambda || !*condition ? pad_unnest(l, out) : STATUS_OK;
+    if (!takes_lambda || join_gives_right(l->join.kind)) return STATUS_OK;
+    const Expr *mark;
+    TRY(unnest_mark(&l->c, core->unnest.lists.items, *condition, l->exprs[TEST], &mark));
+    *condition = l->exprs[TEST] = NULL;
+    l->exprs[l->join.kind == JOIN_SEMI ? CONDITION : TEST] = mark;
+    *out = l->left;
+    return finish_one_to_one(l, out);
+}
+
+static Status decorrelate(Planner *planner, Plan **place);
+
+static Status graft(Planner *planner, Lateral *l, Plan **out) {
+    *out = l->core;
+    TRY(correlation_graft(&l->c, l->left, l->core));
+    if (l->join.condition) TRY(plan_new_filter(l->c.builder, *out, l->join.condition, out));
+    return decorrelate(planner, out);
+}
+
 static Status plan_uncorrelated(PlanBuilder *builder, Plan *node) {
     Plan **right = &node->inputs[1];
     if (node->join.kind == JOIN_MARK && !node->join.test) return plan_new_limit(builder, *right, 1, 0, right);
@@ -217,8 +272,11 @@ static NO_INLINE Status decorrelate_join(Planner *planner, Plan **place) {
     l.c = (Correlation){planner->builder, planner->arena, planner->error, node->join.span, .left = l.left};
     TRY(correlation_find(&l.c, l.core));
     if (!l.c.outer.count) return plan_uncorrelated(planner->builder, node);
+    if (l.join.kind == JOIN_INNER && correlation_can_graft(l.core)) return graft(planner, &l, place);
     TRY(peel(&l));
-    if (l.core->kind == PLAN_VALUES && !l.core->column_count && l.core->values.row_count == 1) {
+    TRY(join_unnest(&l, place));
+    if (*place) return STATUS_OK;
+    if (plan_is_unit(l.core)) {
         *place = l.left;
         return finish_one_to_one(&l, place);
     }

@@ -67,3 +67,18 @@ MUST_USE Status correlation_pull(Correlation *c, Plan **root, ExprList *conditio
 
 /* Make the plan give its rows for every value of the outer columns, with that value in the columns of `*domain`. */
 MUST_USE Status correlation_push(Correlation *c, Plan **root, Column **domain);
+
+/* decorrelate_unnest.c */
+
+bool correlation_can_graft(const Plan *right);
+
+/* Put `left` in place of the one row from which `right` starts, which then gives the left's columns before its own.
+ * Joins on the way whose other side reads the left become lateral. */
+MUST_USE Status correlation_graft(Correlation *c, Plan *left, Plan *right);
+
+/* Whether a lambda over the unnest's list could compute these expressions. Some may be NULL. */
+bool unnest_takes_lambda(Plan *node, const Expr *const *exprs, uint32_t count);
+
+/* The mark of a join with a list's elements, as an expression. The condition and the test may be NULL. */
+MUST_USE Status unnest_mark(Correlation *c, const UnnestedList *list, const Expr *condition, const Expr *test,
+                            const Expr **out);

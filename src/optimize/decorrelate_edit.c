@@ -139,6 +139,9 @@ static Status rename_in_plan(Renaming *renaming, Plan *node) {
     }
     if (!has_any) return STATUS_OK;
     if (node->kind == PLAN_JOIN && node->join.kind == JOIN_MARK) rename_column(renaming, &node->join.mark);
+    if (node->kind == PLAN_UNNEST) rename_column(renaming, &node->unnest.position);
+    for (uint32_t i = 0; node->kind == PLAN_UNNEST && i < node->unnest.lists.count; i++)
+        rename_column(renaming, &node->unnest.lists.items[i].element);
     for (uint32_t i = 0; node->kind == PLAN_SCAN && i < node->scan.request.column_count; i++)
         rename_column(renaming, &node->scan.request.columns[i].column);
     for (uint32_t i = 0; i < node->input_count; i++) TRY(rename_in_plan(renaming, node->inputs[i]));

@@ -2,9 +2,9 @@
  *     Aggregate: min(cost)                  Aggregate by s.part: min(cost)
  *       Filter s.part = p.part       =>       Scan s
  *         Scan s                            and the condition s.part = p.part
- * Any condition passes filters, projections, sorts and the sides of joins whose rows come out unchanged. Aggregates,
- * windows and limits let only equalities between an inner and an outer value pass, and take the inner one as a key.
- * It does not apply if anything but such conditions is correlated. */
+ * Any condition passes filters, projections, unnests, sorts and the sides of joins whose rows come out unchanged.
+ * Aggregates, windows and limits let only equalities between an inner and an outer value pass, and take the inner one
+ * as a key. It does not apply if anything but such conditions is correlated. */
 #include "optimize/decorrelate.h"
 
 static bool reads_only_outer(const Correlation *c, const Expr *expr) {
@@ -54,6 +54,7 @@ static bool can_pull(const Correlation *c, Plan *node, bool needs_keys) {
         return can_lift(c, node->filter.condition, needs_keys) && can_pull(c, node->inputs[0], needs_keys);
     case PLAN_WITH: return !plan_is_correlated(c, node->inputs[1]) && can_pull(c, node->inputs[0], needs_keys);
     case PLAN_PROJECT:
+    case PLAN_UNNEST:
     case PLAN_SORT: return !node_is_correlated(c, node) && can_pull(c, node->inputs[0], needs_keys);
     case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE:

@@ -10,8 +10,7 @@ static Status drop_unit_join(Planner *planner, Plan **place) {
     if (node->kind != PLAN_JOIN || node->join.kind != JOIN_INNER) return STATUS_OK;
     if (node->join.keys.count || node->join.condition || node->join.nearest) return STATUS_OK;
     for (size_t side = 0; side < 2; side++) {
-        const Plan *unit = node->inputs[side];
-        if (unit->kind != PLAN_VALUES || unit->values.row_count != 1 || unit->column_count) continue;
+        if (!plan_is_unit(node->inputs[side])) continue;
         *place = node->inputs[!side];
         return plan_keep_columns(planner->builder, node->columns, node->column_count, place);
     }

@@ -37,6 +37,11 @@ static Status find_range(Arena *arena, const Plan *node, const Expr *expr, Range
 static Status find_spread(Arena *arena, const Plan *node, const Expr *expr, uint32_t *steps_left, Spread *out) {
     *out = (Spread){.distinct = 1, .table_rows = 1};
     if (!expr->has_columns) return STATUS_OK;
+    bool is_element = expr->kind == EXPR_ELEMENT;
+    if (is_element) expr = expr->args[0];
+    while (is_element && expr->kind == EXPR_LAMBDA && expr->lambda.op == LAMBDA_FILTER) expr = expr->args[0];
+    if (is_element && expr->kind == EXPR_CONSTANT && !expr->constant.is_null)
+        out->distinct = out->table_rows = fmax(expr->constant.item_count, 1);
     if (expr->kind != EXPR_COLUMN) {
         out->is_ceiling = expr->kind == EXPR_CALL || expr->kind == EXPR_CASE;
         for (uint32_t i = 0; i < expr->arg_count && *steps_left; i++) {
@@ -49,12 +54,14 @@ static Status find_spread(Arena *arena, const Plan *node, const Expr *expr, uint
         return STATUS_OK;
     }
     ColumnSource source;
-    TRY(plan_column_source(arena, node, expr, 0, &source));
+    TRY(plan_value_source(arena, node, expr, is_element, 0, &source));
     if (source.expr) return find_spread(arena, source.node, source.expr, steps_left, out);
-    out->distinct = out->table_rows = fmax((double)plan_row_estimate(node), 1);
-    if (node->kind != PLAN_SCAN || !node->scan.source->ops->guess_distinct) return STATUS_OK;
+    out->distinct = out->table_rows = fmax((double)plan_row_estimate(node), 1) * (is_element ? LIKELY_LIST_LENGTH : 1);
+    if (node->kind != PLAN_SCAN) return STATUS_OK;
     Source *table = node->scan.source;
-    double guess = table->ops->guess_distinct(table, plan_scan_column(node, expr->column.id)->source_index);
+    if (!(is_element ? table->ops->guess_distinct_elements : table->ops->guess_distinct)) return STATUS_OK;
+    double guess = (is_element ? table->ops->guess_distinct_elements : table->ops->guess_distinct)(
+        table, plan_scan_column(node, expr->column.id)->source_index);
     if (guess) out->distinct = fmin(guess, out->table_rows);
     return STATUS_OK;
 }
@@ -292,6 +299,7 @@ static Status find_rows(Arena *arena, Plan *node, double *out) {
     case PLAN_AGGREGATE:
         if (node->aggregate.sets.count) return rows_of_sets(arena, node, out);
         return estimate_groups(arena, node->inputs[0], node->aggregate.keys, node->aggregate.key_count, out);
+    case PLAN_UNNEST: share = unnest_likely_length(&node->unnest); break;
     case PLAN_FILTER: TRY(share_of_all(arena, node->inputs[0], &node->filter.condition, 1, &share)); break;
     default: break;
     }

@@ -23,6 +23,7 @@ static const Rule rule_distribute = {
 /* Constants are folded again where a condition has met those of a projection. */
 static const Rule *const rules[] = {
     &rule_decorrelate,
+    &rule_unnest_for_aggregate,
     &rule_compute_once,
     &rule_fold_constants,
     &rule_compare_as_dates,
@@ -33,6 +34,7 @@ static const Rule *const rules[] = {
     &rule_fold_constants,
     &rule_limit_window,
     &rule_drop_empty,
+    &rule_aggregate_elements,
     &rule_join_totals,
     &rule_order_joins,
     &rule_find_join_keys,

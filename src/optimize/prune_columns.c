@@ -14,24 +14,46 @@ typedef struct Pruning {
 static const AccessPath whole = {.used = true, .whole = true};
 static const AccessPath shape = {.used = true};
 
+static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted);
+
+/* `wanted` is read of one child of a nested value: a field, or the elements. */
+static Status need_child(Pruning *pruning, const Expr *parent, uint32_t index, const AccessPath *wanted) {
+    AccessPath path = shape, *child;
+    if (wanted->used) {
+        TRY(access_path_descend(pruning->arena, &path, parent->type, index, &child));
+        TRY(access_path_merge(pruning->arena, parent->type->fields[index].type, wanted, child));
+    }
+    return need(pruning, parent, &path);
+}
+
+/* Of its list a lambda needs what its body reads of the element, and a filter also what is wanted of the result. */
+static Status need_of_lambda(Pruning *pruning, const Expr *lambda, const AccessPath *wanted) {
+    uint32_t first_capture = lambda->lambda.parameter_count;
+    Pruning body = *pruning;
+    TRY(ARENA_ZEROS(pruning->arena, first_capture + lambda->arg_count, &body.needs));
+    TRY(need(&body, lambda->lambda.body, &whole));
+    if (lambda->lambda.op == LAMBDA_MATCH) body.needs[0].used = true; /* it passes NULL elements over */
+    if (lambda->lambda.op == LAMBDA_FILTER) TRY(need(pruning, lambda->args[0], wanted));
+    for (uint32_t i = 1; i < lambda->arg_count; i++) TRY(need(pruning, lambda->args[i], &whole));
+    return need_child(pruning, lambda->args[0], 0, &body.needs[0]);
+}
+
 /* Record what is read of the columns when `wanted` is read of the expression. */
 static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted) {
     if (!expr->has_columns) return STATUS_OK;
     if (expr->kind == EXPR_COLUMN)
         return access_path_merge(pruning->arena, expr->type, wanted, &pruning->needs[expr->column.id]);
+    if (expr->kind == EXPR_LAMBDA && expr->lambda.op <= LAMBDA_MATCH) return need_of_lambda(pruning, expr, wanted);
     const Type *first_type = expr->args[0]->type;
     uint32_t flags = expr->kind == EXPR_CALL && type_is_nested(first_type) ? expr->call.flags : 0;
-    AccessPath of_first = expr->kind == EXPR_IS_NULL || (flags & FUNCTION_READS_LENGTH) ? shape : whole;
     bool picks_element =
         expr->kind == EXPR_ELEMENT || ((flags & FUNCTION_PICKS_ELEMENT) && first_type->id == TYPE_LIST);
-    if (expr->kind == EXPR_FIELD || picks_element) {
-        AccessPath *part;
-        of_first = shape;
-        TRY(access_path_descend(pruning->arena, &of_first, first_type, expr->kind == EXPR_FIELD ? expr->field_index : 0,
-                                &part));
-        TRY(access_path_merge(pruning->arena, expr->type, wanted, part));
-    }
-    for (uint32_t i = 0; i < expr->arg_count; i++) TRY(need(pruning, expr->args[i], i ? &whole : &of_first));
+    if (expr->kind == EXPR_FIELD || picks_element)
+        TRY(need_child(pruning, expr->args[0], picks_element ? 0 : expr->field_index, wanted));
+    else
+        TRY(need(pruning, expr->args[0],
+                 expr->kind == EXPR_IS_NULL || (flags & FUNCTION_READS_LENGTH) ? &shape : &whole));
+    for (uint32_t i = 1; i < expr->arg_count; i++) TRY(need(pruning, expr->args[i], &whole));
     return STATUS_OK;
 }
 
@@ -112,6 +134,16 @@ static Status prune_window(Pruning *pruning, Plan *node) {
     return kept ? plan_visit_exprs(node, need_whole, pruning) : STATUS_OK;
 }
 
+/* A list whose element is not read still decides the number of rows. */
+static Status prune_unnest(Pruning *pruning, Plan *node) {
+    drop_unneeded_columns(pruning, 0, node);
+    for (uint32_t i = 0; i < node->unnest.lists.count; i++) {
+        const UnnestedList *list = &node->unnest.lists.items[i];
+        TRY(need_child(pruning, list->list, 0, &pruning->needs[list->element.id]));
+    }
+    return STATUS_OK;
+}
+
 static Status prune_read(Pruning *pruning, Plan *node) {
     for (uint32_t i = 0, kept = 0; i < node->column_count; i++) {
         const Column *column = &node->columns[i];
@@ -160,6 +192,7 @@ static Status prune(Pruning *pruning, Plan **place) {
     case PLAN_PROJECT: TRY(prune_project(pruning, node)); break;
     case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: TRY(prune_aggregate(pruning, node)); break;
+    case PLAN_UNNEST: TRY(prune_unnest(pruning, node)); break;
     case PLAN_WINDOW:
         TRY(prune_window(pruning, node));
         if (node->window.call_count) break;

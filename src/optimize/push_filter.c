@@ -5,7 +5,8 @@
  * A condition stays where it is if it is volatile or would read a volatile column, if it can fail and one before it
  * stays (that one may be its guard), or if the node below is a limit. Only conditions on keys pass an aggregate or a
  * window, and not on keys whose equal values can be told apart, as -0.0 from 0.0, or that some grouping set lacks.
- * Joins have a file of their own. */
+ * An unnest drops rows as a join does, and so may be a guard too. Joins have a file of their own. */
+#include "expr/lenient.h"
 #include "optimize/conditions.h"
 #include "optimize/push_filter_join.h"
 #include "plan/lineage.h"
@@ -24,10 +25,34 @@ static Status pass_through(Arena *arena, const Plan *node, const Expr *condition
     return STATUS_OK;
 }
 
+/* A condition that can fail must not see the rows that have no elements, so it stays and sends down a lenient copy. */
+static Status pass_through_unnest(Arena *arena, const Plan *node, const Expr *condition, ExprList *passing,
+                                  bool *passes) {
+    bool moves = !condition->can_fail || node->unnest.padding == UNNEST_PADS_ALL;
+    if (!moves) TRY(condition_becomes_key(arena, node, condition, &moves));
+    if (!moves) TRY(expr_new_lenient(arena, condition, &condition));
+    TRY(pass_through(arena, node, condition, passing, passes));
+    *passes &= moves;
+    return STATUS_OK;
+}
+
+/* An unnest need not pad rows that the conditions would then drop. */
+static Status narrow_unnest(Arena *arena, Unnest *unnest, const ExprList *conditions) {
+    ColumnList padded = {0};
+    bool rejects;
+    for (uint32_t i = 0; i < unnest->lists.count; i++) TRY(LIST_PUSH(arena, &padded, unnest->lists.items[i].element));
+    TRY(LIST_PUSH(arena, &padded, unnest->position));
+    TRY(conditions_reject_nulls(arena, conditions->items, conditions->count, padded.items, padded.count, &rejects));
+    if (rejects) unnest->padding = UNNEST_PADS_NONE;
+    return STATUS_OK;
+}
+
 static Status push_into(Planner *planner, Plan *node, const ExprList *conditions, ExprList *staying) {
     Arena *arena = planner->arena;
     ExprList *passing;
     TRY(ARENA_ZEROS(arena, node->input_count, &passing));
+    if (node->kind == PLAN_UNNEST && node->unnest.padding != UNNEST_PADS_NONE)
+        TRY(narrow_unnest(arena, &node->unnest, conditions));
     for (uint32_t i = 0; i < conditions->count; i++) {
         const Expr *condition = conditions->items[i];
         bool moves =
@@ -35,7 +60,8 @@ static Status push_into(Planner *planner, Plan *node, const ExprList *conditions
         if (moves && node->kind == PLAN_SCAN && node->scan.source->accepts_filters)
             TRY(LIST_PUSH(arena, &node->scan.request.filters, condition));
         else if (moves)
-            TRY(pass_through(arena, node, condition, passing, &moves));
+            TRY((node->kind == PLAN_UNNEST ? pass_through_unnest : pass_through)(arena, node, condition, passing,
+                                                                                 &moves));
         if (!moves) TRY(LIST_PUSH(arena, staying, condition));
     }
     for (uint32_t i = 0; i < node->input_count; i++)

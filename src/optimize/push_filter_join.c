@@ -12,7 +12,6 @@
 
 #include "base/index.h"
 #include "expr/lenient.h"
-#include "expr/prune.h"
 #include "optimize/conditions.h"
 #include "plan/join_terms.h"
 #include "plan/lineage.h"
@@ -99,8 +98,7 @@ static Status find_implied(const Push *push, uint32_t side, const Expr *conditio
     return parts.count ? expr_new_junction(push->arena, condition->kind, parts.items, parts.count, out) : STATUS_OK;
 }
 
-/* Whether the condition equates the two sides of a join at or below the node. */
-static Status becomes_key(Arena *arena, const Plan *node, const Expr *condition, bool *out) {
+Status condition_becomes_key(Arena *arena, const Plan *node, const Expr *condition, bool *out) {
     *out = false;
     if (condition->kind != EXPR_COMPARE || condition->compare_op != COMPARE_EQUAL) return STATUS_OK;
     while (condition) {
@@ -124,7 +122,8 @@ static Status place(Push *push, const Expr *condition, const bool open[2], bool 
     for (uint32_t side = 0; side < 2 && !condition->is_volatile; side++) {
         if (!open[side]) continue;
         bool is_one_sided = !(sides & ~only(side)), moves = is_one_sided && (!condition->can_fail || may_fail);
-        if (is_one_sided && !moves) TRY(becomes_key(push->arena, push->node->inputs[side], condition, &moves));
+        if (is_one_sided && !moves)
+            TRY(condition_becomes_key(push->arena, push->node->inputs[side], condition, &moves));
         if (moves) return send(push, side, condition);
         const Expr *implied;
         TRY(find_implied(push, side, condition, &implied));
@@ -134,24 +133,8 @@ static Status place(Push *push, const Expr *condition, const bool open[2], bool 
     return LIST_PUSH(push->arena, staying, condition);
 }
 
-typedef struct Padding {
-    Statistics statistics;
-    const Plan *side;
-} Padding;
-
-static Status padded_bounds(Statistics *statistics, const Expr *leaf, Bounds *out) {
-    while (leaf->kind == EXPR_FIELD) leaf = leaf->args[0];
-    out->all_null = plan_has_column(((Padding *)statistics)->side, leaf->column.id);
-    return STATUS_OK;
-}
-
 static Status rejects_padding(Arena *arena, const Plan *side, const ExprList *conditions, bool *out) {
-    Padding padding = {{.bounds = padded_bounds}, side};
-    Verdict verdict = VERDICT_SOME_ROWS;
-    for (uint32_t i = 0; i < conditions->count && verdict != VERDICT_NO_ROWS; i++)
-        TRY(prune_judge(arena, conditions->items[i], &padding.statistics, &verdict));
-    *out = verdict == VERDICT_NO_ROWS;
-    return STATUS_OK;
+    return conditions_reject_nulls(arena, conditions->items, conditions->count, side->columns, side->column_count, out);
 }
 
 static Status narrow_outer_join(Arena *arena, Plan *node, const ExprList *conditions) {

@@ -8,3 +8,6 @@ MUST_USE Status push_into_join(Planner *planner, Plan *node, const ExprList *con
 
 /* Once: move what can be of the join's own condition below it. */
 MUST_USE Status push_join_condition(Planner *planner, Plan *node);
+
+/* Whether the condition equates the two sides of a join at or below the node. */
+MUST_USE Status condition_becomes_key(Arena *arena, const Plan *node, const Expr *condition, bool *out);

@@ -28,6 +28,7 @@ typedef struct Rule {
 MUST_USE Status planner_distribute(Planner *planner, Plan **node);
 
 extern const Rule rule_decorrelate;
+extern const Rule rule_unnest_for_aggregate;
 extern const Rule rule_compute_once;
 extern const Rule rule_fold_constants;
 extern const Rule rule_compare_as_dates;
@@ -40,6 +41,7 @@ extern const Rule rule_limit_window;
 extern const Rule rule_join_totals;
 extern const Rule rule_join_leaders;
 extern const Rule rule_drop_empty;
+extern const Rule rule_aggregate_elements;
 extern const Rule rule_order_joins;
 extern const Rule rule_find_join_keys;
 extern const Rule rule_split_not_in;

@@ -1,5 +1,7 @@
 #include "plan/compose.h"
 
+#include "expr/lambda.h"
+
 static Status note_volatile(void *is_volatile, const Expr **expr) {
     *(bool *)is_volatile |= (*expr)->is_volatile;
     return STATUS_OK;
@@ -13,6 +15,13 @@ bool plan_is_volatile(Plan *node) {
 Status plan_visit_tree(Plan *node, ExprVisitor *visit, void *context) {
     for (uint32_t i = 0; i < node->input_count; i++) TRY(plan_visit_tree(node->inputs[i], visit, context));
     return plan_visit_exprs(node, visit, context);
+}
+
+bool expr_reads_column(const Expr *expr, ColumnId id) {
+    if (expr->kind == EXPR_COLUMN) return expr->column.id == id;
+    for (uint32_t i = 0; expr->has_columns && i < expr->arg_count; i++)
+        if (expr_reads_column(expr->args[i], id)) return true;
+    return false;
 }
 
 Status compose_reads(Arena *arena, const Column *columns, uint32_t count, const Expr ***out) {
@@ -46,6 +55,22 @@ Status compose_or_else(Arena *arena, Value fallback, const Expr **expr) {
     const Expr *args[2] = {*expr};
     TRY(expr_new_constant(arena, fallback, &args[1]));
     return expr_new(arena, &(Expr){.kind = EXPR_COALESCE, .type = fallback.type, .args = args, .arg_count = 2}, expr);
+}
+
+Status compose_call(Arena *arena, const ScalarFunction *function, const Expr **operand) {
+    Argument argument = {.type = (*operand)->type};
+    ScalarBinding binding = {.arena = arena, .function = function, .args = &argument, .arg_count = 1};
+    TRY(scalar_function_bind(&binding));
+    assert(type_equal(argument.type, (*operand)->type));
+    Expr call = {.kind = EXPR_CALL, .type = binding.result, .span = (*operand)->span, .args = operand, .arg_count = 1};
+    call.call = (BoundCall){function, binding.kernel, binding.data, binding.flags};
+    return expr_new(arena, &call, operand);
+}
+
+Status compose_lambda(Arena *arena, LambdaOp op, const Column *element, const Expr *condition, const Expr **list) {
+    Expr shape = {.kind = EXPR_LAMBDA, .span = (*list)->span, .args = list, .arg_count = 1, .lambda = {.op = op}};
+    shape.type = op == LAMBDA_MATCH ? condition->type : (*list)->type;
+    return expr_new_lambda(arena, &shape, element, 1, condition, list);
 }
 
 typedef struct Substitution {
@@ -100,17 +125,24 @@ Status compose_pass_column(PlanBuilder *builder, Column column, Plan *node) {
     return expr_new_column(arena, &column, &exprs[count]);
 }
 
-Status compose_presence(PlanBuilder *builder, Plan **plan, const Expr **out) {
+Status compose_append(PlanBuilder *builder, const Column *column, const Expr *value, Plan **plan) {
     const Plan *input = *plan;
     uint32_t count = input->column_count;
     const Expr **exprs;
     TRY(ARENA_ARRAY(builder->arena, count + 1, &exprs));
     for (uint32_t i = 0; i < count; i++) TRY(expr_new_column(builder->arena, &input->columns[i], &exprs[i]));
-    TRY(expr_new_constant(builder->arena, value_boolean(true), &exprs[count]));
+    exprs[count] = value;
     TRY(plan_new_project(builder, *plan, exprs, count + 1, plan));
     for (uint32_t i = 0; i < count; i++) (*plan)->columns[i] = input->columns[i];
-    (*plan)->columns[count].name = STR("present");
-    return expr_new_column(builder->arena, &(*plan)->columns[count], out);
+    (*plan)->columns[count] = *column;
+    return STATUS_OK;
+}
+
+Status compose_presence(PlanBuilder *builder, Plan **plan, const Expr **out) {
+    Column column = plan_new_column(builder, STR("present"), type_of(TYPE_BOOLEAN));
+    TRY(expr_new_constant(builder->arena, value_boolean(true), out));
+    TRY(compose_append(builder, &column, *out, plan));
+    return expr_new_column(builder->arena, &column, out);
 }
 
 Status compose_distinct(PlanBuilder *builder, Plan **plan) {

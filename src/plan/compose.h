@@ -10,6 +10,8 @@ bool plan_is_volatile(Plan *node);
 /* As plan_visit_exprs, for the node and all below it. */
 MUST_USE Status plan_visit_tree(Plan *node, ExprVisitor *visit, void *context);
 
+bool expr_reads_column(const Expr *expr, ColumnId id);
+
 /* An expression for each column. */
 MUST_USE Status compose_reads(Arena *arena, const Column *columns, uint32_t count, const Expr ***out);
 
@@ -29,6 +31,13 @@ MUST_USE Status compose_or_else(Arena *arena, Value fallback, const Expr **expr)
 /* CASE WHEN `condition` THEN *expr ELSE `otherwise` END; a NULL condition changes nothing. */
 MUST_USE Status compose_guard(Arena *arena, const Expr *condition, Value otherwise, const Expr **expr);
 
+/* function(*operand), which is known to take that type as it is. */
+MUST_USE Status compose_call(Arena *arena, const ScalarFunction *function, const Expr **operand);
+
+/* A LAMBDA_FILTER or a LAMBDA_MATCH of `*list`, by a condition in which this column is the element. */
+MUST_USE Status compose_lambda(Arena *arena, LambdaOp op, const Column *element, const Expr *condition,
+                               const Expr **list);
+
 /* Replace each of these columns by its value. */
 MUST_USE Status compose_substitute(Arena *arena, const Column *columns, const Expr *const *values, uint32_t count,
                                    const Expr **expr);
@@ -39,6 +48,9 @@ MUST_USE Status compose_project(PlanBuilder *builder, const Column *columns, con
 
 /* Add a column at the end of a node that passes its input's columns on, or of a projection, which then does so. */
 MUST_USE Status compose_pass_column(PlanBuilder *builder, Column column, Plan *node);
+
+/* A projection of all the plan's columns, and then this one. */
+MUST_USE Status compose_append(PlanBuilder *builder, const Column *column, const Expr *value, Plan **plan);
 
 /* Add a column that is true, and so is NULL just where a join above pads these rows. */
 MUST_USE Status compose_presence(PlanBuilder *builder, Plan **plan, const Expr **out);

@@ -107,6 +107,16 @@ static void write_join(const Join *join, Text *text) {
     write_exprs("; test: ", &join->test, join->test != NULL, "", text);
 }
 
+static void write_unnest(const Plan *node, Text *text) {
+    static const char *const paddings[] = {
+        [UNNEST_PADS_NONE] = "", [UNNEST_PADS_NULL] = "; keeps NULL lists", [UNNEST_PADS_ALL] = "; outer"};
+    const Unnest *unnest = &node->unnest;
+    for (uint32_t i = 0; i < unnest->lists.count; i++)
+        write_exprs(i ? ", " : "Unnest ", &unnest->lists.items[i].list, 1, "", text);
+    text_add_c(text, paddings[unnest->padding]);
+    if (plan_has_column(node, unnest->position.id)) text_add_c(text, "; with position");
+}
+
 static void write_exchange(const Plan *node, Text *text) {
     static const char *const kinds[] = {
         [EXCHANGE_GATHER] = "Exchange gather",        [EXCHANGE_HASH] = "Exchange hash",
@@ -139,6 +149,7 @@ static void write_operator(const Plan *node, Text *text) {
     case PLAN_JOIN: write_join(&node->join, text); break;
     case PLAN_UNION: text_add_c(text, "Union"); break;
     case PLAN_WINDOW: window_write(&node->window, text); break;
+    case PLAN_UNNEST: write_unnest(node, text); break;
     case PLAN_ONE_ROW: text_add_c(text, "OneRow"); break;
     case PLAN_WITH: text_printf(text, "With %.*s", STR_ARG(node->with.name)); break;
     case PLAN_READ: text_printf(text, "Scan %.*s; shared", STR_ARG(node->read.with->with.name)); break;

@@ -1,6 +1,7 @@
 #include "plan/lineage.h"
 
 #include "base/limits.h"
+#include "expr/element.h"
 
 /* Substituting into stacked projections can double an expression at every level. */
 #define MAX_ADDED_NODES 200
@@ -42,6 +43,17 @@ Status plan_column_source(Arena *arena, const Plan *node, const Expr *column, ui
     }
     if (plan_has_column(out->node, id)) out->expr = column;
     return STATUS_OK;
+}
+
+Status plan_value_source(Arena *arena, const Plan *node, const Expr *column, bool of_elements, uint32_t branch,
+                         ColumnSource *out) {
+    const UnnestedList *list = node->kind == PLAN_UNNEST ? unnest_find_list(&node->unnest, column->column.id) : NULL;
+    TRY(plan_column_source(arena, node, column, branch, out));
+    if (list && !of_elements) {
+        out->may_be_padded = true;
+        return expr_new_element(arena, list->list, 0, &out->expr);
+    }
+    return out->expr && of_elements ? expr_new_element(arena, out->expr, 0, &out->expr) : STATUS_OK;
 }
 
 typedef struct Translation {

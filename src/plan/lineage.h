@@ -14,6 +14,11 @@ typedef struct ColumnSource {
 MUST_USE Status plan_column_source(Arena *arena, const Plan *node, const Expr *column, uint32_t branch,
                                    ColumnSource *out);
 
+/* The same for statistics, which do not care how often a value comes: an unnested element has a source too, and with
+ * `of_elements` it is that of the column's elements. Either is an EXPR_ELEMENT. */
+MUST_USE Status plan_value_source(Arena *arena, const Plan *node, const Expr *column, bool of_elements, uint32_t branch,
+                                  ColumnSource *out);
+
 /* An expression over the node's columns, in terms of its input number `index`. NULL if some column does not come from
  * there as it is, or if the result would be volatile or much larger. */
 MUST_USE Status plan_translate(Arena *arena, const Plan *node, uint32_t index, const Expr *expr, const Expr **out);

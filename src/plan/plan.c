@@ -86,6 +86,19 @@ Status plan_new_aggregate(PlanBuilder *builder, Plan *input, const Expr **keys, 
     return new_node(builder, &node, input, out);
 }
 
+Status plan_copy_aggregate(Arena *arena, const Plan *node, Plan **out) {
+    TRY(ARENA_COPY(arena, node, 1, out));
+    Plan *copy = *out;
+    TRY(ARENA_COPY(arena, node->inputs, 1, &copy->inputs));
+    TRY(ARENA_COPY(arena, node->aggregate.keys, node->aggregate.key_count, &copy->aggregate.keys));
+    TRY(ARENA_COPY(arena, node->aggregate.calls, node->aggregate.call_count, &copy->aggregate.calls));
+    for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
+        AggregateCall *call = &copy->aggregate.calls[i];
+        TRY(ARENA_COPY(arena, call->args, call->arg_count, &call->args));
+    }
+    return STATUS_OK;
+}
+
 Status plan_new_sort(PlanBuilder *builder, Plan *input, SortKey *keys, uint32_t key_count, Plan **out) {
     return new_node(builder, &(Plan){.kind = PLAN_SORT, .sort = {keys, key_count, .keep_rows = NO_LIMIT}}, input, out);
 }
@@ -142,6 +155,19 @@ Status plan_new_window(PlanBuilder *builder, Plan *input, const Window *window, 
     TRY(append_columns(builder->arena, input->columns, input->column_count, &columns));
     TRY(append_columns(builder->arena, call_columns, window->call_count, &columns));
     Plan node = {.kind = PLAN_WINDOW, .columns = columns.items, .column_count = columns.count, .window = *window};
+    return new_node(builder, &node, input, out);
+}
+
+Status plan_new_unnest(PlanBuilder *builder, Plan *input, const Unnest *unnest, Plan **out) {
+    Plan node = {.kind = PLAN_UNNEST, .unnest = *unnest};
+    ColumnList columns = {0};
+    node.unnest.position = plan_new_column(builder, STR("position"), type_of(TYPE_BIGINT));
+    TRY(append_columns(builder->arena, input->columns, input->column_count, &columns));
+    for (uint32_t i = 0; i < unnest->lists.count; i++)
+        TRY(LIST_PUSH(builder->arena, &columns, unnest->lists.items[i].element));
+    TRY(LIST_PUSH(builder->arena, &columns, node.unnest.position));
+    node.columns = columns.items;
+    node.column_count = columns.count;
     return new_node(builder, &node, input, out);
 }
 
@@ -235,6 +261,9 @@ Status plan_visit_exprs(Plan *node, ExprVisitor *visit, void *context) {
         return STATUS_OK;
     case PLAN_JOIN: return visit_join(&node->join, visit, context);
     case PLAN_WINDOW: return window_visit_exprs(&node->window, visit, context);
+    case PLAN_UNNEST:
+        for (uint32_t i = 0; i < node->unnest.lists.count; i++) TRY(visit(context, &node->unnest.lists.items[i].list));
+        return STATUS_OK;
     case PLAN_LIMIT:
     case PLAN_UNION:
     case PLAN_ONE_ROW:

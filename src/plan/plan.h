@@ -7,6 +7,7 @@
 #include "plan/distinct.h"
 #include "plan/grouping_sets.h"
 #include "plan/join.h"
+#include "plan/unnest.h"
 #include "plan/window.h"
 #include "source/source.h"
 
@@ -23,6 +24,7 @@ typedef enum PlanKind {
     PLAN_JOIN,
     PLAN_UNION, /* ALL: each input's rows in turn */
     PLAN_WINDOW,
+    PLAN_UNNEST,
     PLAN_ONE_ROW, /* of a scalar subquery: NULLs if its input has no row, and an error if it has two */
     PLAN_WITH,    /* gives the rows of inputs[0], within which PLAN_READ gives those of inputs[1], computed once */
     PLAN_READ,
@@ -86,10 +88,10 @@ struct Plan {
     PlanKind kind;
     Plan **inputs;
     uint32_t input_count;
-    /* The output. A filter or a sort lists any of its input's columns, and a join any of the columns that it gives,
-     * in any order; a window lists any of its input's, then one for each call. A limit, an exchange, a one-row check
-     * and a WITH list all of their first input's. A union's and a recursion's are new, and match the inputs' by
-     * position. */
+    /* The output. A filter or a sort lists any of its input's columns, and a join or an unnest any of the columns that
+     * it gives, in any order; a window lists any of its input's, then one for each call. A limit, an exchange, a
+     * one-row check and a WITH list all of their first input's. A union's and a recursion's are new, and match the
+     * inputs' by position. */
     Column *columns;
     uint32_t column_count;
     union {
@@ -144,6 +146,7 @@ struct Plan {
         } exchange;
         Join join;
         Window window;
+        Unnest unnest;
         struct {
             Span span;
         } one_row;
@@ -182,6 +185,11 @@ static inline bool plan_is_ungrouped_aggregate(const Plan *node) {
 /* Whether an aggregate gives any row when its input has none. */
 static inline bool aggregate_has_total(const Plan *node) {
     return !node->aggregate.key_count || grouping_sets_have_empty(&node->aggregate.sets, node->aggregate.key_count);
+}
+
+/* One row of no columns, as a SELECT without FROM reads. */
+static inline bool plan_is_unit(const Plan *node) {
+    return node->kind == PLAN_VALUES && node->values.row_count == 1 && !node->column_count;
 }
 
 /* One that the scan reads. */
@@ -227,6 +235,9 @@ MUST_USE Status plan_new_project(PlanBuilder *builder, Plan *input, const Expr *
  * and none from a NULL list. */
 MUST_USE Status plan_new_aggregate(PlanBuilder *builder, Plan *input, const Expr **keys, uint32_t key_count,
                                    AggregateCall *calls, uint32_t call_count, Column *columns, Plan **out);
+
+/* A node whose input and expressions may be replaced. It shares its columns with the original. */
+MUST_USE Status plan_copy_aggregate(Arena *arena, const Plan *node, Plan **out);
 MUST_USE Status plan_new_sort(PlanBuilder *builder, Plan *input, SortKey *keys, uint32_t key_count, Plan **out);
 MUST_USE Status plan_new_limit(PlanBuilder *builder, Plan *input, uint64_t count, uint64_t offset, Plan **out);
 MUST_USE Status plan_new_exchange(PlanBuilder *builder, Plan *input, ExchangeKind kind, const Expr **keys,
@@ -241,6 +252,9 @@ MUST_USE Status plan_new_union(PlanBuilder *builder, Plan **inputs, uint32_t cou
 /* The caller makes the calls' columns, as for an aggregate. */
 MUST_USE Status plan_new_window(PlanBuilder *builder, Plan *input, const Window *window, const Column *call_columns,
                                 Plan **out);
+
+/* The caller makes the elements' columns, and this the position's. It has the input's columns, then those. */
+MUST_USE Status plan_new_unnest(PlanBuilder *builder, Plan *input, const Unnest *unnest, Plan **out);
 MUST_USE Status plan_new_one_row(PlanBuilder *builder, Plan *input, Span span, Plan **out);
 
 /* The node is made first, so that it can be read, and is then put above the body that reads it. */

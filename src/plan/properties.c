@@ -8,6 +8,7 @@ static bool keeps_partitions(const Plan *node) {
     switch (node->kind) {
     case PLAN_FILTER:
     case PLAN_PROJECT:
+    case PLAN_UNNEST:
     case PLAN_WITH: return true;
     case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: return node->aggregate.step == AGGREGATE_SORTED || node->aggregate.morsel_rows;
@@ -40,6 +41,17 @@ Status plan_find_origin(Arena *arena, Plan *node, const Expr *const *keys, uint3
             if (out->keys[i]) TRY(plan_translate(arena, node, 0, out->keys[i], &out->keys[i]));
     }
     out->node = node;
+    return STATUS_OK;
+}
+
+Status plan_aggregate_needs_order(Arena *arena, const Plan *aggregate, bool *out) {
+    Plan *input = aggregate->inputs[0];
+    PartitionOrigin origin;
+    TRY(plan_find_origin(arena, input, NULL, 0, &origin));
+    *out = false;
+    for (uint32_t i = 0; i < aggregate->aggregate.call_count; i++)
+        *out |= aggregate->aggregate.calls[i].kernel.depends_on_order;
+    *out &= origin.node->kind == PLAN_SORT || plan_is_serial(input) || plan_row_estimate(input) <= SMALL_INPUT_ROWS;
     return STATUS_OK;
 }
 
@@ -110,6 +122,18 @@ uint64_t plan_pair_estimate(const Plan *aggregate) {
     return pairs;
 }
 
+uint32_t unnest_likely_length(const Unnest *unnest) {
+    uint32_t longest = 1;
+    for (uint32_t i = 0; i < unnest->lists.count; i++) {
+        const Expr *list = unnest->lists.items[i].list;
+        uint32_t length = list->kind != EXPR_CONSTANT ? LIKELY_LIST_LENGTH
+                          : list->constant.is_null    ? 0
+                                                      : list->constant.item_count;
+        longest = MAX(longest, length);
+    }
+    return longest;
+}
+
 static uint64_t sets_row_estimate(const Plan *node) {
     uint64_t input_rows = plan_pair_estimate(node), rows = 0;
     for (uint32_t i = 0; i < node->aggregate.sets.count; i++) {
@@ -128,6 +152,9 @@ uint64_t plan_row_estimate(const Plan *node) {
     case PLAN_ONE_ROW: return 1;
     case PLAN_READ: return node->read.with->with.row_estimate;
     case PLAN_JOIN: return join_row_estimate(node);
+    case PLAN_UNNEST:
+        rows = plan_row_estimate(node->inputs[0]);
+        return __builtin_mul_overflow(rows, unnest_likely_length(&node->unnest), &rows) ? UINT64_MAX : rows;
     case PLAN_MV_AGGREGATE: return node->aggregate.sets.count ? sets_row_estimate(node) : plan_pair_estimate(node);
     case PLAN_AGGREGATE:
         if (plan_is_ungrouped_aggregate(node) && !node->aggregate.morsel_rows) return 1;
@@ -154,18 +181,21 @@ typedef struct PlanStatistics {
 static Status column_bounds(Statistics *statistics, const Expr *leaf, Bounds *out) {
     const PlanStatistics *self = (const PlanStatistics *)statistics;
     const Plan *node = self->node;
+    bool is_element = leaf->kind == EXPR_ELEMENT;
+    if (is_element) leaf = leaf->args[0];
     if (leaf->kind != EXPR_COLUMN || !*self->steps_left) return STATUS_OK;
     --*self->steps_left;
     if (node->kind == PLAN_SCAN) {
         Source *source = node->scan.source;
-        if (!source->ops->bounds) return STATUS_OK;
-        return source->ops->bounds(source, self->arena, plan_scan_column(node, leaf->column.id)->source_index, out);
+        if (!(is_element ? source->ops->element_bounds : source->ops->bounds)) return STATUS_OK;
+        return (is_element ? source->ops->element_bounds : source->ops->bounds)(
+            source, self->arena, plan_scan_column(node, leaf->column.id)->source_index, out);
     }
     for (uint32_t branch = 0; branch < (node->kind == PLAN_UNION ? node->input_count : 1); branch++) {
         ColumnSource source;
         PlanStatistics below = *self;
         Bounds bounds;
-        TRY(plan_column_source(self->arena, node, leaf, branch, &source));
+        TRY(plan_value_source(self->arena, node, leaf, is_element, branch, &source));
         if (!source.expr) return STATUS_OK;
         below.node = source.node;
         TRY(prune_bounds(self->arena, source.expr, &below.statistics, &bounds));
@@ -177,6 +207,6 @@ static Status column_bounds(Statistics *statistics, const Expr *leaf, Bounds *ou
 
 Status plan_bounds(Arena *arena, const Plan *node, const Expr *expr, Bounds *out) {
     uint32_t steps_left = 256;
-    PlanStatistics statistics = {{.bounds = column_bounds}, arena, node, &steps_left};
+    PlanStatistics statistics = {{.bounds = column_bounds, .knows_elements = true}, arena, node, &steps_left};
     return prune_bounds(arena, expr, &statistics.statistics, out);
 }

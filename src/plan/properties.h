@@ -20,12 +20,21 @@ MUST_USE Status plan_find_origin(Arena *arena, Plan *node, const Expr *const *ke
 /* Whether rows that are equal on the keys are sure to be in one partition. If that is up to a window, it is told so. */
 MUST_USE Status plan_require_together(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, bool *out);
 
+/* list(x) and its like take rows in the order of their input where that has one, or is too small to gain from threads.
+ */
+MUST_USE Status plan_aggregate_needs_order(Arena *arena, const Plan *aggregate, bool *out);
+
+#define SMALL_INPUT_ROWS 65536
+
 /* On the high side, for sizing. */
 uint64_t plan_row_estimate(const Plan *node);
 
 #define LIKELY_LIST_LENGTH 4
 
-/* Likewise, of the (row, group) pairs that an aggregate's keys make of its input. */
+/* The rows that one row is taken to give: at least 1. */
+uint32_t unnest_likely_length(const Unnest *unnest);
+
+/* On the high side, of the (row, group) pairs that an aggregate's keys make of its input. */
 uint64_t plan_pair_estimate(const Plan *aggregate);
 
 /* Bounds of an expression over the node's columns. They rest on files' statistics, so whoever depends on them for

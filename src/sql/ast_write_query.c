@@ -46,9 +46,10 @@ static void write_table(const AstTable *table, Text *text) {
     case AST_TABLE_QUERY: write_parenthesized(table->query, text); break;
     case AST_TABLE_JOIN: write_join(table->join, text); break;
     }
-    if (!table->alias.len) return;
-    text_add_c(text, " AS ");
-    ast_write_name(table->alias, text);
+    if (table->with_ordinality) text_add_c(text, " WITH ORDINALITY");
+    if (table->is_outer) text_add_c(text, " OUTER");
+    if (table->alias.len || table->column_aliases.count) text_add_c(text, " AS ");
+    if (table->alias.len) ast_write_name(table->alias, text);
     write_column_names(&table->column_aliases, text);
 }
 
@@ -82,10 +83,20 @@ static void write_group_by(const AstSelect *select, Text *text) {
     if (select->group_by_all) text_add_c(text, " GROUP BY ALL");
 }
 
+static void write_items(const char *opening, const AstList *items, Text *text) {
+    for (uint32_t i = 0; i < items->count; i++) {
+        const Ast *item = items->items[i];
+        ast_write_list(i ? ", " : opening, &(AstList){.items = &items->items[i], .count = 1}, text);
+        if (item->kind != AST_CALL || !item->call.column_aliases.count) continue;
+        text_add_c(text, " AS ");
+        write_column_names(&item->call.column_aliases, text);
+    }
+}
+
 static void write_select(const AstSelect *select, Text *text) {
     text_add_c(text, select->distinct ? "SELECT DISTINCT" : "SELECT");
     ast_write_list(" ON (", &select->distinct_on, text);
-    ast_write_list(select->distinct_on.count ? ") " : " ", &select->items, text);
+    write_items(select->distinct_on.count ? ") " : " ", &select->items, text);
     if (select->from) {
         text_add_c(text, " FROM ");
         write_table(select->from, text);

@@ -1,9 +1,9 @@
 /* sql/parse_from.c: what stands in FROM: tables, and joins of them. */
+#include "sql/keyword.h"
 #include "sql/parser.h"
 
 static const Refusal refused_after_table[] = {
     {"POSITIONAL", "positional joins"},
-    {"LATERAL", "lateral views"},
     {"TABLESAMPLE", "samples"},
     {"USING SAMPLE", "samples"},
     {"PIVOT", "pivots"},
@@ -77,8 +77,13 @@ static Status parse_table_body(Parser *p, AstTable *table) {
         return parser_unexpected(p, "the end of the table's name");
     }
     table->kind = parser_accept(p, "(") ? AST_TABLE_FUNCTION : AST_TABLE_NAME;
-    if (table->kind == AST_TABLE_FUNCTION) return parse_arguments(p, &table->args);
-    find_cte(p, table);
+    if (table->kind == AST_TABLE_NAME) {
+        find_cte(p, table);
+        return STATUS_OK;
+    }
+    TRY(parse_arguments(p, &table->args));
+    for (uint32_t i = 0; i < table->args.count; i++) table->depth = MAX(table->depth, table->args.items[i]->depth);
+    table->with_ordinality = parser_accept(p, "WITH ORDINALITY");
     return STATUS_OK;
 }
 
@@ -150,7 +155,7 @@ static Status parse_join_condition(Parser *p, Span right_first, AstJoin *join) {
     return parser_unexpected(p, "ON or USING");
 }
 
-static Status parse_joins(Parser *p, Span first, AstTable **table) {
+static Status parse_plain_joins(Parser *p, Span first, AstTable **table) {
     while (at_join(p)) {
         AstJoin *join;
         TRY(ARENA_NEW(p->arena, &join));
@@ -172,6 +177,67 @@ static Status parse_joins(Parser *p, Span first, AstTable **table) {
     return STATUS_OK;
 }
 
+static bool at_bare_alias(const Parser *p) {
+    if (p->token->kind == TOKEN_QUOTED_NAME) return true;
+    return p->token->kind == TOKEN_WORD && keyword_reservation(parser_token_text(p, p->token)) == RESERVED_NOWHERE;
+}
+
+/* After a comma, a name is a column's unless what follows makes it a table's. */
+static bool at_further_column_name(const Parser *p) {
+    if (!parser_at(p, ",")) return false;
+    Parser ahead = *p;
+    ahead.token++;
+    if (!parser_at_name(&ahead)) return false;
+    ahead.token++;
+    return !parser_at(&ahead, "(") && !parser_at(&ahead, ".") && !parser_at(&ahead, "AS") && !at_bare_alias(&ahead);
+}
+
+/* [table] [AS] column, ... */
+static Status parse_view_names(Parser *p, AstTable *view) {
+    if (at_bare_alias(p)) TRY(parser_take_label(p, &view->alias));
+    bool has_names = parser_accept(p, "AS") || at_bare_alias(p);
+    if (parser_at(p, "(")) return parser_take_column_names(p, &view->column_aliases);
+    for (; has_names; has_names = at_further_column_name(p) && parser_accept(p, ",")) {
+        Str name;
+        TRY(parser_take_label(p, &name));
+        TRY(LIST_PUSH(p->arena, &view->column_aliases, name));
+    }
+    return STATUS_OK;
+}
+
+/* Hive's LATERAL VIEW is a cross join with a table function. */
+static NO_INLINE Status parse_lateral_view(Parser *p, Span first, AstTable **table) {
+    AstJoin *join;
+    Span keyword = p->token->span;
+    TRY(parser_expect(p, "LATERAL"));
+    TRY(parser_expect(p, "VIEW"));
+    TRY(ARENA_NEW(p->arena, &join));
+    TRY(ARENA_NEW(p->arena, &join->right));
+    AstTable *view = join->right;
+    view->is_outer = parser_accept(p, "OUTER");
+    join->span = parser_span_from(p, keyword);
+    if (!parser_at_name(p) || !parser_at_ahead(p, 1, "(")) return parser_unexpected(p, "a function such as explode");
+    Span name = p->token->span;
+    TRY(parse_table_body(p, view));
+    view->span = parser_span_from(p, name);
+    TRY(parse_view_names(p, view));
+    return add_join(p, join, first, table);
+}
+
+static Status parse_lateral_views(Parser *p, Span first, AstTable **table) {
+    while (parser_at(p, "LATERAL")) {
+        TRY(parse_lateral_view(p, first, table));
+        TRY(parse_plain_joins(p, first, table));
+    }
+    return STATUS_OK;
+}
+
+static Status parse_joins(Parser *p, Span first, AstTable **table) {
+    TRY(parse_plain_joins(p, first, table));
+    return parse_lateral_views(p, first, table);
+}
+
+/* A lateral view applies to all the tables before it, across commas too. */
 Status parse_from_clause(Parser *p, AstTable **out) {
     Span first = p->token->span;
     TRY(parse_table(p, out));
@@ -182,8 +248,9 @@ Status parse_from_clause(Parser *p, AstTable **out) {
         join->span = parser_span_from(p, p->token[-1].span);
         Span right_first = p->token->span;
         TRY(parse_table(p, &join->right));
-        TRY(parse_joins(p, right_first, &join->right));
+        TRY(parse_plain_joins(p, right_first, &join->right));
         TRY(add_join(p, join, first, out));
+        TRY(parse_lateral_views(p, first, out));
     }
     return STATUS_OK;
 }

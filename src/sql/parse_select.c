@@ -40,6 +40,13 @@ static NO_INLINE Status parse_star_options(Parser *p, Ast *star) {
     return ARENA_COPY(p->arena, &options, 1, &star->star_options);
 }
 
+/* A call may give several columns, as in posexplode(l) AS (p, x). */
+static Status parse_item_names(Parser *p, Ast *item) {
+    if (item->kind != AST_CALL || !parser_at(p, "AS (")) return parser_take_alias(p, &item->label);
+    TRY(parser_expect(p, "AS"));
+    return parser_take_column_names(p, &item->call.column_aliases);
+}
+
 static Status parse_select_list(Parser *p, AstSelect *select) {
     TRY(parse_hints(p, &select->hints));
     select->distinct = parser_accept(p, "DISTINCT");
@@ -52,7 +59,7 @@ static Status parse_select_list(Parser *p, AstSelect *select) {
     do {
         Ast *item;
         TRY(parse_expr(p, &item));
-        TRY(item->kind == AST_STAR ? parse_star_options(p, item) : parser_take_alias(p, &item->label));
+        TRY(item->kind == AST_STAR ? parse_star_options(p, item) : parse_item_names(p, item));
         TRY(LIST_PUSH(p->arena, &select->items, item));
     } while (parser_accept_list_comma(p));
     return STATUS_OK;
