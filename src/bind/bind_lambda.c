@@ -222,8 +222,8 @@ static Status bind_steps(Application *a, const Ast *lambda, const Expr *initial,
     }
     if (!type_equal(type, first)) {
         if (type->id == TYPE_DECIMAL) TRY(type_decimal(b->arena, DECIMAL_MAX_DIGITS, type->scale, &type));
-        TRY(binder_expand(b, lambda->span));
-        TRY(binder_repeat(b, &(Expr){.node_count = body->node_count}, 1, lambda->span));
+        /* Nested reductions double this work at each level. The text's length stands for any subqueries. */
+        TRY(binder_repeat(b, &(Expr){.node_count = MAX(body->node_count, lambda->span.length)}, 1, lambda->span));
         TRY(bind_step(a, lambda, type, &initial, &body));
     }
     TRY(binder_cast(b, type, CAST_OR_FAIL, body->span, &body));

@@ -36,6 +36,11 @@ EXPRESSIONS = [
     "list_has_any(tags, (SELECT list('t' || range) FROM range(9, 500)))",
     "list_has_any(numbers, CASE WHEN id < 1000 THEN [1, 2] WHEN id < 2000 THEN [3, 4] END)",
     "list_has_all(tags, ['t1', 't2'])",
+    "list_has_all(numbers, numbers[2:] || [7])",
+    "list_sort(list_distinct(tags))",
+    "list_unique(nested)",
+    "list_unique(numbers || numbers)",
+    "list_sort(list_intersect(numbers, range(id % 9)))",
     "list_sum(numbers)",
     "tags[-1:1:-2]",
 ]

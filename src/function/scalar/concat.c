@@ -1,5 +1,6 @@
 /* function/scalar/concat.c: joining strings, and joining lists. */
 #include "function/scalar/families.h"
+#include "function/scalar/lists.h"
 
 /* Joins in two passes: the first, with no `out`, only measures. */
 typedef struct Joiner {
@@ -80,7 +81,7 @@ static Status prepare_join(ScalarBinding *binding, Overload *chosen) {
 }
 
 /* A NULL list adds nothing. */
-static Status concat_lists_kernel(const ScalarCall *call, Vector *out) {
+Status list_concat_kernel(const ScalarCall *call, Vector *out) {
     Arena *arena = call->arena;
     Vector *elements;
     uint32_t *next, *order, total = 0; /* next[i] is where argument i's next element lies among them all */
@@ -107,7 +108,7 @@ static Status concat_lists_kernel(const ScalarCall *call, Vector *out) {
 }
 
 static Status prepare_lists(ScalarBinding *binding, Overload *chosen) {
-    chosen->kernel = concat_lists_kernel;
+    chosen->kernel = list_concat_kernel;
     return binding_unify(binding);
 }
 

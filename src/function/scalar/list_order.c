@@ -1,7 +1,8 @@
-/* function/scalar/list_order.c: sorting lists, and treating them as sets, which is done by sorting too. */
+/* function/scalar/list_order.c: sorting lists, and treating them as sets. */
 #include "function/row_order.h"
 #include "function/scalar/families.h"
 #include "function/scalar/lists.h"
+#include "vector/hash.h"
 #include "vector/selection.h"
 
 /* Lists that lie end to end, and the rows of their elements, sorted within each. */
@@ -74,24 +75,32 @@ enum { IN_FIRST = 1, IN_SECOND = 2, IN_BOTH = 3 };
 #define KEEPS(membership) (1 << (membership))
 #define KEEPS_ALL (KEEPS(IN_FIRST) | KEEPS(IN_SECOND) | KEEPS(IN_BOTH))
 
-/* Each row's lists, joined. */
+/* Each row's lists, joined; the results lie end to end. */
 static Status join_lists(const ScalarCall *call, Vector *out) {
-    const Vector *args = call->args;
-    if (call->arg_count == 1) return identity_kernel(call, out);
-    Vector both;
-    LIST_OF(uint32_t) rows = {0};
-    TRY(vector_concat(call->arena, (Vector[]){*args[0].children, *args[1].children}, 2, &both));
-    TRY(vector_new(call->arena, args[0].type, call->row_count, out));
-    for (Row row = {.call = call, .out = out}; row.index < call->row_count; row.index++) {
-        uint32_t first = rows.count;
-        for (uint32_t side = 0; side < 2; side++) {
-            ListEntry list = row_list(&row, side);
-            for (uint32_t i = 0; i < list.length; i++)
-                TRY(LIST_PUSH(call->arena, &rows, side * args[0].children->count + list.offset + i));
+    if (call->arg_count == 1) return vector_compact_list(call->arena, call->args, out);
+    TRY(vector_new(call->arena, call->args[0].type, call->row_count, out));
+    return list_concat_kernel(call, out);
+}
+
+/* Lists up to this long are not sorted: comparing the hashes of all their pairs is faster. */
+#define SHORT_LIST 24
+
+/* As mark_kept, below. `keys` are the elements, and equal ones have equal hashes. */
+static uint32_t mark_kept_by_hash(const SortKeys *keys, const uint64_t *hashes, ListEntry list, uint32_t first_length,
+                                  int operation, uint8_t *kept) {
+    uint32_t count = 0, boundary = list.offset + first_length, end = list.offset + list.length;
+    uint32_t repeated = 0; /* a bit for each element */
+    for (uint32_t i = list.offset; i < end; i++) {
+        if ((repeated >> (i - list.offset) & 1) || vector_is_null(keys->columns, i)) continue;
+        int membership = i < boundary ? IN_FIRST : IN_SECOND;
+        for (uint32_t j = i + 1; j < end; j++) {
+            if (hashes[j] != hashes[i] || rows_compare(keys, i, j) != 0) continue;
+            repeated |= 1u << (j - list.offset);
+            membership |= j < boundary ? IN_FIRST : IN_SECOND;
         }
-        TRY(row_give_list(&row, (ListEntry){first, rows.count - first}));
+        count += kept[i] = (operation & KEEPS(membership)) != 0;
     }
-    return vector_take(call->arena, &both, rows.items, rows.count, out->children);
+    return count;
 }
 
 /* Marks the first occurrence of each value that the operation keeps, and returns how many. NULL is never kept. */
@@ -115,11 +124,25 @@ static Status set_kernel(const ScalarCall *call, Vector *out) {
     Sorted sorted;
     uint8_t *kept;
     TRY(join_lists(call, &joined));
-    TRY(sort_lists(call->arena, &joined, (RowOrder){0}, &sorted));
+    uint64_t *hashes = NULL;
+    uint32_t longest = 0, *rows;
+    for (uint32_t row = 0; row < out->count; row++)
+        longest = MAX(longest, ((const ListEntry *)joined.data)[row].length);
+    if (longest > SHORT_LIST) {
+        TRY(sort_lists(call->arena, &joined, (RowOrder){0}, &sorted));
+    } else {
+        sorted = (Sorted){.lists = joined.data};
+        TRY(vector_flatten(call->arena, joined.children, &sorted.elements));
+        TRY(vectors_hash(call->arena, &sorted.elements, 1, sorted.elements.count, &hashes));
+    }
+    SortKeys keys = {&sorted.elements, &sorted.order, 1};
     TRY(ARENA_ZEROS(call->arena, sorted.elements.count, &kept));
     uint32_t total = 0;
     for (Row row = {.call = call, .out = out}; row.index < out->count; row.index++) {
-        uint32_t count = mark_kept(&sorted, sorted.lists[row.index], row_list(&row, 0).length, operation, kept);
+        ListEntry list = sorted.lists[row.index];
+        uint32_t first_length = row_list(&row, 0).length;
+        uint32_t count = hashes ? mark_kept_by_hash(&keys, hashes, list, first_length, operation, kept)
+                                : mark_kept(&sorted, list, first_length, operation, kept);
         if (out->type->id == TYPE_LIST)
             TRY(row_give_list(&row, (ListEntry){total, count}));
         else if (out->type->id == TYPE_BOOLEAN)
@@ -129,8 +152,9 @@ static Status set_kernel(const ScalarCall *call, Vector *out) {
         total += count;
     }
     if (out->type->id != TYPE_LIST) return STATUS_OK;
-    return vector_take(call->arena, &sorted.elements, sorted.rows,
-                       selection_from_mask(kept, sorted.elements.count, sorted.rows), out->children);
+    TRY(ARENA_ARRAY(call->arena, sorted.elements.count, &rows));
+    return vector_take(call->arena, joined.children, rows, selection_from_mask(kept, sorted.elements.count, rows),
+                       out->children);
 }
 
 /* The usual test, of a column of lists against a few constants, needs no sorting. */

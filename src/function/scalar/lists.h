@@ -7,6 +7,9 @@
 
 ScalarKernel list_length_kernel;
 
+/* Its lists lie end to end. */
+ScalarKernel list_concat_kernel;
+
 /* For a call whose first argument is searched for its second: among a list's elements, or a map's keys. */
 MUST_USE Status list_search_prepare(ScalarBinding *binding, Overload *chosen);
 
