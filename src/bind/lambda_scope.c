@@ -34,8 +34,7 @@ static const char *barrier_of(const Ast *ast) {
     if (ast->kind != AST_CALL) return NULL;
     if (ast->call.window) return "a window function";
     if (function_name_matches(ast->text, "array_to_mv", NULL)) return NULL; /* it has a message of its own */
-    if (aggregate_function_find(ast->text) || is_multi_value_function(ast->text)) return "an aggregate";
-    return function_name_matches(ast->text, "unnest", NULL) ? "unnest" : NULL;
+    return aggregate_function_find(ast->text) || is_multi_value_function(ast->text) ? "an aggregate" : NULL;
 }
 
 Status lambda_add_barrier(const Ast *ast, const Clause **clause) {

@@ -19,7 +19,10 @@ static const char introduction[] =
     "Case and underscores in a name do not count: `startsWith` is `starts_with`. A NULL argument gives NULL, unless a\n"
     "function says otherwise. Positions count from 1, and in text they count code points. A *moment* is a date or a\n"
     "timestamp and, where that makes sense, a time or an interval. [Types](types.md) gives the rules for converting\n"
-    "arguments and for the types of results. `coalesce`, `nullif` and `if` are part of [the language](sql.md).\n";
+    "arguments and for the types of results. `coalesce`, `nullif` and `if` are part of [the language](sql.md).\n\n"
+    "A [lambda](#lambdas) is written `lambda x, i: x * i` or `(x, i) -> x * i`. `[x * 2 FOR x IN list IF x > 0]`\n"
+    "filters and transforms at once. A body may read whatever the call could. Its parameters hide other names, though\n"
+    "`t.c` still means a column c of a table t, and no subquery, aggregate or window in it can read them.\n";
 
 /* A bar would end the cell. */
 static void add_cell_text(Text *page, const char *text) {
