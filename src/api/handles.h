@@ -5,6 +5,7 @@
 
 #include "bind/bind.h"
 #include "exec/query.h"
+#include "plan/trim.h"
 #include "tally.h"
 
 struct tally_connection {
@@ -42,7 +43,8 @@ struct tally_result {
     Arena arena; /* the plan and its sources */
     ResultColumn *columns;
     uint32_t column_count;
-    Query *query; /* NULL once it has ended, and when `batch` is all that there is */
+    Query *query;        /* NULL once it has ended, and when `batch` is all that there is */
+    GroupTrimList trims; /* of its plan */
     Batch batch;
     uint32_t rows_seen; /* of the batch: the current row is the one before this */
     tally_status ended; /* what tally_next_row keeps returning, or TALLY_OK */
@@ -66,6 +68,9 @@ void statement_warn(const tally_statement *statement, const PlanBuilder *builder
 
 /* Optimize the plan, and warn. */
 MUST_USE Status result_optimize(tally_result *result, PlanBuilder *builder, Plan **plan);
+
+/* The query's next batch, after any warning that groups have been left out. */
+MUST_USE Status result_next_batch(tally_result *result, Batch *out);
 
 /* Run the plan, giving its rows to `consume`; or if that is NULL, timing it. */
 typedef Status RowConsumer(void *context, const Batch *batch);

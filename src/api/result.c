@@ -76,8 +76,7 @@ static tally_status report(tally_result *result, Status status) {
 }
 
 static tally_status next_batch(tally_result *result) {
-    tally_connection *connection = result->statement->connection;
-    Status status = result->query ? query_next(result->query, &connection->error, &result->batch) : STATUS_DONE;
+    Status status = result->query ? result_next_batch(result, &result->batch) : STATUS_DONE;
     result->rows_seen = 0;
     if (status == STATUS_OK) return TALLY_OK;
     result->batch = (Batch){0};

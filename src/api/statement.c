@@ -115,6 +115,7 @@ static Status start_query(tally_result *result, Plan *plan, bool timed) {
                             .interrupted = &connection->interrupted,
                             .timed = timed};
     Query *query;
+    TRY(plan_collect_trims(&result->arena, plan, &result->trims));
     TRY(query_start(plan, &options, &connection->error, &query));
     result->query = query;
     connection->running_count++;
@@ -140,10 +141,19 @@ Status result_optimize(tally_result *result, PlanBuilder *builder, Plan **plan) 
     return STATUS_OK;
 }
 
+Status result_next_batch(tally_result *result, Batch *out) {
+    Status status = query_next(result->query, &result->statement->connection->error, out);
+    if (status != STATUS_OK && status != STATUS_DONE) return status;
+    PlanBuilder builder = {.arena = &result->arena};
+    for (uint32_t i = 0; i < result->trims.count; i++) TRY(group_trim_warn(result->trims.items[i], &builder));
+    statement_warn(result->statement, &builder);
+    return status;
+}
+
 Status result_run_to_end(tally_result *result, Plan *plan, RowConsumer *consume, void *context) {
     Status status = start_query(result, plan, !consume);
     for (Batch batch; status == STATUS_OK;) {
-        status = query_next(result->query, &result->statement->connection->error, &batch);
+        status = result_next_batch(result, &batch);
         if (status == STATUS_OK && consume) status = consume(context, &batch);
     }
     result_stop(result);

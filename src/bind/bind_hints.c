@@ -1,6 +1,7 @@
 /* bind/bind_hints.c: Pinot's aggOptions and joinOptions. What is unknown warns, and a bad value is an error. */
 #include "bind/binder.h"
 #include "function/name.h"
+#include "plan/trim.h"
 
 /* Names are given without case or underscores mattering, as those of functions are. */
 static bool is_named(Str name, const char *wanted) { return function_name_matches(name, wanted, NULL); }
@@ -21,7 +22,24 @@ static Status fail_value(Binder *b, const AstHintOption *option, const char *cho
                     STR_ARG(option->value));
 }
 
+static bool is_trim_option(Str name) {
+    return function_name_matches(name, "is_enable_group_trim",
+                                 "mse_min_group_trim_size num_groups_limit error_on_num_groups_limit");
+}
+
+/* Each is the setting of its name, for one SELECT. */
+static Status bind_trim_option(Binder *b, const AstHintOption *option, TrimSettings *trim) {
+    Settings settings = {.trim = *trim};
+    const Setting *setting;
+    Value value = value_varchar(option->value);
+    TRY(setting_find(option->name, b->error, &setting));
+    TRY(binder_locate(b, setting_set(setting, &value, b->arena, b->error, &settings), option->span));
+    *trim = settings.trim;
+    return STATUS_OK;
+}
+
 static Status bind_aggregate_option(Binder *b, const AstHintOption *option, Hints *out) {
+    if (is_trim_option(option->name)) return bind_trim_option(b, option, &out->trim);
     AggregateHints *hints = &out->aggregate;
     bool *flag = is_named(option->name, "is_partitioned_by_group_by_keys") ? &hints->is_partitioned
                  : is_named(option->name, "is_skip_leaf_stage_group_by")   ? &hints->skips_partial
@@ -43,6 +61,7 @@ static Status bind_join_option(Binder *b, const AstHintOption *option, Hints *ou
 }
 
 Status bind_hints(Binder *b, const AstHintList *hints, Hints *out) {
+    out->trim = b->options->settings->trim;
     for (uint32_t i = 0; i < hints->count; i++) {
         const AstHint *hint = &hints->items[i];
         bool is_of_aggregate = is_named(hint->name, "agg_options");
@@ -57,7 +76,9 @@ Status bind_hints(Binder *b, const AstHintList *hints, Hints *out) {
         for (uint32_t j = 0; j < hint->options.count; j++)
             TRY((is_of_aggregate ? bind_aggregate_option : bind_join_option)(b, &hint->options.items[j], out));
     }
-    return STATUS_OK;
+    if (!out->trim.is_enable_group_trim && !out->trim.num_groups_limit) return STATUS_OK;
+    return ARENA_COPY(b->arena, (&(GroupTrim){.settings = out->trim, .span = out->aggregate.span}), 1,
+                      &out->aggregate.trim);
 }
 
 Status bind_table_hints(Binder *b, const AstHintList *hints) {

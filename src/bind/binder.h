@@ -303,6 +303,7 @@ static inline Status binder_need_all_columns(const Binder *b) { return b->wants_
 /* bind_hints.c */
 typedef struct Hints {
     AggregateHints aggregate;
+    TrimSettings trim;
     JoinHint join;
 } Hints;
 

@@ -14,6 +14,7 @@
 #include "optimize/rollup.h"
 #include "optimize/split_map.h"
 #include "plan/key_elements.h"
+#include "plan/trim.h"
 
 #define MAX_STREAMS 64
 #define MIN_DEALT_BATCHES 128
@@ -219,7 +220,8 @@ static Status aggregate_sorted(Planner *planner, Plan **place) {
     Ordering ordering;
     bool found, is_busy, are_streams;
     TRY(split_map_new(planner, node, &map, &found));
-    if (!found || !can_stream(node, &map) || aggregate_calls_have_elements(node)) return STATUS_OK;
+    if (!found || !can_stream(node, &map) || aggregate_calls_have_elements(node) || aggregate_group_limit(node))
+        return STATUS_OK;
     TRY(split_map_divide_by_bounds(&map));
     TRY(find_ordering(arena, &map, &ordering));
     if (ordering.count < map.key_count) return STATUS_OK;

@@ -3,12 +3,13 @@
  * A set stays with the input if no parent would reduce the rows. DISTINCT calls make that costly, since the tables of
  * all such sets are held at once, and so does a large number of them. Where several sets have no parent, a hidden one
  * with all their keys becomes it, if that is small. A set never feeds one that lacks some of its elements, as it has
- * counted a row once for each. Does not fire where the order of the rows matters. */
+ * counted a row once for each. Does not fire where the order of the rows matters, or a set may leave groups out. */
 #include <math.h>
 
 #include "optimize/estimate.h"
 #include "optimize/rule.h"
 #include "plan/key_elements.h"
+#include "plan/trim.h"
 
 #define MIN_REDUCTION 2
 #define MIN_HIDDEN_REDUCTION 8
@@ -69,7 +70,8 @@ static uint32_t smallest_parent(const KeyElements *elements, const GroupingSet *
 static Status derive_grouping_sets(Planner *planner, Plan **place) {
     Plan *node = *place;
     if (!plan_is_any_aggregate(node) || node->aggregate.sets.count < 2) return STATUS_OK;
-    if (node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.takes_rows) return STATUS_OK;
+    if (node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.takes_rows || aggregate_group_limit(node))
+        return STATUS_OK;
     GroupingSetList *sets = &node->aggregate.sets;
     SetsGuess guess;
     KeyElements elements;

@@ -7,6 +7,7 @@
  */
 #include "optimize/rollup.h"
 #include "optimize/split_map.h"
+#include "plan/trim.h"
 
 static Status finish_at_leaves(Planner *planner, Plan **place) {
     Plan *node = *place, *leaves;
@@ -31,6 +32,9 @@ static Status finish_at_leaves(Planner *planner, Plan **place) {
     TRY(rollup_lower(planner, &rollup, node->inputs[0], node->aggregate.keys, key_count, &leaves));
     TRY(split_map_apply(&map, NULL, true, &leaves->aggregate.morsel_rows));
     TRY(rollup_upper(planner, &rollup, leaves, NULL, leaves->columns + key_count, place));
+    GroupTrim *trim = (*place)->inputs[0]->aggregate.hints.trim = node->aggregate.hints.trim;
+    if (trim)
+        trim->order_count = 0; /* Its keys read the columns that the aggregate had; a limit on groups still holds. */
     return planner_distribute(planner, &(*place)->inputs[0]);
 }
 

@@ -44,6 +44,7 @@ static const Rule *const rules[] = {
     &rule_simplify_calls,
     &rule_keep_key_spelling,
     &rule_prune_columns,
+    &rule_trim_groups,
     &rule_join_leaders,
     &rule_drop_unit_join,
     &rule_aggregate_each_branch,

@@ -47,7 +47,8 @@ Status pre_aggregate_over(Planner *planner, const Plan *node, PlanKind kind, Rol
     const AggregateHints *hints = &node->aggregate.hints;
     const Plan *below = node->inputs[0];
     while (below->kind == PLAN_PROJECT) below = below->inputs[0];
-    if (below->kind != kind || hints->is_partitioned || hints->skips_partial || hints->finishes_at_leaves)
+    if (below->kind != kind || hints->is_partitioned || hints->skips_partial || hints->finishes_at_leaves ||
+        hints->trim)
         return STATUS_OK;
     Plan *copy;
     bool possible = true;

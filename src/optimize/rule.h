@@ -50,6 +50,7 @@ extern const Rule rule_bound_scan;
 extern const Rule rule_simplify_calls;
 extern const Rule rule_keep_key_spelling;
 extern const Rule rule_prune_columns;
+extern const Rule rule_trim_groups;
 extern const Rule rule_drop_unit_join;
 extern const Rule rule_aggregate_before_join;
 extern const Rule rule_aggregate_each_branch;

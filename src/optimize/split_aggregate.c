@@ -6,6 +6,7 @@
  * The exchange then carries states rather than rows. The three nodes list the same columns, since each passes on
  * the same groups. Does not fire where the aggregate must see the rows themselves: under is_skip_leaf_stage_group_by,
  * or when their order matters. A multi-value aggregate is always split, and only its partial step has elements. */
+#include "optimize/estimate.h"
 #include "optimize/rule.h"
 
 static Status split_aggregate(Planner *planner, Plan **node) {
@@ -23,6 +24,7 @@ static Status split_aggregate(Planner *planner, Plan **node) {
     partial->aggregate.sets = final->aggregate.sets;
     partial->aggregate.takes_rows = final->aggregate.takes_rows;
     partial->aggregate.hints = final->aggregate.hints;
+    if (partial->kind == PLAN_MV_AGGREGATE) TRY(estimate_rows(planner->arena, partial, &(double){0}));
     const Expr **keys;
     TRY(ARENA_ARRAY(planner->arena, key_count, &keys));
     for (uint32_t i = 0; i < key_count; i++) TRY(expr_new_column(planner->arena, &partial->columns[i], &keys[i]));

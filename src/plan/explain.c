@@ -1,5 +1,7 @@
 #include "plan/explain.h"
 
+#include "plan/trim.h"
+
 #include <inttypes.h>
 
 static void write_exprs(const char *label, const Expr *const *exprs, uint32_t count, const char *separator,
@@ -70,6 +72,7 @@ static void write_aggregate(const Plan *node, Text *text) {
     }
     if (tables->count) text_printf(text, "; distinct_tables=%u condition_bits=%u", tables->count, bit_count);
     if (bitmap_count) text_printf(text, " bitmaps=%u", bitmap_count);
+    if (node->aggregate.hints.trim) group_trim_write(node->aggregate.hints.trim, node->aggregate.step, text);
 }
 
 static void write_sort(const Plan *node, Text *text) {

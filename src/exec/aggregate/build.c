@@ -29,6 +29,14 @@ static Status build_feed(PipelineBuilder *builder, Plan *node, Sink *sink, Pipel
     return STATUS_OK;
 }
 
+/* Each partition holds some memory however few its groups, so pairs beyond the rows count only if they look like making
+ * groups. */
+static uint64_t size_in_rows(const Plan *node) {
+    uint64_t rows = plan_row_estimate(node->inputs[0]), pairs = plan_pair_estimate(node);
+    if (node->aggregate.tables.count || node->likely_rows >= (double)pairs) return pairs;
+    return MAX(rows, (uint64_t)node->likely_rows);
+}
+
 static Status build_two_phases(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     bool is_split = node->aggregate.step == AGGREGATE_FINAL;
     Plan *exchange = is_split ? node->inputs[0] : NULL, *first = is_split ? exchange->inputs[0] : node;
@@ -38,7 +46,7 @@ static Status build_two_phases(PipelineBuilder *builder, Plan *node, Pipeline **
     AggregateOperator aggregate;
     Pipeline *input;
     TRY(aggregate_layout_new(&builder->context, first, &layout));
-    AggregateScale scale = {builder->context.settings->batch_size, slot_count, plan_pair_estimate(first)};
+    AggregateScale scale = {builder->context.settings->batch_size, slot_count, size_in_rows(first)};
     TRY(aggregate_operator_new(&builder->context, layout, scale, carried, &aggregate));
     TRY(build_feed(builder, first, aggregate.input, &input));
     for (uint32_t i = 0; i < aggregate.relays.count; i++) {

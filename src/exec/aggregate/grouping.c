@@ -149,6 +149,18 @@ Status grouping_update(const Grouping *grouping, const Workspace *workspace, con
     return STATUS_OK;
 }
 
+Status grouping_finish(const Grouping *grouping, const Workspace *workspace, uint32_t first, bool with_results,
+                       Batch *out) {
+    out->column_count = grouping->key_count;
+    TRY(ARENA_ARRAY(workspace->scratch, grouping->key_count + grouping->calls.count + 1, &out->columns));
+    TRY(key_decode(grouping->codec, workspace->scratch, &workspace->table, first, out->row_count, out->columns));
+    States states = group_table_states(&workspace->table, first, 0);
+    for (uint32_t i = 0; with_results && i < grouping->calls.count; i++)
+        TRY(grouping_call_finish(&grouping->calls.items[i], workspace, states, out->row_count,
+                                 &out->columns[out->column_count++]));
+    return STATUS_OK;
+}
+
 Status grouping_flush(Workspace *workspace, Partitions *states) {
     GroupTable *table = &workspace->table;
     size_t state_bytes = table->stride - key_bytes(table->word_count);

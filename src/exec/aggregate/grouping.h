@@ -61,6 +61,7 @@ typedef struct Grouping {
     bool rows_have_tails;
     bool keeps_order; /* one worker's rows must reach a group's states in the order in which they came */
 
+    const Plan *trimmed; /* the partial step, if it keeps only its best groups */
     /* Of one run: */
     KeyCodec *codec;
     uint32_t partition_bits;
@@ -120,6 +121,10 @@ MUST_USE Status grouping_call_finish(const GroupingCall *call, const Workspace *
 bool keys_are_alike(const Vector *keys, uint32_t key_count, uint32_t row_count);
 
 MUST_USE Status grouping_update(const Grouping *grouping, const Workspace *workspace, const GroupedRows *rows);
+
+/* The keys, and if wanted the results, of out->row_count groups from `first` on. Leaves room for one more column. */
+MUST_USE Status grouping_finish(const Grouping *grouping, const Workspace *workspace, uint32_t first, bool with_results,
+                                Batch *out);
 
 /* Write the table's groups to a worker's partitions, and clear it. */
 MUST_USE Status grouping_flush(Workspace *workspace, Partitions *states);

@@ -17,8 +17,9 @@ typedef struct Local {
     const AggregateLayout *layout;
     Waker *waker;
     Pairs *pairs;
-    SetWriter **writers; /* by set; NULL for one that is derived */
-    bool makes_groups;   /* for rows that enter no table; or else one has them all */
+    SetWriter **writers;  /* by set; NULL for one that is derived */
+    Gatekeeper **keepers; /* by set, likewise; NULL for one without a gate */
+    bool makes_groups;    /* for rows that enter no table; or else one has them all */
     bool is_in_batch;
     uint32_t pass;
 } Local;
@@ -30,8 +31,11 @@ static Status attach(Sink *sink, Worker *worker, uint32_t slot, SinkLocal **out)
     TRY(pairs_new(layout, worker, &local.pairs));
     for (uint32_t i = 0; i < layout->table_count; i++) local.makes_groups &= !layout->tables[i].plan->takes_all;
     TRY(ARENA_ZEROS(worker->arena, layout->set_count, &local.writers));
-    for (uint32_t i = 0; i < layout->set_count; i++)
+    TRY(ARENA_ZEROS(worker->arena, layout->set_count, &local.keepers));
+    for (uint32_t i = 0; i < layout->set_count; i++) {
         if (layout->sets[i].plan.parent == FROM_INPUT) TRY(set_writer_new(&sets[i], worker, slot, &local.writers[i]));
+        if (layout->sets[i].gate) TRY(gatekeeper_new(layout->sets[i].gate, worker, &local.keepers[i]));
+    }
     return ARENA_COPY(worker->arena, &local, 1, (Local **)out);
 }
 
@@ -104,6 +108,14 @@ static Status enter(const Local *local, uint32_t index, Batch keys) {
     return STATUS_OK;
 }
 
+static Status pass_gate(Gatekeeper *keeper, Pairs *pairs, Batch *keys) {
+    uint32_t *admitted, count;
+    TRY(gatekeeper_admit(keeper, pairs->scratch, keys, &admitted, &count));
+    if (count == pairs->count) return STATUS_OK;
+    TRY(batch_take(pairs->scratch, keys, admitted, count, keys));
+    return pairs_narrow(pairs, admitted, count);
+}
+
 static Status add_pairs(const Local *local) {
     const AggregateLayout *layout = local->layout;
     const Pass *pass = current_pass(local);
@@ -112,6 +124,9 @@ static Status add_pairs(const Local *local) {
     TRY(ARENA_ARRAY(pairs->scratch, keys.column_count, &keys.columns));
     for (uint32_t i = 0; i < keys.column_count; i++)
         TRY(pairs_evaluate(pairs, layout->keys.items[pass->keys.items[i]], &keys.columns[i]));
+    Gatekeeper *keeper = local->keepers[pass->sets.items[0]];
+    if (keeper) TRY(pass_gate(keeper, pairs, &keys));
+    if (!pairs->count) return STATUS_OK;
     if (pass->calls->has_plain_feed) {
         GroupedRows rows;
         TRY(pairs_evaluate_inputs(pairs, &pass->calls->inputs, &rows));

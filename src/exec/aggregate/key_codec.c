@@ -97,7 +97,7 @@ static Status lay_out_part(KeyCodec *codec, KeyPart *part, const Vector *sample)
     } else if (type_is_float(type)) {
         part->form = FORM_REAL;
         TRY(place_bits(codec, 8 * (uint32_t)physical_bytes(type->physical), &part->bits));
-    } else if (type->id == TYPE_VARCHAR && !is_lone_text(codec) && !part->column.is_mixed && sample &&
+    } else if (type->id == TYPE_VARCHAR && !is_lone_text(codec) && !part->column.stays_text && sample &&
                repeats_often(sample)) {
         part->form = FORM_INTERNED;
         TRY(interner_new(codec->arena, &part->interner));

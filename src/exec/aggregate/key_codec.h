@@ -7,7 +7,9 @@
 typedef struct KeyColumn {
     const Type *type;
     Bounds bounds;
-    bool is_mixed; /* several columns take turns in it, so a sample says nothing of the rest */
+    /* Text is not interned: several columns take turns in it, so a sample says nothing of the rest; or keys are decoded
+     * early, or dropped. Without interned text, a codec need not be sealed. */
+    bool stays_text;
 } KeyColumn;
 
 /* Shared by all workers. */

@@ -5,6 +5,7 @@
 #include "expr/element.h"
 #include "plan/key_elements.h"
 #include "plan/properties.h"
+#include "plan/trim.h"
 
 typedef struct Planning {
     const ExecContext *context;
@@ -100,7 +101,7 @@ static Status add_call(Planning *planning, const AggregateCall *call) {
 static void share_slot(KeyColumn *slot, KeyColumn other) {
     other.bounds.min.type = other.bounds.max.type = slot->type;
     slot->bounds = bounds_union(&slot->bounds, &other.bounds);
-    slot->is_mixed = true;
+    slot->stays_text = true;
 }
 
 static Status add_table(Planning *planning, uint32_t index) {
@@ -166,6 +167,19 @@ static Status describe_spellings(const Planning *planning, StreamLayout *stream)
     return STATUS_OK;
 }
 
+Status aggregate_layout_set_keys(Arena *arena, const AggregateLayout *layout, const SetLayout *set, KeyColumn **out) {
+    TRY(ARENA_ARRAY(arena, set->keys.count, out));
+    for (uint32_t i = 0; i < set->keys.count; i++) (*out)[i] = layout->key_columns[set->keys.items[i]];
+    return STATUS_OK;
+}
+
+static Status add_gate(Arena *arena, const AggregateLayout *layout, SetLayout *set) {
+    KeyColumn *keys;
+    TRY(aggregate_layout_set_keys(arena, layout, set, &keys));
+    for (uint32_t i = 0; i < set->keys.count; i++) keys[i].stays_text = true;
+    return gate_new(arena, layout->node->aggregate.hints.trim, keys, set->keys.count, &set->gate);
+}
+
 static Status add_sets(Arena *arena, AggregateLayout *layout) {
     const GroupingSetList *sets = &layout->node->aggregate.sets;
     layout->set_count = MAX(sets->count, 1);
@@ -175,18 +189,20 @@ static Status add_sets(Arena *arena, AggregateLayout *layout) {
         set->plan = sets->count ? sets->items[i] : (GroupingSet){.parent = FROM_INPUT};
         for (uint32_t key = 0; key < layout->keys.count; key++)
             if (grouping_set_has(&set->plan, key)) TRY(LIST_PUSH(arena, &set->keys, key));
+        if (aggregate_group_limit(layout->node) && set->keys.count) TRY(add_gate(arena, layout, set));
         if (set->plan.parent != FROM_INPUT) TRY(LIST_PUSH(arena, &layout->sets[set->plan.parent].children, i));
     }
     return STATUS_OK;
 }
 
-/* A pass for each class, in the sets from `first` on that have the same elements as that one. */
+/* A pass for each class, in the sets from `first` on that have the same elements as that one. Gates choose
+ * pairs for one set alone. */
 static Status add_passes(const Planning *planning, uint32_t first, bool *is_taken) {
     Arena *arena = planning->arena;
     AggregateLayout *layout = planning->layout;
     Pass pass = {.key_elements = key_elements_of_set(&planning->key_elements, &layout->sets[first].plan)};
     GroupingSet all = {.absent = UINT64_MAX};
-    for (uint32_t i = first; i < layout->set_count; i++) {
+    for (uint32_t i = first; i < (aggregate_group_limit(layout->node) ? first + 1 : layout->set_count); i++) {
         const GroupingSet *set = &layout->sets[i].plan;
         if (set->parent != FROM_INPUT || key_elements_of_set(&planning->key_elements, set) != pass.key_elements)
             continue;
@@ -227,6 +243,8 @@ Status aggregate_layout_new(const ExecContext *context, const Plan *node, const 
     AggregateLayout *layout = planning.layout;
     *layout = (AggregateLayout){.node = node, .feeds_main = !table_count, .table_count = table_count};
     *out = layout;
+    const GroupTrim *trim = node->aggregate.hints.trim;
+    if (trim && trim->order_count && node->aggregate.step == AGGREGATE_PARTIAL) layout->main.trimmed = node;
     TRY(ARENA_ARRAY(arena, node->aggregate.key_count, &layout->key_columns));
     TRY(ARENA_ZEROS(arena, table_count, &layout->tables));
     TRY(ARENA_ZEROS(arena, 1 + table_count + node->aggregate.call_count, &layout->main.feeds));
@@ -237,6 +255,7 @@ Status aggregate_layout_new(const ExecContext *context, const Plan *node, const 
     for (uint32_t i = 0; i < node->aggregate.key_count; i++) {
         TRY(append_expr(&planning, node->aggregate.keys[i], &layout->keys));
         TRY(describe(&planning, node->aggregate.keys[i], &layout->key_columns[i]));
+        layout->key_columns[i].stays_text = layout->main.trimmed;
     }
     for (uint32_t i = 0; i < table_count; i++) TRY(add_table(&planning, i));
     for (uint32_t i = 0; i < node->aggregate.call_count; i++)

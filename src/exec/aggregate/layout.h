@@ -4,6 +4,7 @@
  * tables, on the set's keys, a tag for the table, and the values. */
 #pragma once
 
+#include "exec/aggregate/gate.h"
 #include "exec/aggregate/grouping.h"
 
 typedef struct StreamLayout {
@@ -25,6 +26,7 @@ typedef struct SetLayout {
     GroupingSet plan;
     IndexList keys; /* among the node's */
     IndexList children;
+    Gate *gate; /* under num_groups_limit; the one thing here that changes, since all runs share the limit */
 } SetLayout;
 
 /* The calls that take the same elements of their own. The first of an aggregate's take none. */
@@ -66,3 +68,6 @@ typedef struct AggregateLayout {
 
 /* `node` is the step that reads rows. */
 MUST_USE Status aggregate_layout_new(const ExecContext *context, const Plan *node, const AggregateLayout **out);
+
+MUST_USE Status aggregate_layout_set_keys(Arena *arena, const AggregateLayout *layout, const SetLayout *set,
+                                          KeyColumn **out);

@@ -111,16 +111,10 @@ static Status seek(ProducerLocal *local, uint64_t morsel) {
 }
 
 static Status finish_groups(const Merger *merger, MergeOutput output, uint32_t first, Batch *out) {
-    const Grouping *grouping = merger->grouping;
     const Workspace *workspace = &merger->workspace;
-    out->column_count = grouping->key_count;
-    TRY(ARENA_ARRAY(workspace->scratch, grouping->key_count + grouping->calls.count + 1, &out->columns));
-    TRY(key_decode(grouping->codec, workspace->scratch, &workspace->table, first, out->row_count, out->columns));
-    States states = group_table_states(&workspace->table, first, 0);
-    for (uint32_t i = 0; (output & MERGE_RESULTS) && i < grouping->calls.count; i++)
-        TRY(grouping_call_finish(&grouping->calls.items[i], workspace, states, out->row_count,
-                                 &out->columns[out->column_count++]));
+    TRY(grouping_finish(merger->grouping, workspace, first, output & MERGE_RESULTS, out));
     if (!(output & MERGE_STATES)) return STATUS_OK;
+    States states = group_table_states(&workspace->table, first, 0);
     Vector *addresses = &out->columns[out->column_count++];
     TRY(vector_new(workspace->scratch, type_of(TYPE_UBIGINT), out->row_count, addresses));
     for (size_t i = 0; i < out->row_count; i++) ((uint8_t **)addresses->data)[i] = states.base + i * states.stride;

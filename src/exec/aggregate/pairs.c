@@ -17,7 +17,7 @@ typedef struct PairSource {
     const Batch *in;
     Vector *by_row; /* each expression's values; without a type where they are not to be had */
     bool is_in_pass;
-    Batch paired; /* the input's columns, of which only some are set, and then the elements */
+    Batch paired; /* the input's columns and then the elements; those that are not set have no type */
 } PairSource;
 
 typedef struct Compiling {
@@ -133,6 +133,7 @@ static Status fill_paired(PairSource *source, const Pass *pass, const Vector *el
         if (pairs->rows)
             TRY(vector_take(pairs->scratch, &columns[position], pairs->rows, pairs->count, &columns[position]));
     }
+    for (uint32_t i = layout->key_element_count; i < layout->elements.count; i++) own[i].type = NULL;
     for (uint32_t i = 0; i < layout->key_element_count; i++)
         if (!(pass->key_elements >> i & 1))
             TRY(vector_nulls(pairs->scratch, layout->elements.items[i]->type, pairs->count, &own[i]));
@@ -154,6 +155,28 @@ Status pairs_next(Pairs *pairs, uint32_t index) {
     pairs->count = combinations.count;
     pairs->rows = combinations.rows;
     return pairs->count ? fill_paired(source, pass, combinations.elements) : STATUS_OK;
+}
+
+/* The rows of the listed pairs, or of all if there is no list. */
+static Status rows_of(const Pairs *pairs, const uint32_t *listed, uint32_t count, const uint32_t **out) {
+    *out = listed ? listed : pairs->rows;
+    if (!listed || !pairs->rows) return STATUS_OK;
+    uint32_t *rows;
+    TRY(ARENA_ARRAY(pairs->scratch, count, &rows));
+    selection_gather(pairs->rows, sizeof *rows, listed, count, rows);
+    *out = rows;
+    return STATUS_OK;
+}
+
+Status pairs_narrow(Pairs *pairs, const uint32_t *listed, uint32_t count) {
+    Batch *paired = &((PairSource *)pairs)->paired;
+    const uint32_t *rows;
+    TRY(rows_of(pairs, listed, count, &rows));
+    pairs->rows = rows;
+    pairs->count = paired->row_count = count;
+    for (Vector *column = paired->columns; column < paired->columns + paired->column_count; column++)
+        if (column->type) TRY(vector_take(pairs->scratch, column, listed, count, column));
+    return STATUS_OK;
 }
 
 /* For the listed pairs, whose rows are `rows`. */
@@ -189,14 +212,9 @@ Status pairs_evaluate_inputs(Pairs *pairs, const IndexList *exprs, GroupedRows *
 Status pairs_evaluate_values(Pairs *pairs, uint32_t table, const uint32_t *listed, uint32_t count, const Vector **out) {
     const PairSource *source = (const PairSource *)pairs;
     const DistinctTable *plan = source->layout->tables[table].plan;
-    const uint32_t *rows = listed ? listed : pairs->rows;
-    if (listed && pairs->rows) {
-        uint32_t *composed;
-        TRY(ARENA_ARRAY(pairs->scratch, count, &composed));
-        selection_gather(pairs->rows, sizeof *composed, listed, count, composed);
-        rows = composed;
-    }
+    const uint32_t *rows;
     Vector *values;
+    TRY(rows_of(pairs, listed, count, &rows));
     TRY(ARENA_ARRAY(pairs->scratch, plan->arg_count, &values));
     *out = values;
     for (uint32_t i = 0; i < plan->arg_count; i++)

@@ -21,6 +21,9 @@ MUST_USE Status pairs_start(Pairs *pairs, const Batch *in);
 /* Step to a pass's next pairs, of which there may be none. STATUS_DONE at its end; another pass may then begin. */
 MUST_USE Status pairs_next(Pairs *pairs, uint32_t pass);
 
+/* Keep only the listed ones of this step's pairs. The list must last as long as they do. */
+MUST_USE Status pairs_narrow(Pairs *pairs, const uint32_t *listed, uint32_t count);
+
 /* One of the layout's expressions, for each pair. */
 MUST_USE Status pairs_evaluate(Pairs *pairs, uint32_t expr, Vector *out);
 

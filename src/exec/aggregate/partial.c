@@ -11,6 +11,8 @@
 #include "exec/aggregate/finder.h"
 #include "exec/aggregate/merge.h"
 #include "exec/aggregate/passed_rows.h"
+#include "exec/aggregate/trimmer.h"
+#include "plan/trim.h"
 
 /* For each row of the batch size. With prefetching, a table in the last-level cache still beats moving rows. */
 #define TABLE_MAX_GROUPS 128
@@ -36,6 +38,7 @@ struct Partial {
     size_t compaction_bytes;
     uint32_t sample_count;
     Merger *compactor;
+    Trimmer *trimmer; /* or NULL. With one, groups stay in the table until the end. */
 };
 
 Status partial_new(const Grouping *grouping, Worker *worker, uint32_t slot, uint32_t sharing, Partial **out) {
@@ -46,6 +49,7 @@ Status partial_new(const Grouping *grouping, Worker *worker, uint32_t slot, uint
                        .workspace = {.arena = grouping->shares[slot].pointed_to, .error = worker->error},
                        .compaction_bytes = (size_t)grouping->batch_rows * FIRST_COMPACTION_BYTES};
     TRY(arena_new_child(worker->arena, &partial.workspace.scratch));
+    if (grouping->trimmed) TRY(trimmer_new(grouping, worker, &partial.trimmer));
     return ARENA_COPY(worker->arena, &partial, 1, out);
 }
 
@@ -157,6 +161,15 @@ static bool table_is_full(const Partial *partial) {
            (table->count > batch_rows && group_table_bytes(table) >= batch_rows * TABLE_MAX_BYTES);
 }
 
+/* Seldom enough to take time in proportion to the groups that are made. */
+static Status trim_if_grown(Partial *partial) {
+    uint32_t keep_groups = partial->grouping->trimmed->aggregate.hints.trim->keep_groups;
+    if (partial->workspace.table.count < MAX(partial->size * TABLE_MAX_GROUPS, (size_t)keep_groups * 2))
+        return STATUS_OK;
+    group_finder_forget(&partial->finder);
+    return trimmer_trim(partial->trimmer, &partial->workspace);
+}
+
 Status partial_add(Partial *partial, const Vector *keys, GroupedRows rows) {
     const Grouping *grouping = partial->grouping;
     Arena *scratch = partial->workspace.scratch;
@@ -179,6 +192,7 @@ Status partial_add(Partial *partial, const Vector *keys, GroupedRows rows) {
     }
     TRY(grouping_update(grouping, &partial->workspace, &rows));
     partial->table_rows += rows.count;
+    if (partial->trimmer) return trim_if_grown(partial);
     if (!table_is_full(partial)) return STATUS_OK;
     TRY(empty_table(partial));
     return compact_if_grown(partial);
@@ -186,4 +200,8 @@ Status partial_add(Partial *partial, const Vector *keys, GroupedRows rows) {
 
 bool partial_is_reducing(const Partial *partial) { return !partial->has_overflowed; }
 
-Status partial_finish(Partial *partial) { return partial->has_begun ? flush_table(partial) : STATUS_OK; }
+Status partial_finish(Partial *partial) {
+    if (!partial->has_begun) return STATUS_OK;
+    if (partial->trimmer) TRY(trimmer_trim(partial->trimmer, &partial->workspace));
+    return flush_table(partial);
+}

@@ -32,8 +32,7 @@ Status set_tables_init(Arena *arena, const AggregateLayout *layout, const SetLay
     Grouping described = layout->main;
     KeyColumn *keys;
     *out = (SetTables){.layout = layout, .set = set};
-    TRY(ARENA_ARRAY(arena, set->keys.count, &keys));
-    for (uint32_t i = 0; i < set->keys.count; i++) keys[i] = layout->key_columns[set->keys.items[i]];
+    TRY(aggregate_layout_set_keys(arena, layout, set, &keys));
     described.keys = keys;
     described.key_count = set->keys.count;
     TRY(grouping_new(arena, &described, scale, &out->main));

@@ -174,14 +174,13 @@ static void probe_rows(GroupTable *table, const KeyBatch *batch, size_t first, s
     BY_KEY_SHAPE(table->word_count, probe_loop, table, probe, count);
 }
 
-/* New entries still point into the batch. */
-static Status own_keys(GroupTable *table, uint32_t first) {
+/* Move the bytes of some groups' string keys to `arena`. */
+static Status copy_keys(const GroupTable *table, Arena *arena, uint32_t first, uint32_t end) {
     size_t total_bytes = 0;
-    for (size_t group = first; group < table->count; group++)
-        total_bytes += ((const Str *)group_table_entry(table, group))->len;
+    for (size_t group = first; group < end; group++) total_bytes += ((const Str *)group_table_entry(table, group))->len;
     char *at;
-    TRY(ARENA_ARRAY(table->key_arena, total_bytes, &at));
-    for (size_t group = first; group < table->count; group++) {
+    TRY(ARENA_ARRAY(arena, total_bytes, &at));
+    for (size_t group = first; group < end; group++) {
         Str *key = (Str *)group_table_entry(table, group);
         bytes_copy(at, key->ptr, key->len);
         key->ptr = at;
@@ -197,9 +196,37 @@ Status group_table_find_or_add(GroupTable *table, const KeyBatch *batch, uint32_
     for (size_t first = 0; first < batch->count; first += PROBE_ROWS)
         probe_rows(table, batch, first, MIN(batch->count - first, PROBE_ROWS), groups);
     if (table->word_count || !table->key_arena || table->count == count_before) return STATUS_OK;
-    Status status = own_keys(table, count_before);
+    Status status = copy_keys(table, table->key_arena, count_before, table->count); /* out of the batch */
     if (status != STATUS_OK) group_table_clear(table); /* Other workers may share the table and outlive the batch. */
     return status;
+}
+
+void group_table_find(const GroupTable *table, const KeyBatch *batch, uint32_t *groups) {
+    const uint32_t *slots = (const uint32_t *)table->slots->data, mask = table->slot_mask;
+    for (size_t row = 0; row < batch->count; row++) {
+        const uint8_t *key = (const uint8_t *)batch->keys + row * key_bytes(table->word_count);
+        uint32_t tag = tag_of(batch->hashes[row], mask);
+        groups[row] = UINT32_MAX;
+        for (uint32_t at = (uint32_t)batch->hashes[row] & mask; slots[at]; at = (at + 1) & mask) {
+            uint32_t group = (slots[at] ^ tag) - 1;
+            if (group >= mask || !keys_equal(table->word_count, group_table_entry(table, group), key)) continue;
+            groups[row] = group;
+            break;
+        }
+    }
+}
+
+Status group_table_keep(GroupTable *table, Arena *scratch, const uint8_t *mask) {
+    uint32_t kept_count = 0;
+    for (uint32_t group = 0; group < table->count; group++)
+        if (mask[group])
+            memmove(group_table_entry(table, kept_count++), group_table_entry(table, group), table->stride);
+    bool owns_keys = !table->word_count && table->key_arena;
+    if (owns_keys) TRY(copy_keys(table, scratch, 0, kept_count));
+    group_table_clear(table);
+    table->count = table->zeroed_count = kept_count;
+    BY_KEY_SHAPE(table->word_count, reinsert_loop, table);
+    return owns_keys ? copy_keys(table, table->key_arena, 0, kept_count) : STATUS_OK;
 }
 
 void group_table_clear(GroupTable *table) {

@@ -44,6 +44,12 @@ MUST_USE Status group_table_init(Arena *arena, uint32_t word_count, size_t state
 /* Write each key's group, adding new ones with zeroed states. Entries may move. */
 MUST_USE Status group_table_find_or_add(GroupTable *table, const KeyBatch *batch, uint32_t *groups);
 
+/* The same, adding none: a key that is not there gets UINT32_MAX. The table has had keys. */
+void group_table_find(const GroupTable *table, const KeyBatch *batch, uint32_t *groups);
+
+/* Forget the groups whose byte in the mask is 0. The others keep their order. */
+MUST_USE Status group_table_keep(GroupTable *table, Arena *scratch, const uint8_t *mask);
+
 /* Forget the groups, keeping the memory. */
 void group_table_clear(GroupTable *table);
 
