@@ -134,8 +134,8 @@ static Status pad_dictionary(Padding *padding, const Dictionary *source) {
     return STATUS_OK;
 }
 
-/* `*elements` has codes of its own. Once a dictionary has been padded it stays so, for the sake of what is kept under
- * its id. */
+/* If there are NULL lists, `*elements` has codes of its own. Once a dictionary has been padded it stays so, for the
+ * sake of what is kept under its id. */
 static Status pad_codes(Stage *stage, const uint32_t *rows, Vector *elements) {
     const Dictionary *source = elements->dictionary;
     if (stage->valid && stage->padding.source_id != source->id && !ends_in_null(source))
@@ -147,12 +147,21 @@ static Status pad_codes(Stage *stage, const uint32_t *rows, Vector *elements) {
     return STATUS_OK;
 }
 
+static bool are_consecutive(const uint32_t *slots, uint32_t count) {
+    if (slots[count - 1] - slots[0] != count - 1) return false;
+    uint32_t strays = 0;
+    for (uint32_t i = 0; i < count; i++) strays |= slots[i] ^ (slots[0] + i);
+    return !strays;
+}
+
 static Status take_elements(Stage *stage, const uint32_t *rows, uint32_t count, Vector *out) {
     Arena *arena = stage->arena;
     const Vector *child = stage->child;
     if (!child->count) return vector_nulls(arena, child->type, count, out);
     if (!stage->valid || child->kind == VECTOR_DICTIONARY) {
-        TRY(vector_take(arena, child, stage->slots, count, out));
+        bool is_stretch = !stage->valid && are_consecutive(stage->slots, count);
+        TRY(is_stretch ? vector_slice(arena, child, stage->slots[0], count, out)
+                       : vector_take(arena, child, stage->slots, count, out));
         return child->kind == VECTOR_DICTIONARY ? pad_codes(stage, rows, out) : STATUS_OK;
     }
     uint32_t *places, real_count = 0;

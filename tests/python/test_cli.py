@@ -234,7 +234,14 @@ def test_full_disk_is_an_error():
         assert b"cannot write" in process.stderr.read()
 
 
-@pytest.mark.parametrize("sql", [f"SELECT sum(range % 7) {ENDLESS}", f"EXPLAIN ANALYZE {ENDLESS}", ENDLESS])
+ENDLESS_PRODUCT = (
+    "SELECT count(*) GROUP BY ARRAY_TO_MV(range(9000)) % 2, ARRAY_TO_MV(range(9001)) % 2, ARRAY_TO_MV(range(9002)) % 2"
+)
+
+
+@pytest.mark.parametrize(
+    "sql", [f"SELECT sum(range % 7) {ENDLESS}", f"EXPLAIN ANALYZE {ENDLESS}", ENDLESS_PRODUCT, ENDLESS]
+)
 def test_ctrl_c(sql):
     """The last of these fills the pipe, and is interrupted while it waits to write."""
     with started("--format", "csv", "-c", f"SELECT 1 a; {sql}", stdout=subprocess.PIPE) as process:

@@ -117,7 +117,12 @@ static bool can_be_axis(const Vector *key) {
     return !type_is_nested(key->type);
 }
 
-/* Fit the axes to the batch, and write each row's cell. Returns the number of cells, or 0 if there are too many. */
+static bool has_codes_as_cells(const DirectIndex *index, const Vector *keys) {
+    return index->axis_count == 1 && keys->kind == VECTOR_DICTIONARY;
+}
+
+/* Fit the axes to the batch, and write each row's cell if need be. Returns the number of cells, or 0 if there are too
+ * many. */
 ALWAYS_INLINE size_t locate_body(DirectIndex *index, const Vector *keys, size_t count, uint32_t *restrict cells) {
     size_t cell_count = 1;
     for (uint32_t k = 0; k < index->axis_count; k++) {
@@ -131,6 +136,7 @@ ALWAYS_INLINE size_t locate_body(DirectIndex *index, const Vector *keys, size_t 
         cell_count *= axis->size;
         if (!cell_count || cell_count > MAX_CELLS) return 0;
     }
+    if (has_codes_as_cells(index, keys)) return cell_count;
     memset(cells, 0, count * sizeof *cells);
     for (uint32_t k = 0; k < index->axis_count; k++) {
         if (keys[k].kind == VECTOR_DICTIONARY) {
@@ -194,8 +200,8 @@ Status direct_index_look_up(DirectIndex *index, Arena *scratch, const Vector *ke
     TRY(block_reserve(scratch->budget, index->cells, cell_count * sizeof(uint32_t), 0));
     uint32_t *known = memset(index->cells->data, 0xFF, cleared_count * sizeof(uint32_t)), seen = 0;
     index->is_valid = true;
-    out->cells = cells;
-    selection_gather(known, sizeof *known, cells, count, groups);
+    out->cells = has_codes_as_cells(index, keys) ? keys->codes : cells;
+    selection_gather(known, sizeof *known, out->cells, count, groups);
     for (size_t i = 0; i < count; i++) seen |= groups[i];
     if (seen & NOT_A_GROUP) {
         TRY(ARENA_ARRAY(scratch, count, &out->misses));

@@ -22,8 +22,8 @@ typedef struct DirectIndex {
 MUST_USE Status direct_index_init(Arena *arena, uint32_t key_count, DirectIndex *out);
 
 typedef struct DirectLookup {
-    uint32_t *cells;  /* of each row; NULL if the index does not serve this batch */
-    uint32_t *misses; /* one row for each cell that is not yet filled */
+    const uint32_t *cells; /* of each row; NULL if the index does not serve this batch */
+    uint32_t *misses;      /* one row for each cell that is not yet filled */
     uint32_t miss_count;
 } DirectLookup;
 
