@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from harness import MODES, difference, duck_rows
+from harness import MODES, difference, duck_rows, exact_rows
 
 ROWS = 40_000
 PARTIAL = ["Aggregate final", "Exchange hash", "MvAggregate"]
@@ -37,7 +37,7 @@ def operators(tally, sql, **options):
 
 
 def assert_rows(tally, sql, oracle, **options):
-    assert difference(tally.rows(sql, **options), duck_rows(oracle), ordered=False) is None
+    assert difference(exact_rows(tally, sql, **options), duck_rows(oracle), ordered=False) is None
 
 
 @pytest.mark.parametrize("hint", ["is_skip_leaf_stage_group_by", "is_partitioned_by_group_by_keys"])
