@@ -174,17 +174,28 @@ Status bind_subquery(const Clause *clause, const Ast *ast, const Expr **out) {
 }
 
 Status subquery_as_list(const Subquery *subquery, const Expr **test, Column *value, const Expr **list) {
-    const Clause *clause = &subquery->outer.clause;
-    Binder *b = clause->binder;
-    *test = subquery->compared.count == 1 && subquery->compared.exprs[0]->has_elements ? subquery->join.test : NULL;
-    if (!*test) return STATUS_OK;
-    Ast *as_list;
-    *value = subquery->plan->columns[0];
-    TRY(ARENA_COPY(b->arena, subquery->ast, 1, &as_list));
-    as_list->kind = AST_ARRAY_QUERY;
-    as_list->args = (AstList){0};
-    TRY(binder_expand(b, as_list->span));
-    return bind_subquery(clause, as_list, list);
+    Binder *b = subquery->outer.clause.binder;
+    const Expr *written = subquery->join.test, *read;
+    *test = NULL;
+    if (subquery->compared.count != 1 || !subquery->compared.exprs[0]->has_elements) return STATUS_OK;
+    *value = plan_new_column(b->builder, STR("y"), written->args[1]->type);
+    TRY(binder_column(b, value, written->span, &read));
+    TRY(expr_new_compare(b->arena, written->compare_op, written->args[0], read, test));
+
+    Ast *ast;
+    Subquery *s;
+    Column model = {0};
+    TRY(ARENA_COPY(b->arena, subquery->ast, 1, &ast));
+    ast->kind = AST_ARRAY_QUERY;
+    ast->args = (AstList){0};
+    TRY(binder_expand(b, ast->span));
+    TRY(new_subquery(&subquery->outer.clause, ast, &s));
+    /* Above the join, a cast would make a copy of the list for every row. */
+    TRY(type_list(b->arena, value->type, &model.type));
+    TRY(binder_conform(b, &model, 1, ast->span, &s->plan));
+    s->column = s->plan->columns[0];
+    TRY(binder_stand_in(b, &s->column, (StandIn){ROLE_SUBQUERY, .subquery = s}));
+    return binder_column(b, &s->column, ast->span, list);
 }
 
 Status subqueries_collect_inputs(Binder *b, const Expr *expr, ColumnList *columns) {

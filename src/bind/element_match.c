@@ -87,9 +87,7 @@ static Status match_in_values(Binder *b, const Expr *operand, const Expr *values
     TRY(expr_rewrite(b->arena, operand, read_parameter, &parameters, &operand));
     if (parameters.columns.count > 1 || type_is_nested(operand->type)) return STATUS_OK;
     TRY(list_operand(b, &parameters, operand, &sides[0]));
-    const Type *type = sides[0]->type;
-    TRY(binder_cast(b, type, CAST_OR_FAIL, span, &sides[1]));
-    Operands operands = {sides, (Argument[]){{.type = type}, {.type = type}}, 2};
+    Operands operands = {sides, (Argument[]){{.type = values->type}, {.type = values->type}}, 2};
     return bind_function(b, STR("list_has_any"), &operands, span, out);
 }
 
@@ -99,7 +97,7 @@ static Status match_subquery(Binder *b, const Subquery *subquery, const Expr **e
     Column value;
     TRY(subquery_as_list(subquery, &test, &value, &values));
     if (!test) return STATUS_OK;
-    if (test->compare_op == COMPARE_EQUAL) TRY(match_in_values(b, test->args[0], values, test->span, &fast));
+    if (test->compare_op == COMPARE_EQUAL) TRY(match_in_values(b, test->args[0], values, (*expr)->span, &fast));
     *expr = fast ? fast : test;
     if (fast) return STATUS_OK;
     TRY(new_lambda(b, LAMBDA_MATCH, test->type, values, &value, expr));

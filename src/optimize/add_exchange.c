@@ -7,14 +7,11 @@
  * needs nothing: it divides its input by range itself.
  *
  * No one distribution suits all of an aggregate's grouping sets, so it always has an exchange of its own.
- *
- * list(x) and its like take rows in the order of their input where that has one, or is too small to gain from threads.
  */
 #include "optimize/estimate.h"
 #include "optimize/rule.h"
 #include "plan/properties.h"
 
-#define SMALL_INPUT_ROWS 65536
 #define MIN_PARTITIONS_PER_THREAD 8
 #define EXCHANGE_PARTITIONS 64 /* about as many as an exchange makes of a large input */
 
@@ -24,16 +21,6 @@ static Status exchange(Planner *planner, ExchangeKind kind, const Expr **keys, u
 
 static Status gather(Planner *planner, Plan **input) {
     return plan_is_serial(*input) ? STATUS_OK : exchange(planner, EXCHANGE_GATHER, NULL, 0, input);
-}
-
-static Status needs_order(Arena *arena, const Plan *node, bool *out) {
-    Plan *input = node->inputs[0];
-    PartitionOrigin origin;
-    TRY(plan_find_origin(arena, input, NULL, 0, &origin));
-    *out = false;
-    for (uint32_t i = 0; i < node->aggregate.call_count; i++) *out |= node->aggregate.calls[i].kernel.depends_on_order;
-    *out &= origin.node->kind == PLAN_SORT || plan_is_serial(input) || plan_row_estimate(input) <= SMALL_INPUT_ROWS;
-    return STATUS_OK;
 }
 
 /* A window that has to keep its partitions whole cannot share a large one among threads. */
@@ -60,7 +47,7 @@ static Status exchange_for_aggregate(Planner *planner, Plan *node) {
     uint32_t key_count = node->aggregate.key_count;
     if (node->aggregate.step != AGGREGATE_DIRECT || node->aggregate.morsel_rows) return STATUS_OK;
     bool is_together = false, is_ordered;
-    TRY(needs_order(planner->arena, node, &is_ordered));
+    TRY(plan_aggregate_needs_order(planner->arena, node, &is_ordered));
     node->aggregate.takes_rows = is_ordered || (node->aggregate.hints.skips_partial && !node->aggregate.sets.count);
     if (is_ordered) return gather(planner, input);
     if (!key_count) return exchange(planner, EXCHANGE_GATHER, NULL, 0, input);
@@ -75,7 +62,7 @@ static Status exchange_for_aggregate(Planner *planner, Plan *node) {
 /* Arrays cannot be hashed, so split_aggregate always puts this exchange above the partial step. */
 static Status exchange_for_elements(Planner *planner, Plan *node) {
     if (node->aggregate.morsel_rows) return STATUS_OK;
-    TRY(needs_order(planner->arena, node, &node->aggregate.takes_rows));
+    TRY(plan_aggregate_needs_order(planner->arena, node, &node->aggregate.takes_rows));
     if (node->aggregate.takes_rows) TRY(gather(planner, node->inputs));
     return exchange(planner, EXCHANGE_HASH, node->aggregate.keys, node->aggregate.key_count, node->inputs);
 }

@@ -28,19 +28,6 @@ Status pre_aggregate_translate(Arena *arena, Plan *aggregate, const Plan *node, 
     return plan_visit_exprs(aggregate, translate, &(Translation){arena, node, index, possible});
 }
 
-static Status copy_aggregate(Arena *arena, const Plan *node, Plan **out) {
-    TRY(ARENA_COPY(arena, node, 1, out));
-    Plan *copy = *out;
-    TRY(ARENA_COPY(arena, node->inputs, 1, &copy->inputs));
-    TRY(ARENA_COPY(arena, node->aggregate.keys, node->aggregate.key_count, &copy->aggregate.keys));
-    TRY(ARENA_COPY(arena, node->aggregate.calls, node->aggregate.call_count, &copy->aggregate.calls));
-    for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
-        AggregateCall *call = &copy->aggregate.calls[i];
-        TRY(ARENA_COPY(arena, call->args, call->arg_count, &call->args));
-    }
-    return STATUS_OK;
-}
-
 Status pre_aggregate_over(Planner *planner, const Plan *node, PlanKind kind, Rollup *rollup, Plan **out) {
     *out = NULL;
     if (!plan_is_any_aggregate(node)) return STATUS_OK;
@@ -52,7 +39,7 @@ Status pre_aggregate_over(Planner *planner, const Plan *node, PlanKind kind, Rol
         return STATUS_OK;
     Plan *copy;
     bool possible = true;
-    TRY(copy_aggregate(planner->arena, node, &copy));
+    TRY(plan_copy_aggregate(planner->arena, node, &copy));
     for (; possible && copy->inputs[0] != below; copy->inputs[0] = copy->inputs[0]->inputs[0])
         TRY(pre_aggregate_translate(planner->arena, copy, copy->inputs[0], 0, &possible));
     if (possible) TRY(rollup_new(planner, copy, false, rollup));

@@ -41,11 +41,14 @@ typedef enum AggregateStep {
 /* A top-N is split like an aggregate. The final step keeps the keys only to name them. */
 typedef enum SortStep { SORT_WHOLE, SORT_PARTIAL, SORT_FINAL } SortStep;
 
+typedef struct GroupTrim GroupTrim;
+
 /* Pinot's aggOptions. */
 typedef struct AggregateHints {
     bool is_partitioned;     /* the user vouches that no group spans two partitions */
     bool skips_partial;      /* exchange raw rows */
     bool finishes_at_leaves; /* the user vouches that no distinct value spans two partitions */
+    GroupTrim *trim;         /* NULL unless the user gave up exactness; see plan/trim.h */
     Span span;
 } AggregateHints;
 
