@@ -8,6 +8,10 @@
     windows.py      window calls and their frames
     distinct.py     DISTINCT aggregates that share arguments and conditions
     reports.py      those beside plain ones, under GROUP BY or grouping sets
+    array_tables.py tables with arrays of many types, in files or inline
+    elements.py     comparisons and aggregates of an array's elements
+    multi_value.py  queries that group by elements, above joins and in subqueries
+    spelling.py     parts of a query that each engine spells differently
     compare.py      running one seed on both engines
 
 A new function joins as a line in expressions.py, a new type as a line in tables.py, and a new clause as a shape in

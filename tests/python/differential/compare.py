@@ -8,10 +8,13 @@ from typing import Any
 
 import duckdb
 
+from differential.array_tables import make_array_table
 from differential.keyed import make_keyed_table
+from differential.multi_value import make_multi_value_query
 from differential.queries import Relation, make_query
 from differential.relational import make_relational_query
 from differential.reports import make_report_query
+from differential.spelling import in_duckdb, in_tally
 from differential.tables import Table, make_table
 from harness import MODES, Row, Tally, TallyError, difference, duck, duck_rows, exact_rows
 
@@ -24,6 +27,8 @@ PLAN_SWITCHES = [
     "enable_local_exchange_before_streaming_agg",
     "enable_broadcast_join_force_passthrough",
 ]
+
+MOST_INLINE_ROWS = 12
 
 Modes = dict[str, dict[str, Any]]
 
@@ -42,15 +47,15 @@ def load_into_duckdb(table: Table) -> None:
     duck().unregister("arrow_rows")
 
 
-def for_tally(query: Relation, tables: list[Table]) -> str:
-    sql = query.sql
+def for_tally(query: Relation, tables: list[Table], command: str = "") -> str:
+    sql = in_tally(query.setup + command + query.sql)
     for table in tables:
         sql = sql.replace(table.placeholder, table.source)
     return sql
 
 
 def for_duckdb(query: Relation, tables: list[Table]) -> str:
-    sql = query.sql
+    sql = in_duckdb(query.sql)
     for table in tables:
         sql = sql.replace(table.placeholder, table.name)
     return sql
@@ -80,7 +85,7 @@ def find_fault(tally: Tally, query: Relation, tables: list[Table], modes: Modes,
             why = str(error)
         if why:
             return f"[{mode}] {why}\n{sql}"
-    ours = [row[1] for row in tally.rows(f"DESCRIBE {sql}")]
+    ours = [row[1] for row in tally.rows(for_tally(query, tables, "DESCRIBE "))]
     theirs = [row[1] for row in duck_rows(f"DESCRIBE {for_duckdb(query, tables)}")]
     # DuckDB forgets the type of a call that it has folded to NULL.
     with_values = [i for i in range(len(theirs)) if any(row[i] is not None for row in expected)]
@@ -95,7 +100,7 @@ def compare(tally: Tally, label: str, query: Relation, tables: list[Table], mode
     try:
         expected = reference_rows(for_duckdb(query, tables))
     except DUCK_REFUSALS as error:
-        report.refused.append(f"{error}\n{query.sql}")
+        report.refused.append(f"{error}\n{for_duckdb(query, tables)}")
         with contextlib.suppress(TallyError):  # It may succeed or fail, but not crash.
             tally.output(for_tally(query, tables))
         return
@@ -145,4 +150,26 @@ def run_report_seed(tally: Tally, seed: int, row_count: int, query_count: int, d
         query, mode = make_report_query(rng, table, number), random_mode(rng)
         mode["settings"]["merge_distinct_aggregates"] = rng.random() < 0.7
         compare(tally, f"seed {seed}, query {number}", query, [table], {"default": {}, str(mode): mode}, report)
+    return report
+
+
+def run_multi_value_seed(tally: Tally, seed: int, row_count: int, query_count: int, directory: Path) -> Report:
+    """Over a table of `row_count` rows and a small one. Tables of a few rows may be VALUES."""
+    rng = Random(seed)
+    tables = [
+        make_array_table(rng, name, size, None if 0 < size <= MOST_INLINE_ROWS and rng.random() < 0.7 else directory)
+        for name, size in {"big": row_count, "few": rng.choice([1, 5, 9, 14])}.items()
+    ]
+    for table in tables:
+        load_into_duckdb(table)
+    report = Report()
+    for number in range(query_count):
+        rng = Random(f"{seed}/{number}")
+        query = make_multi_value_query(rng, *tables)
+        modes = [
+            mode | {"settings": mode.get("settings", {}) | {"use_mv_aggregate": setting}}
+            for setting in ("true", "false")
+            for mode in (rng.choice(list(MODES.values())), random_mode(rng))
+        ]
+        compare(tally, f"seed {seed}, query {number}", query, tables, {str(mode): mode for mode in modes}, report)
     return report

@@ -22,6 +22,7 @@ class Relation:
     is_ordered: bool  # Whether the order of its rows is part of the answer.
     most_rows: int = 0  # Only queries over several tables keep track of these two.
     unique: tuple[str, ...] = ()  # Columns that together tell its rows apart, if any are known.
+    setup: str = ""  # Statements that Tally runs first.
 
 
 def select_list(items: list[tuple[str, str]], prefix: str) -> tuple[str, dict[str, str]]:
