@@ -160,7 +160,8 @@ static Status bind_group_by(Select *s) {
     }
     for (uint32_t i = 0; s->ast->group_by_all && i < s->list.items.count; i++) {
         const SelectItem *item = &s->list.items.items[i];
-        if ((unnests_roles(s->unnests, item->expr) & (ROLE_INPUT | ROLE_AGGREGATE | ROLE_WINDOW)) == ROLE_INPUT)
+        uint32_t roles = unnests_roles(s->unnests, item->expr);
+        if (((roles & ROLE_INPUT) || item->expr->has_elements) && !(roles & (ROLE_AGGREGATE | ROLE_WINDOW)))
             TRY(LIST_PUSH(b->arena, &keys, *item));
     }
     return group_sets_bind(b, s->ast, keys.items, keys.count, &s->grouping);

@@ -166,7 +166,7 @@ static Status give_positions(Local *local, Vector *out) {
     TRY(vector_new(local->scratch, local->node->unnest.position.type, local->count, out));
     int64_t *restrict positions = out->data;
     for (size_t i = 0; i < count; i++) positions[i] = (int64_t)ranks[i] + 1;
-    if (local->node->unnest.padding == UNNEST_PADS_NONE) return STATUS_OK;
+    if (local->node->unnest.padding != UNNEST_PADS_ALL) return STATUS_OK;
     TRY(ARENA_ARRAY(local->scratch, count, &out->valid));
     uint8_t *restrict valid = out->valid;
     for (size_t i = 0; i < count; i++) valid[i] = longest[rows[i]].length != 0;

@@ -7,10 +7,11 @@
  * are inlined; filters, whose conditions on the element become a lambda over the list; and joins that treat each row
  * of its side by itself and do not read the element.
  *
- * It does not fire for a zip, if the position is read, if some grouping set has no key that reads the element, or if
- * anything on the way is volatile. Rows without elements now get as far as the aggregate, so nothing may fail on them:
- * conditions that can fail go into the lambda too, and a join or another element's list that can fail prevents it. The
- * aggregate itself computes keys and arguments only for rows that join a group. */
+ * It does not fire for a zip, if the position is read, if a condition must judge a padded row, if some grouping set has
+ * no key that reads the element, or if anything on the way is volatile. Rows without elements now get as far as the
+ * aggregate, so nothing may fail on them: conditions that can fail go into the lambda too, and a join or another
+ * element's list that can fail prevents it. The aggregate itself computes keys and arguments only for rows that join a
+ * group. */
 #include "base/limits.h"
 #include "expr/element.h"
 #include "function/null_if_empty.h"
@@ -100,25 +101,16 @@ static Status pass_join(Absorption *a, const Plan *node, uint32_t side) {
     return plan_visit_exprs(a->input, inline_for_join, a);
 }
 
-/* Whether it is coalesce(list, [NULL]). */
-static bool pads_null_list(const Expr *list) {
-    if (list->kind != EXPR_COALESCE || list->arg_count != 2 || list->args[1]->kind != EXPR_CONSTANT) return false;
-    const Value *fallback = &list->args[1]->constant;
-    return !fallback->is_null && fallback->item_count == 1 && fallback->items[0].is_null;
-}
-
 static Status make_element(Absorption *a, const Expr **out) {
     const Expr *list = a->unnest->lists.items[0].list, *condition;
     UnnestPadding padding = a->unnest->padding;
     if (a->conditions.count) {
         a->is_possible &= padding == UNNEST_PADS_NONE;
         TRY(expr_new_junction(a->arena, EXPR_AND, a->conditions.items, a->conditions.count, &condition));
-        TRY(compose_lambda(a->arena, LAMBDA_FILTER, &a->element, condition, &list));
+        TRY(compose_lambda(a->arena, LAMBDA_FILTER, &(Column){a->element.id, a->element.type, STR("x")}, condition,
+                           &list));
     } else if (padding == UNNEST_PADS_ALL) {
         TRY(compose_call(a->arena, &function_null_if_empty, &list));
-    } else if (pads_null_list(list)) {
-        padding = UNNEST_PADS_NULL;
-        list = list->args[0];
     }
     TRY(expr_new_element(a->arena, list, a->element.id, out));
     Expr shape = **out;

@@ -27,6 +27,7 @@ static const Rule *const rules[] = {
     &rule_compute_once,
     &rule_fold_constants,
     &rule_compare_as_dates,
+    &rule_keep_null_lists,
     &rule_peel_conditions,
     &rule_filter_marks,
     &rule_factor_or,
@@ -48,6 +49,7 @@ static const Rule *const rules[] = {
     &rule_join_leaders,
     &rule_drop_unit_join,
     &rule_aggregate_each_branch,
+    &rule_aggregate_elements, /* again, for the aggregates that have moved below a union */
     &rule_aggregate_before_join,
     &rule_choose_join_sides,
     &rule_partition_join,

@@ -41,7 +41,7 @@ static Status narrow_unnest(Arena *arena, Unnest *unnest, const ExprList *condit
     ColumnList padded = {0};
     bool rejects;
     for (uint32_t i = 0; i < unnest->lists.count; i++) TRY(LIST_PUSH(arena, &padded, unnest->lists.items[i].element));
-    TRY(LIST_PUSH(arena, &padded, unnest->position));
+    if (unnest->padding == UNNEST_PADS_ALL) TRY(LIST_PUSH(arena, &padded, unnest->position));
     TRY(conditions_reject_nulls(arena, conditions->items, conditions->count, padded.items, padded.count, &rejects));
     if (rejects) unnest->padding = UNNEST_PADS_NONE;
     return STATUS_OK;

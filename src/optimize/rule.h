@@ -32,6 +32,7 @@ extern const Rule rule_unnest_for_aggregate;
 extern const Rule rule_compute_once;
 extern const Rule rule_fold_constants;
 extern const Rule rule_compare_as_dates;
+extern const Rule rule_keep_null_lists;
 extern const Rule rule_peel_conditions;
 extern const Rule rule_assign_distinct_tables;
 extern const Rule rule_filter_marks;

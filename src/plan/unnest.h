@@ -4,11 +4,11 @@
 
 #include "expr/expr.h"
 
-/* Which rows without any element still come out, once, with NULL for the elements and the position. */
+/* Which rows without any element still come out, once, with NULL for the elements. */
 typedef enum UnnestPadding {
     UNNEST_PADS_NONE,
-    UNNEST_PADS_NULL, /* those whose one list is NULL, as for ARRAY_TO_MV */
-    UNNEST_PADS_ALL,  /* as for a left join */
+    UNNEST_PADS_NULL, /* those whose one list is NULL, as if it were [NULL] */
+    UNNEST_PADS_ALL,  /* as for a left join: the position is NULL too */
 } UnnestPadding;
 
 typedef struct UnnestedList {
