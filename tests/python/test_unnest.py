@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from harness import MODES, difference, duck_rows, exact_rows
+from harness import MODES, assert_same, difference, duck_rows, exact_rows
 
 WORDS = ["a", "B", "b", "cc", "", "a longer word than sixteen bytes"]
 SCHEMA = pa.schema(
@@ -224,6 +224,23 @@ def compare(tally, seed, directory, query_count):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_sample_matches_duckdb(tally, tmp_path, seed):
     compare(tally, seed, tmp_path, 25)
+
+
+@pytest.mark.parametrize(
+    ("query", "leaves"),
+    [
+        ("SELECT unnest(items).sku FROM t", "items[].sku"),
+        ("SELECT i.n, count(*) FROM t, unnest(items) u(i) GROUP BY ALL", "items[].n"),
+        ("SELECT k FROM t, unnest(items)", "k, items (shape)"),
+        ("SELECT list_transform(items, lambda i: i.n) FROM t", "items[].n"),
+        ("SELECT len(list_filter(items, lambda i: i.sku = 'a')) FROM t", "items[].sku"),
+        ("SELECT unnest(list_filter(items, lambda i: i.sku = 'a')).n FROM t", "items[].sku, items[].n"),
+    ],
+)
+def test_only_the_leaves_that_are_used_are_read(tally, tmp_path, query, leaves):
+    query = f"WITH t AS ({parquet_table(random.Random(0), tmp_path / 't.parquet')}) {query}"
+    assert tally.rows(f"EXPLAIN {query}")[-1][0].endswith(f"; columns: {leaves}")
+    assert_same(tally, query)
 
 
 @pytest.mark.long
