@@ -1,7 +1,7 @@
 /* exec/unnest.c: a row for each element of some lists.
  *
  * An input batch is measured once, which numbers the rows that it will give. Each call then gives the next batch of
- * those, so a list may be cut anywhere. The other columns are gathered by the input row of each output row. Elements
+ * those, so a list may be of any length. The other columns are gathered by the input row of each output row. Elements
  * that lie end to end, as a scan leaves them, are only sliced. */
 #include "exec/unnest.h"
 
@@ -131,6 +131,15 @@ static Status begin_input(Local *local, const Batch *in) {
 
 /* Making an output batch */
 
+/* A list is cut only if no batch can hold it. An aggregate may send two batches different ways, and list(x) by the
+ * input row would then have the elements out of order. */
+static uint32_t choose_count(const Local *local, uint32_t row_count) {
+    uint64_t limit = local->given + local->batch_rows;
+    const uint64_t *end = local->starts;
+    for (uint32_t span = row_count + 1; span > 1; span -= span / 2) end += end[span / 2] <= limit ? span / 2 : 0;
+    return *end > local->given ? (uint32_t)(*end - local->given) : local->batch_rows;
+}
+
 static const uint32_t *output_rows(Local *local) {
     if (local->has_rows) return local->rows;
     local->has_rows = true;
@@ -253,7 +262,7 @@ static Status apply(TransformLocal *state, const Batch *in, Batch *out, Flow *fl
     Local *local = (Local *)state;
     arena_reset(local->scratch);
     if (local->given == local->total) TRY(begin_input(local, in));
-    local->count = (uint32_t)MIN(local->total - local->given, local->batch_rows);
+    local->count = local->total ? choose_count(local, in->row_count) : 0;
     local->has_rows = local->has_ranks = false;
     *out = (Batch){.column_count = local->node->column_count, .row_count = local->count};
     if (!local->count) return STATUS_OK;
