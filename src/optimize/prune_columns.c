@@ -16,9 +16,11 @@ static const AccessPath shape = {.used = true};
 
 static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted);
 
-/* `wanted` is read of one child of a nested value: a field, or the elements. */
-static Status need_child(Pruning *pruning, const Expr *parent, uint32_t index, const AccessPath *wanted) {
+/* Beside `also`, `wanted` is read of one child of a nested value: a field, or the elements. */
+static Status need_child(Pruning *pruning, const Expr *parent, const AccessPath *also, uint32_t index,
+                         const AccessPath *wanted) {
     AccessPath path = shape, *child;
+    TRY(access_path_merge(pruning->arena, parent->type, also, &path));
     if (wanted->used) {
         TRY(access_path_descend(pruning->arena, &path, parent->type, index, &child));
         TRY(access_path_merge(pruning->arena, parent->type->fields[index].type, wanted, child));
@@ -33,9 +35,9 @@ static Status need_of_lambda(Pruning *pruning, const Expr *lambda, const AccessP
     TRY(ARENA_ZEROS(pruning->arena, first_capture + lambda->arg_count, &body.needs));
     TRY(need(&body, lambda->lambda.body, &whole));
     if (lambda->lambda.op == LAMBDA_MATCH) body.needs[0].used = true; /* it passes NULL elements over */
-    if (lambda->lambda.op == LAMBDA_FILTER) TRY(need(pruning, lambda->args[0], wanted));
     for (uint32_t i = 1; i < lambda->arg_count; i++) TRY(need(pruning, lambda->args[i], &whole));
-    return need_child(pruning, lambda->args[0], 0, &body.needs[0]);
+    return need_child(pruning, lambda->args[0], lambda->lambda.op == LAMBDA_FILTER ? wanted : &shape, 0,
+                      &body.needs[0]);
 }
 
 /* Record what is read of the columns when `wanted` is read of the expression. */
@@ -49,7 +51,7 @@ static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted)
     bool picks_element =
         expr->kind == EXPR_ELEMENT || ((flags & FUNCTION_PICKS_ELEMENT) && first_type->id == TYPE_LIST);
     if (expr->kind == EXPR_FIELD || picks_element)
-        TRY(need_child(pruning, expr->args[0], picks_element ? 0 : expr->field_index, wanted));
+        TRY(need_child(pruning, expr->args[0], &shape, picks_element ? 0 : expr->field_index, wanted));
     else
         TRY(need(pruning, expr->args[0],
                  expr->kind == EXPR_IS_NULL || (flags & FUNCTION_READS_LENGTH) ? &shape : &whole));
@@ -139,7 +141,7 @@ static Status prune_unnest(Pruning *pruning, Plan *node) {
     drop_unneeded_columns(pruning, 0, node);
     for (uint32_t i = 0; i < node->unnest.lists.count; i++) {
         const UnnestedList *list = &node->unnest.lists.items[i];
-        TRY(need_child(pruning, list->list, 0, &pruning->needs[list->element.id]));
+        TRY(need_child(pruning, list->list, &shape, 0, &pruning->needs[list->element.id]));
     }
     return STATUS_OK;
 }

@@ -157,13 +157,14 @@ def over_expansion(rng):
 
 def within_subquery(rng):
     rows = f"FROM unnest({list_of_numbers(rng)}) u(x) {rng.choice(['', f'WHERE {condition(rng)}'])}"
+    call = rng.choice(["sum(x)", "count(*)", "max(x + k)", "count(DISTINCT x)"])
     test = rng.choice([f"EXISTS (SELECT 1 {rows})", f"v IN (SELECT x {rows})", f"v < ALL (SELECT x + 1 {rows})"])
     return same(
         rng.choice(
             [
                 f"SELECT id, {test} FROM t",
                 f"SELECT id FROM t WHERE {rng.choice(['', 'NOT'])} {test}",
-                f"SELECT id, (SELECT {rng.choice(['sum(x)', 'count(*)', 'max(x + k)', 'count(DISTINCT x)'])} {rows}) FROM t",
+                f"SELECT id, (SELECT {call} {rows}) FROM t",
                 f"SELECT id, (SELECT x {rows} ORDER BY x LIMIT 1) FROM t",
                 f"SELECT id, x, n FROM t, LATERAL (SELECT x, count(*) AS n {rows} GROUP BY x)",
                 "SELECT id, (SELECT sum(x) FROM (SELECT unnest(ns) AS x FROM t s WHERE s.k = t.v)) FROM t",
@@ -241,6 +242,24 @@ def test_only_the_leaves_that_are_used_are_read(tally, tmp_path, query, leaves):
     query = f"WITH t AS ({parquet_table(random.Random(0), tmp_path / 't.parquet')}) {query}"
     assert tally.rows(f"EXPLAIN {query}")[-1][0].endswith(f"; columns: {leaves}")
     assert_same(tally, query)
+
+
+def test_nested_filters_are_pruned_in_linear_time(tally):
+    assert tally.rows(f"SELECT l{'.filter(x -> x = 1)' * 60} FROM (VALUES ([1, 2])) t(l)") == [[[1]]]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_elements_are_gathered_again_in_their_order(tally, threads):
+    query = """SELECT count(*), count(*) FILTER (l = [0, 1, 2]) FROM (SELECT list(x) AS l
+        FROM (SELECT hash(i) AS i, unnest([0, 1, 2]) AS x FROM range(70000) r(i)) GROUP BY i)"""
+    assert tally.rows(query, threads=threads, settings={"batch_size": 16}) == [[70000, 70000]]
+
+
+def test_a_field_that_takes_a_partition_columns_name_prunes_no_file(tally, tmp_path):
+    for day in (1, 2):
+        (tmp_path / f"day={day}").mkdir()
+        pq.write_table(pa.table({"s": [{"day": 3 - day}]}), tmp_path / f"day={day}" / "part.parquet")
+    assert tally.rows(f"FROM (SELECT unnest(s), day FROM '{tmp_path}') WHERE day = 1") == [[1, 2]]
 
 
 @pytest.mark.long
