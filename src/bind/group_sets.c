@@ -208,7 +208,7 @@ Status bind_grouping(const Clause *clause, const Ast *ast, const Expr **out) {
         inner.prefers_aliases = false;
         TRY(bind_expr(&inner, ast->args.items[i], &arg));
         TRY(LIST_PUSH(b->arena, &args, arg));
-        roles |= expr_roles(b, arg);
+        roles |= expr_roles(b, arg) | (arg->has_elements ? ROLE_INPUT : 0); /* An element is made by this query. */
     }
     if (roles == ROLE_OUTER && clause->context->outer->clause.grouping) {
         TRY(binder_expand(b, ast->span));
