@@ -3,7 +3,8 @@
  *     ARRAY_TO_MV(c) != 3      =>      NOT any_match(c, x -> x = 3)
  *     ARRAY_TO_MV(c) IS NULL   =>      c IS NULL
  * A comparison is an operator, IN, a whole BETWEEN, or any function that gives a BOOLEAN. Inner ones go first, so each
- * picks its own element. NOT IN and NOT LIKE come as NOT over their positive forms. */
+ * picks its own element. NOT IN and NOT LIKE come as NOT over their positive forms.
+ * In a group key a comparison is about one element instead, and only one with a subquery needs rewriting. */
 #include "bind/multi_value.h"
 
 #include "expr/lambda.h"
@@ -79,16 +80,22 @@ static Status list_operand(Binder *b, const Parameters *parameters, const Expr *
     return new_lambda(b, LAMBDA_TRANSFORM, type, present, parameters->columns.items, out);
 }
 
+/* Both operands have the types that the function takes. */
+static Status call_on_pair(Binder *b, Str name, const Expr *first, const Expr *second, Span span, const Expr **out) {
+    Operands operands = {(const Expr *[]){first, second}, (Argument[]){{.type = first->type}, {.type = second->type}},
+                         2};
+    return bind_function(b, name, &operands, span, out);
+}
+
 /* A set of values is much faster to search than a list, and list_has_any makes one. Leaves `*out` alone unless the
  * operand is a scalar made from one array. */
 static Status match_in_values(Binder *b, const Expr *operand, const Expr *values, Span span, const Expr **out) {
     Parameters parameters = {.binder = b};
-    const Expr *sides[] = {NULL, values};
+    const Expr *list;
     TRY(expr_rewrite(b->arena, operand, read_parameter, &parameters, &operand));
     if (parameters.columns.count > 1 || type_is_nested(operand->type)) return STATUS_OK;
-    TRY(list_operand(b, &parameters, operand, &sides[0]));
-    Operands operands = {sides, (Argument[]){{.type = values->type}, {.type = values->type}}, 2};
-    return bind_function(b, STR("list_has_any"), &operands, span, out);
+    TRY(list_operand(b, &parameters, operand, &list));
+    return call_on_pair(b, STR("list_has_any"), list, values, span, out);
 }
 
 /* `elements op ANY (query)`: the query's rows become a list. */
@@ -102,6 +109,12 @@ static Status match_subquery(Binder *b, const Subquery *subquery, const Expr **e
     if (fast) return STATUS_OK;
     TRY(new_lambda(b, LAMBDA_MATCH, test->type, values, &value, expr));
     return match_any(b, expr);
+}
+
+/* A cast that would rather fail than give NULL changes nothing for IS NULL. */
+static const Expr *below_casts(const Expr *expr) {
+    while (expr->kind == EXPR_CAST && expr->cast_mode == CAST_OR_FAIL) expr = expr->args[0];
+    return expr;
 }
 
 /* With `is_part`, the node belongs to a larger form, and is no comparison of its own. */
@@ -125,8 +138,8 @@ static Status match_within(Binder *b, bool is_part, const Expr **expr) {
         TRY(expr_new(b->arena, &node, expr));
     }
     if (is_part || !(*expr)->has_elements) return STATUS_OK;
-    if (node.kind == EXPR_IS_NULL && node.args[0]->kind == EXPR_ELEMENT)
-        return compose_predicate(b->arena, EXPR_IS_NULL, node.args[0]->args[0], expr);
+    if (node.kind == EXPR_IS_NULL && below_casts(node.args[0])->kind == EXPR_ELEMENT)
+        return compose_predicate(b->arena, EXPR_IS_NULL, below_casts(node.args[0])->args[0], expr);
     bool is_predicate = (node.kind == EXPR_CALL || node.kind == EXPR_LAMBDA) && node.type->id == TYPE_BOOLEAN;
     bool compares = node.kind == EXPR_COMPARE || node.kind == EXPR_IN || is_between || is_predicate;
     return compares ? match_comparison(b, expr) : STATUS_OK;
@@ -135,4 +148,60 @@ static Status match_within(Binder *b, bool is_part, const Expr **expr) {
 Status elements_match(Binder *b, const Expr **expr) {
     if (!*expr || !b->has_elements) return STATUS_OK;
     return match_within(b, false, expr);
+}
+
+/* Keys */
+
+static Status call_on_one(Binder *b, Str name, const Expr **expr) {
+    Operands operands = {(const Expr *[]){*expr}, &(Argument){.type = (*expr)->type}, 1};
+    return bind_function(b, name, &operands, (*expr)->span, expr);
+}
+
+/* Whether comparing the operand with some value gives NULL:
+ *     len(values) > 0 AND (operand IS NULL OR list_position(values, NULL) IS NOT NULL) */
+static Status meets_null(Binder *b, const Expr *operand, const Expr *values, const Expr **out) {
+    const Expr *nulls[2], *constant, *length = values;
+    TRY(compose_predicate(b->arena, EXPR_IS_NULL, operand, &nulls[0]));
+    TRY(expr_new_constant(b->arena, value_null(operand->type), &constant));
+    TRY(call_on_pair(b, STR("list_position"), values, constant, values->span, &nulls[1]));
+    TRY(compose_predicate(b->arena, EXPR_IS_NULL, nulls[1], &nulls[1]));
+    TRY(compose_predicate(b->arena, EXPR_NOT, nulls[1], &nulls[1]));
+    TRY(expr_new_junction(b->arena, EXPR_OR, nulls, 2, out));
+    TRY(call_on_one(b, STR("array_length"), &length));
+    TRY(expr_new_constant(b->arena, (Value){.type = length->type}, &constant));
+    TRY(expr_new_compare(b->arena, COMPARE_GREATER, length, constant, &length));
+    return compose_and(b->arena, length, out);
+}
+
+/* CASE WHEN some value compares so THEN true WHEN some comparison is NULL THEN NULL ELSE false END */
+static Status compare_with_list(void *binder, const Expr **expr) {
+    Binder *b = binder;
+    if ((*expr)->kind != EXPR_COLUMN) return STATUS_OK;
+    StandIn stand_in = binder_role(b, (*expr)->column.id);
+    if (stand_in.role != ROLE_SUBQUERY) return STATUS_OK;
+    const Expr *test, *values, *args[5];
+    Column value;
+    TRY(subquery_as_list(stand_in.subquery, &test, &value, &values));
+    if (!test) return STATUS_OK;
+    const Expr *operand = test->args[0];
+    Span span = (*expr)->span;
+    TRY(binder_repeat(b, operand, 1, span));
+    if (test->compare_op == COMPARE_EQUAL && !type_is_nested(operand->type)) {
+        args[0] = operand;
+        TRY(call_on_one(b, STR("list_value"), &args[0]));
+        TRY(call_on_pair(b, STR("list_has_any"), args[0], values, span, &args[0]));
+    } else {
+        args[0] = test;
+        TRY(new_lambda(b, LAMBDA_MATCH, test->type, values, &value, &args[0]));
+    }
+    TRY(expr_new_constant(b->arena, value_boolean(true), &args[1]));
+    TRY(meets_null(b, operand, values, &args[2]));
+    TRY(expr_new_constant(b->arena, value_null(test->type), &args[3]));
+    TRY(expr_new_constant(b->arena, value_boolean(false), &args[4]));
+    return expr_new(b->arena,
+                    &(Expr){.kind = EXPR_CASE, .type = test->type, .span = span, .args = args, .arg_count = 5}, expr);
+}
+
+Status elements_compare_each(Binder *b, const Expr **key) {
+    return b->has_elements ? expr_rewrite(b->arena, *key, compare_with_list, b, key) : STATUS_OK;
 }

@@ -148,7 +148,9 @@ Status elements_group_distinct(Binder *b, const SelectList *select, Grouping *gr
     uint32_t roles = 0;
     *grouped = false;
     for (const SelectItem *item = items; item < end; item++) {
-        *grouped |= item->expr->has_elements;
+        const Expr *key = item->expr;
+        TRY(elements_compare_each(b, &key));
+        *grouped |= key->has_elements;
         roles |= expr_roles(b, item->expr);
     }
     *grouped &= !(roles & (ROLE_WINDOW | ROLE_UNNEST));
@@ -187,6 +189,7 @@ static Status number_elements(void *context, const Expr **expr) {
 Status elements_number(Binder *b, const Expr **keys, uint32_t key_count, AggregateCall *calls, uint32_t call_count) {
     ElementNumbering of_keys = {.binder = b}, of_calls = {.binder = b};
     for (uint32_t i = 0; i < key_count; i++) {
+        TRY(elements_compare_each(b, &keys[i]));
         TRY(number_elements(&of_keys, &keys[i]));
         if (of_keys.numbered.count > LIMIT_KEY_ARRAYS)
             return error_at(b->error, STATUS_LIMIT, keys[i]->span, "GROUP BY exceeds the limit of %u arrays",

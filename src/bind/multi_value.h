@@ -28,3 +28,6 @@ MUST_USE Status elements_refuse_in_plan(Binder *b, Plan *plan);
 
 /* In WHERE, FILTER or an aggregate's argument: make each comparison of elements a condition on the row. */
 MUST_USE Status elements_match(Binder *b, const Expr **expr);
+
+/* In a key: make each `element op ANY (query)` a search in a list, since a join would see rows and not elements. */
+MUST_USE Status elements_compare_each(Binder *b, const Expr **key);
