@@ -11,6 +11,8 @@ struct Trimmer {
     GroupTrim *trim;
     Projection order;
     Arena *arena; /* for one trimming */
+    Error *error;
+    bool has_given_up;
 };
 
 typedef struct Rank {
@@ -19,7 +21,7 @@ typedef struct Rank {
 } Rank;
 
 Status trimmer_new(const Grouping *grouping, Worker *worker, Trimmer **out) {
-    Trimmer trimmer = {.grouping = grouping, .trim = grouping->trimmed->aggregate.hints.trim};
+    Trimmer trimmer = {.grouping = grouping, .trim = grouping->trimmed->aggregate.hints.trim, .error = worker->error};
     const Expr **exprs;
     TRY(ARENA_ARRAY(worker->arena, trimmer.trim->order_count, &exprs));
     for (uint32_t i = 0; i < trimmer.trim->order_count; i++) exprs[i] = trimmer.trim->order[i].expr;
@@ -85,7 +87,7 @@ static void select_best(Rank *ranks, size_t count, size_t wanted) {
 
 Status trimmer_trim(Trimmer *trimmer, Workspace *workspace) {
     uint32_t count = workspace->table.count, keep_groups = trimmer->trim->keep_groups;
-    if (count <= keep_groups) return STATUS_OK;
+    if (count <= keep_groups || trimmer->has_given_up) return STATUS_OK;
     Rank *ranks;
     uint8_t *is_kept;
     arena_reset(trimmer->arena);
@@ -93,7 +95,13 @@ Status trimmer_trim(Trimmer *trimmer, Workspace *workspace) {
     TRY(ARENA_ZEROS(trimmer->arena, count, &is_kept));
     for (uint32_t first = 0; first < count; first += BATCH_MAX_ROWS) {
         arena_reset(workspace->scratch);
-        TRY(rank_groups(trimmer, workspace, first, MIN(count - first, BATCH_MAX_ROWS), ranks + first));
+        Status status = rank_groups(trimmer, workspace, first, MIN(count - first, BATCH_MAX_ROWS), ranks + first);
+        if (status == STATUS_OK) continue;
+        if (status == STATUS_MEMORY) return status;
+        /* The order can fail on a value so far, such as a sum that is still negative, and not on the final one. */
+        error_clear(trimmer->error);
+        trimmer->has_given_up = true;
+        return STATUS_OK;
     }
     select_best(ranks, count, keep_groups);
     for (uint32_t i = 0; i < keep_groups; i++) is_kept[ranks[i].group] = 1;
