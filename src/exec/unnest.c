@@ -7,6 +7,7 @@
 
 #include "expr/evaluate.h"
 #include "function/list_rows.h"
+#include "vector/padding.h"
 
 /* A row's number is written this many times, whatever its length, so that short lists need no branch. */
 #define STRIDE 8
@@ -16,16 +17,9 @@ typedef struct UnnestTransform {
     const Plan *node;
 } UnnestTransform;
 
-/* A dictionary's entries followed by a NULL, to pad with. */
-typedef struct PaddedDictionary {
-    Arena *arena;
-    uint64_t source_id;
-    Dictionary dictionary;
-} PaddedDictionary;
-
 typedef struct ListCursor {
     Evaluator *evaluator;
-    PaddedDictionary padded;
+    Padder padder;
     /* Of the current input batch: */
     Vector list; /* flat */
     ListExtent extent;
@@ -80,7 +74,7 @@ static Status attach(Transform *transform, Worker *worker, TransformLocal **out)
     for (uint32_t i = 0; i < node->column_count; i++) local->outputs[i] = find_output(node, node->columns[i].id);
     TRY(ARENA_ZEROS(arena, node->unnest.lists.count, &local->lists));
     for (uint32_t i = 0; i < node->unnest.lists.count; i++) {
-        TRY(arena_new_child(arena, &local->lists[i].padded.arena));
+        TRY(arena_new_child(arena, &local->lists[i].padder.arena));
         TRY(evaluator_new(arena, worker->error, node->unnest.lists.items[i].list, input->columns, input->column_count,
                           &local->lists[i].evaluator));
     }
@@ -199,40 +193,26 @@ static Status take_elements(Local *local, ListCursor *cursor, const uint32_t *pl
     return vector_take(local->scratch, cursor->list.children, slots, count, out);
 }
 
-static Status pad_dictionary(Arena *scratch, const Dictionary *source, PaddedDictionary *padded) {
-    if (padded->source_id == source->id) return STATUS_OK;
-    Vector parts[2] = {source->values}, values;
-    TRY(vector_nulls(scratch, source->values.type, 1, &parts[1]));
-    TRY(vector_concat(scratch, parts, 2, &values));
-    arena_reset(padded->arena);
-    padded->source_id = source->id;
-    padded->dictionary = (Dictionary){.id = dictionary_new_id(), .row_count = source->row_count};
-    return vector_copy(padded->arena, &values, &padded->dictionary.values);
-}
-
 /* Put the elements in their places, with NULLs between. */
 static Status spread_elements(Local *local, ListCursor *cursor, const uint32_t *places, Vector *elements) {
     size_t count = local->count;
     if (elements->kind != VECTOR_DICTIONARY || !dictionary_pays(elements->dictionary, elements->dictionary->row_count))
         return vector_spread(local->scratch, elements, places, local->count, elements);
-    uint32_t *codes, null_code = elements->dictionary->values.count;
-    TRY(pad_dictionary(local->scratch, elements->dictionary, &cursor->padded));
+    TRY(padder_pad(&cursor->padder, &elements->dictionary));
+    uint32_t *codes, null_code = elements->dictionary->values.count - 1;
     TRY(ARENA_ARRAY(local->scratch, count, &codes));
     for (size_t i = 0; i < count; i++) codes[i] = null_code;
     for (size_t i = 0, given = elements->count; i < given; i++) codes[places[i]] = elements->codes[i];
     elements->count = local->count;
     elements->codes = codes;
-    elements->dictionary = &cursor->padded.dictionary;
     return STATUS_OK;
 }
 
 static Status give_elements(Local *local, ListCursor *cursor, Vector *out) {
     const Vector *elements = cursor->list.children;
-    /* Having once been padded, a dictionary stays so, or what is kept under its id would be dropped at each change. */
-    bool was_padded = elements->kind == VECTOR_DICTIONARY && elements->dictionary->id == cursor->padded.source_id;
     if (cursor->extent.total == local->total) {
         TRY(take_elements(local, cursor, NULL, local->count, out));
-        if (was_padded) out->dictionary = &cursor->padded.dictionary;
+        if (out->kind == VECTOR_DICTIONARY) padder_keep(&cursor->padder, &out->dictionary);
         return STATUS_OK;
     }
     const uint32_t *rows = output_rows(local), *ranks = output_ranks(local);

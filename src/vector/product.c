@@ -1,5 +1,6 @@
 #include "vector/product.h"
 
+#include "vector/padding.h"
 #include "vector/selection.h"
 
 /* Lists are mostly short and of unpredictable length, so each is written this many places at a time, whatever it has,
@@ -7,16 +8,9 @@
 #define STRIDE 8
 typedef uint32_t Quad __attribute__((vector_size(16), aligned(4), may_alias));
 
-/* A dictionary with one more entry, which is NULL. */
-typedef struct Padding {
-    Arena *arena;
-    uint64_t source_id;
-    Dictionary padded;
-} Padding;
-
 typedef struct Stage {
     bool pads;
-    Padding padding;
+    Padder padder;
     /* Of the batch: */
     const ListEntry *entries; /* by row; a NULL list has its length settled */
     const uint8_t *valid;     /* if some list is padded */
@@ -44,7 +38,7 @@ Status product_new(Arena *arena, const bool *pads, uint32_t list_count, uint32_t
         Stage *stage = &product.stages[i];
         stage->pads = pads[i];
         TRY(arena_new_child(arena, &stage->arena));
-        TRY(arena_new_child(arena, &stage->padding.arena));
+        TRY(arena_new_child(arena, &stage->padder.arena));
         TRY(ARENA_ARRAY(arena, batch_rows + STRIDE, &stage->parents));
         TRY(ARENA_ARRAY(arena, batch_rows + STRIDE, &stage->slots));
     }
@@ -119,29 +113,13 @@ static uint32_t pair_up(Stage *stage, uint32_t room) {
     return stage->sources.rows ? pair_loop(stage->sources.rows, stage, room) : pair_loop(NULL, stage, room);
 }
 
-static bool ends_in_null(const Dictionary *dictionary) {
-    return dictionary->values.valid && !dictionary->values.valid[dictionary->values.count - 1];
-}
-
-static Status pad_dictionary(Padding *padding, const Dictionary *source) {
-    Vector parts[2] = {source->values};
-    padding->source_id = 0;
-    arena_reset(padding->arena);
-    padding->padded = (Dictionary){.id = dictionary_new_id(), .row_count = source->row_count};
-    TRY(vector_nulls(padding->arena, source->values.type, 1, &parts[1]));
-    TRY(vector_concat(padding->arena, parts, 2, &padding->padded.values));
-    padding->source_id = source->id;
-    return STATUS_OK;
-}
-
-/* If there are NULL lists, `*elements` has codes of its own. Once a dictionary has been padded it stays so, for the
- * sake of what is kept under its id. */
+/* If there are NULL lists, `*elements` has codes of its own. */
 static Status pad_codes(Stage *stage, const uint32_t *rows, Vector *elements) {
-    const Dictionary *source = elements->dictionary;
-    if (stage->valid && stage->padding.source_id != source->id && !ends_in_null(source))
-        TRY(pad_dictionary(&stage->padding, source));
-    if (stage->padding.source_id == source->id) elements->dictionary = &stage->padding.padded;
-    if (!stage->valid) return STATUS_OK;
+    if (!stage->valid) {
+        padder_keep(&stage->padder, &elements->dictionary);
+        return STATUS_OK;
+    }
+    TRY(padder_pad(&stage->padder, &elements->dictionary));
     uint32_t *codes = (uint32_t *)elements->codes, null_code = elements->dictionary->values.count - 1;
     for (size_t i = 0, count = elements->count; i < count; i++) codes[i] = stage->valid[rows[i]] ? codes[i] : null_code;
     return STATUS_OK;
