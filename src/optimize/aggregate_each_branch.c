@@ -4,14 +4,15 @@
  *         a, b                              Aggregate by k: count(*) AS n, over a
  *                                           Aggregate by k: count(*) AS n, over b
  * Each branch then groups by its own statistics, partitions and order. Fires when every branch is large and has few
- * groups, and every call can be rolled up. */
+ * groups, and every call can be rolled up. Does not fire for grouping sets with elements: a set without the element
+ * counts rows, which the branches' groups no longer show. */
 #include "optimize/pre_aggregate.h"
 
 static Status aggregate_each_branch(Planner *planner, Plan **place) {
     Plan *aggregate, **branches;
     Rollup rollup;
     TRY(pre_aggregate_over(planner, *place, PLAN_UNION, &rollup, &aggregate));
-    if (!aggregate) return STATUS_OK;
+    if (!aggregate || (aggregate->kind == PLAN_MV_AGGREGATE && aggregate->aggregate.sets.count)) return STATUS_OK;
     Plan *all = aggregate->inputs[0];
     uint32_t key_count = aggregate->aggregate.key_count;
     TRY(ARENA_ARRAY(planner->arena, all->input_count, &branches));

@@ -8,14 +8,15 @@ static bool is_truth(const Expr *expr, bool truth) {
     return expr->kind == EXPR_CONSTANT && !expr->constant.is_null && expr->constant.integer == truth;
 }
 
-/* Drop the neutral terms, let a decisive one decide, and flatten. */
+/* Drop the neutral terms, let a decisive one decide, and flatten. An element is never dropped, since it decides how
+ * many times the row counts. */
 static Status fold_junction(Arena *arena, const Expr **node) {
     const Expr *junction = *node;
     bool decisive = junction->kind == EXPR_OR;
     ExprList terms = {0};
     for (uint32_t i = 0; i < junction->arg_count; i++) {
         const Expr *term = junction->args[i];
-        if (is_truth(term, decisive)) {
+        if (is_truth(term, decisive) && !junction->has_elements) {
             *node = term;
             return STATUS_OK;
         }
