@@ -91,7 +91,7 @@ static Status enter(const Local *local, uint32_t index, Batch keys) {
         TRY(ARENA_ARRAY(scratch, count, &listed));
         TRY(masks_select(scratch, words.columns, words.column_count, count, listed, &count));
     }
-    if (count == pairs->count) {
+    if (!listed || count == pairs->count) {
         listed = NULL;
     } else {
         if (!index && local->makes_groups) TRY(make_other_groups(local, keys, listed, count));
