@@ -9,6 +9,7 @@ LAYERS = [
     "base",
     "types",
     "vector",
+    "variant",
     "io",
     "function",
     "expr",

@@ -28,6 +28,7 @@ static const struct {
     [TYPE_TIMESTAMPTZ] = {{.id = TYPE_TIMESTAMPTZ, .physical = PHYSICAL_I64}, "TIMESTAMP WITH TIME ZONE"},
     [TYPE_TIMESTAMPTZ_NS] = {{.id = TYPE_TIMESTAMPTZ_NS, .physical = PHYSICAL_I64}, "TIMESTAMPTZ_NS"},
     [TYPE_INTERVAL] = {{.id = TYPE_INTERVAL, .physical = PHYSICAL_INTERVAL}, "INTERVAL"},
+    [TYPE_VARIANT] = {{.id = TYPE_VARIANT, .physical = PHYSICAL_STRING}, "VARIANT"},
 };
 
 const Type *type_of(TypeId id) {

@@ -29,6 +29,7 @@ typedef enum TypeId {
     TYPE_TIMESTAMPTZ,    /* microseconds since 1970 UTC */
     TYPE_TIMESTAMPTZ_NS, /* the same in nanoseconds */
     TYPE_INTERVAL,
+    TYPE_VARIANT, /* see types/variant.h */
     TYPE_LIST,
     TYPE_STRUCT,
     TYPE_MAP, /* laid out as a LIST of STRUCT(key, value) */

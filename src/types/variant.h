@@ -1,0 +1,105 @@
+/* types/variant.h: a VARIANT in memory: one string of bytes that holds the whole value, keys and all.
+ *
+ * It is not Parquet's encoding (variant/binary.h), in which one value has many forms. Here equal values have equal
+ * keys, and keys sort with memcmp, so a Variant is compared, hashed and sorted as the BLOB that variant_key gives.
+ * Numbers are equal by value. Which of them were DOUBLE or FLOAT is written after the key, so that it survives; a
+ * key by itself is a Variant too. Nothing else about storage does: an integer has no width, a decimal no trailing
+ * zeros, and a timestamp no unit.
+ *
+ * Bytes are only ever made by a builder, and are trusted. */
+#pragma once
+
+#include "types/value.h"
+
+/* In the order in which they sort. */
+typedef enum VariantKind {
+    VARIANT_BOOLEAN,
+    VARIANT_NUMBER,
+    VARIANT_STRING,
+    VARIANT_BINARY,
+    VARIANT_DATE,
+    VARIANT_TIME,
+    VARIANT_TIMESTAMP,
+    VARIANT_TIMESTAMPTZ,
+    VARIANT_UUID,
+    VARIANT_ARRAY,  /* by their elements */
+    VARIANT_OBJECT, /* by their sorted keys and values */
+    VARIANT_NULL,
+} VariantKind;
+
+/* The slot of a NULL row may be empty, and then counts as VARIANT_NULL. */
+VariantKind variant_kind(Str variant);
+Str variant_key(Str variant);
+
+/* Of the Variants that a type's values become. False if there is none, as for INTERVAL, or no single one. */
+bool variant_kind_of_type(const Type *type, VariantKind *out);
+
+/* Reading */
+
+/* A value within a Variant. */
+typedef struct VariantRef {
+    const uint8_t *at;
+    const uint8_t *spellings; /* of its numbers and those after it; NULL if all are exact */
+} VariantRef;
+
+VariantRef variant_root(Str variant);
+VariantKind variant_ref_kind(VariantRef ref);
+
+/* As a Variant of its own, which borrows from the whole where it can. */
+MUST_USE Status variant_ref_copy(Arena *arena, VariantRef ref, Str *out);
+
+/* A value that is no container, in its own type: BIGINT, HUGEINT or DECIMAL(38, scale) for an exact number; the
+ * nanosecond types only for a time that needs them; the type NULL for VARIANT_NULL. Types are static, and the arena is
+ * used only for a string that cannot be borrowed. */
+MUST_USE Status variant_ref_scalar(Arena *arena, VariantRef ref, Value *out);
+
+/* Walks an array, or an object in the order of its keys. */
+typedef struct VariantItems {
+    VariantRef next;
+    bool has_keys;
+} VariantItems;
+
+VariantItems variant_items(VariantRef container);
+
+/* False at the end. A key is given as a string, for variant_ref_scalar; `key` may be NULL. */
+bool variant_items_next(VariantItems *items, VariantRef *key, VariantRef *value);
+
+/* One step of a path. An index is never the key of the same digits. */
+typedef struct VariantStep {
+    bool is_index;
+    Str key;
+    int64_t index; /* from 1, or back from -1 */
+} VariantStep;
+
+/* False if the value has no such part, or is of another kind. */
+bool variant_ref_step(VariantRef ref, VariantStep step, VariantRef *out);
+
+/* Building */
+
+/* Makes any number of Variants, one after another. A failure of memory is reported by variant_finish. */
+typedef struct VariantBuilder {
+    Text key;       /* both draw on the arena that the results live in */
+    Text spellings; /* for each number so far */
+    bool has_inexact;
+} VariantBuilder;
+
+VariantBuilder variant_builder(Arena *arena);
+
+void variant_add_null(VariantBuilder *builder);
+void variant_add_boolean(VariantBuilder *builder, bool truth);
+void variant_add_exact(VariantBuilder *builder, Int128 unscaled, uint32_t scale);
+void variant_add_real(VariantBuilder *builder, double real, bool is_float);
+void variant_add_string(VariantBuilder *builder, Str utf8);
+
+/* Any value that is not nested and whose type has a kind, or a VARIANT. NULL adds VARIANT_NULL. */
+void variant_add_value(VariantBuilder *builder, const Value *value);
+void variant_add_ref(VariantBuilder *builder, VariantRef ref);
+
+/* The caller keeps to LIMIT_NESTING. In an object it adds a key, as a string, before each value; keys must ascend as
+ * bytes, without repeats. */
+void variant_begin_array(VariantBuilder *builder);
+void variant_begin_object(VariantBuilder *builder);
+void variant_end(VariantBuilder *builder);
+
+/* Give the value that has been added, and start afresh. */
+MUST_USE Status variant_finish(VariantBuilder *builder, Str *out);
