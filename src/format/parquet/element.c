@@ -4,6 +4,7 @@
 #define INTERVAL_BYTES 12
 #define UUID_BYTES 16
 #define FLOAT16_BYTES 2
+#define VARIANT_MEMBER 16 /* of the LogicalType union */
 
 /* By ConvertedType. Timestamps that have only this annotation have no zone, as in DuckDB. */
 static const Annotation converted_types[] = {
@@ -53,6 +54,7 @@ static void parse_logical_type(Thrift *in, ThriftType type, Annotation *out) {
     if (!thrift_enter(in, type)) return;
     for (ThriftField member = {0}; thrift_next(in, &member);) {
         out->logical = (Logical)MIN(member.id, LOGICAL_OTHER);
+        out->is_variant = member.id == VARIANT_MEMBER;
         if (!thrift_enter(in, member.type)) continue;
         for (ThriftField field = {0}; thrift_next(in, &field);) parse_parameter(in, field, out);
     }

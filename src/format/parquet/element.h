@@ -36,6 +36,7 @@ typedef struct Annotation {
     int64_t bits;             /* INTEGER */
     bool is_signed;           /* INTEGER */
     bool is_utc;              /* TIMESTAMP */
+    bool is_variant;          /* OTHER: it is VARIANT, which means something only on a group */
 } Annotation;
 
 /* Numbers are as the file gave them, unchecked, and -1 where absent. */

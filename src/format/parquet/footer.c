@@ -322,7 +322,7 @@ Status footer_read(const OpenContext *context, ParquetOptions options, const Par
     uint32_t leaf_count = file->schema->root.leaf_count;
     if (footer.group_list.count && footer.chunk_count != leaf_count) return fail_damaged(context->error);
 
-    file->base.row_type = file->schema->root.type;
+    file->base.row_type = file->schema->root.logical;
     file->base.part_count = file->group_count = footer.group_list.count;
     file->orders = footer.order_count == leaf_count ? footer.orders : NULL;
     file->quirks = quirks_of(footer.writer);

@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "format/field_names.h"
 #include "format/parquet/element.h"
+#include "format/parquet/variant_group.h"
 #include "types/characters.h"
 
 typedef struct Builder {
@@ -16,6 +17,7 @@ typedef struct Builder {
     ParquetOptions options;
     const SchemaElement *next, *end;
     LIST_OF(const SchemaNode *) leaves;
+    bool in_variant;
 } Builder;
 
 /* Where a node stands. */
@@ -61,8 +63,14 @@ static Status build_leaf(Builder *builder, const SchemaElement *element, SchemaN
     const OpenContext *context = builder->context;
     if (builder->leaves.count == LIMIT_COLUMNS)
         return error_set(context->error, STATUS_LIMIT, "more columns than the limit of %u", LIMIT_COLUMNS);
-    Status status =
-        element_leaf_type(context->arena, context->error, element, builder->options, &node->format, &node->type);
+    SchemaElement leaf = *element;
+    ParquetOptions options = builder->options;
+    if (builder->in_variant) {
+        options.binary_as_string = false;
+        if (variant_group_holds_encoding(element)) leaf.annotation = (Annotation){0};
+    }
+    Status status = element_leaf_type(context->arena, context->error, &leaf, options, &node->format, &node->type);
+    node->logical = node->type;
     if (status != STATUS_OK) {
         schema_locate_error(node, context->error);
         return status;
@@ -82,8 +90,41 @@ static Status build_struct(Builder *builder, const SchemaElement *element, Place
         fields[i] = (Field){children[i].name, children[i].type};
     }
     node->children = children;
-    TRY(fields_make_distinct(context->arena, context->scratch, fields, count));
-    return type_struct(context->arena, fields, count, &node->type);
+    if (!builder->in_variant) TRY(fields_make_distinct(context->arena, context->scratch, fields, count));
+    TRY(type_struct(context->arena, fields, count, &node->type));
+
+    bool holds_variant = false;
+    for (uint32_t i = 0; i < count; i++) {
+        holds_variant |= children[i].logical != children[i].type;
+        fields[i].type = children[i].logical;
+    }
+    node->logical = node->type;
+    return holds_variant ? type_struct(context->arena, fields, count, &node->logical) : STATUS_OK;
+}
+
+static Status build_variant(Builder *builder, const SchemaElement *element, Place place, SchemaNode *node) {
+    builder->in_variant = true;
+    TRY(build_struct(builder, element, place, node));
+    builder->in_variant = false;
+    node->logical = type_of(TYPE_VARIANT);
+    return variant_group_find_fault(builder->context, node, &node->fault);
+}
+
+static Status set_list_type(Arena *arena, SchemaNode *node) {
+    const SchemaNode *element = node->children;
+    TRY(type_list(arena, element->type, &node->type));
+    node->logical = node->type;
+    return element->logical == element->type ? STATUS_OK : type_list(arena, element->logical, &node->logical);
+}
+
+static Status set_map_type(Arena *arena, SchemaNode *node, SchemaNode *entry) {
+    const SchemaNode *key = &entry->children[0], *value = &entry->children[1];
+    TRY(type_map(arena, key->type, value->type, &node->type));
+    node->logical = node->type;
+    if (entry->logical != entry->type) TRY(type_map(arena, key->logical, value->logical, &node->logical));
+    entry->type = type_element(node->type);
+    entry->logical = type_element(node->logical);
+    return STATUS_OK;
 }
 
 /* Whether the repeated group of a LIST only wraps the element, rather than being it. */
@@ -110,14 +151,12 @@ static Status build_collection(Builder *builder, const SchemaElement *element, P
         TRY(begin_node(builder, inside, child));
         TRY(build_struct(builder, repeated, inside, child));
         child->leaf_count = builder->leaves.count - child->first_leaf;
-        TRY(type_map(arena, child->children[0].type, child->children[1].type, &node->type));
-        child->type = type_element(node->type);
-        return STATUS_OK;
+        return set_map_type(arena, node, child);
     }
     TRY(wraps_element(builder, element, repeated) ? build_field(builder, inside, child)
                                                   : build_value(builder, repeated, inside, child));
     child->name = (Str){0};
-    return type_list(arena, child->type, &node->type);
+    return set_list_type(arena, node);
 }
 
 /* One occurrence of the element, whose repetition `place` already accounts for. */
@@ -128,12 +167,14 @@ static Status build_value(Builder *builder, const SchemaElement *element, Place 
                          builder->next->repetition == REPETITION_REPEATED;
     if (is_collection)
         TRY(build_collection(builder, element, place, node));
+    else if (!builder->in_variant && variant_group_starts_at(element, builder->end))
+        TRY(build_variant(builder, element, place, node));
     else if (element->child_count > 0)
         TRY(build_struct(builder, element, place, node));
     else if (element->stored >= 0)
         TRY(build_leaf(builder, element, node));
     else
-        node->type = type_of(TYPE_NULL);
+        node->logical = node->type = type_of(TYPE_NULL);
     node->leaf_count = builder->leaves.count - node->first_leaf;
     return STATUS_OK;
 }
@@ -151,7 +192,7 @@ static Status build_field(Builder *builder, Place place, SchemaNode *node) {
     TRY(new_child(builder, node, &child));
     TRY(build_value(builder, element, element_place(node, place), child));
     node->leaf_count = child->leaf_count;
-    return type_list(builder->context->arena, child->type, &node->type);
+    return set_list_type(builder->context->arena, node);
 }
 
 Status schema_parse(const OpenContext *context, ParquetOptions options, Str encoded, const Schema **out) {
@@ -184,8 +225,13 @@ static size_t write_path(const SchemaNode *node, char *path, size_t room) {
     return len + (size_t)snprintf(path + len, room - len, "%s%.*s", len ? "." : "", STR_ARG(node->name));
 }
 
+void schema_write_path(const SchemaNode *node, char *path, size_t room) {
+    path[0] = '\0';
+    write_path(node, path, room);
+}
+
 void schema_locate_error(const SchemaNode *node, Error *error) {
-    char path[sizeof error->message] = "";
-    write_path(node, path, sizeof path);
+    char path[sizeof error->message];
+    schema_write_path(node, path, sizeof path);
     error_prefix(error, "column \"%s\"", path);
 }

@@ -55,14 +55,18 @@ typedef struct NodeLevels {
 
 typedef struct SchemaNode SchemaNode;
 struct SchemaNode {
-    Str name; /* empty for a list's element */
-    const Type *type;
+    Str name;            /* empty for a list's element */
+    const Type *type;    /* as the column readers give it: a Variant is the STRUCT of variant/shredded.h */
+    const Type *logical; /* as users see it, with VARIANT for such a STRUCT; the same pointer if it holds none */
     const SchemaNode *parent;
     const SchemaNode *children; /* one for each of the type's fields */
     NodeLevels levels;
     uint32_t first_leaf, leaf_count; /* the leaves at or below it, in the file's order. An empty group has none. */
     LeafFormat format;               /* of a leaf */
+    const char *fault;               /* of a Variant: how its columns break the specification, if they do */
 };
+
+static inline bool schema_is_variant(const SchemaNode *node) { return node->logical->id == TYPE_VARIANT; }
 
 typedef struct Schema {
     SchemaNode root;
@@ -71,6 +75,9 @@ typedef struct Schema {
 } Schema;
 
 MUST_USE Status schema_parse(const OpenContext *context, ParquetOptions options, Str encoded, const Schema **out);
+
+/* The names from the root down, as "a.b", cut short if they need more room. */
+void schema_write_path(const SchemaNode *node, char *path, size_t room);
 
 /* Put `column "a.b": ` before the error's message. */
 void schema_locate_error(const SchemaNode *node, Error *error);
