@@ -96,7 +96,8 @@ typedef enum tally_type {
     TALLY_TYPE_INTERVAL = 24,
     TALLY_TYPE_LIST = 25,
     TALLY_TYPE_STRUCT = 26,
-    TALLY_TYPE_MAP = 27
+    TALLY_TYPE_MAP = 27,
+    TALLY_TYPE_VARIANT = 28 /* read with tally_get_json, or as the type that it holds */
 } tally_type;
 
 typedef enum tally_kind {
@@ -204,10 +205,10 @@ TALLY_API tally_status tally_get_double(tally_result *result, size_t column, dou
 
 /* The strings that these give are valid until the result moves on or is closed. */
 
-/* The bytes of a BLOB or a VARCHAR. TALLY_ERROR_VALUE for NULL and for other types. */
+/* The bytes of a BLOB or a VARCHAR, or of a VARIANT that holds one. TALLY_ERROR_VALUE for NULL and for other types. */
 TALLY_API tally_status tally_get_bytes(tally_result *result, size_t column, tally_string *bytes);
 
-/* Any cell, as a cast to VARCHAR writes it. NULL is written as NULL. */
+/* Any cell, as a cast to VARCHAR writes it. NULL is written as NULL, and a VARIANT's null as null. */
 TALLY_API tally_status tally_get_text(tally_result *result, size_t column, tally_string *text);
 
 /* Any cell as JSON, as the command line's `jsonl` format writes it. NULL is written as null. */

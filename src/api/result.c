@@ -63,6 +63,7 @@ tally_type tally_column_type(const tally_result *result, size_t column) {
         [TYPE_TIMESTAMPTZ] = TALLY_TYPE_TIMESTAMPTZ,
         [TYPE_TIMESTAMPTZ_NS] = TALLY_TYPE_TIMESTAMPTZ_NS,
         [TYPE_INTERVAL] = TALLY_TYPE_INTERVAL,
+        [TYPE_VARIANT] = TALLY_TYPE_VARIANT,
         [TYPE_LIST] = TALLY_TYPE_LIST,
         [TYPE_STRUCT] = TALLY_TYPE_STRUCT,
         [TYPE_MAP] = TALLY_TYPE_MAP,
@@ -112,6 +113,15 @@ static tally_status get_value(tally_result *result, size_t column, Value *out) {
     return report(result, vector_get(&result->cell_arena, &result->batch.columns[column], result->rows_seen - 1, out));
 }
 
+/* The same, but a Variant that is no container is given as the value that it holds. */
+static tally_status get_plain_value(tally_result *result, size_t column, Value *out) {
+    tally_status status = get_value(result, column, out);
+    if (status != TALLY_OK || out->type->id != TYPE_VARIANT || out->is_null) return status;
+    VariantKind kind = variant_kind(out->bytes);
+    if (kind == VARIANT_ARRAY || kind == VARIANT_OBJECT) return TALLY_OK;
+    return report(result, variant_ref_scalar(&result->cell_arena, variant_root(out->bytes), out));
+}
+
 static Status fail_conversion(tally_result *result, size_t column, const Value *cell, TypeId to) {
     Error *error = &result->statement->connection->error;
     const ResultColumn *described = &result->columns[column];
@@ -122,7 +132,7 @@ static Status fail_conversion(tally_result *result, size_t column, const Value *
 
 static tally_status get_as(tally_result *result, size_t column, TypeId to, Value *out) {
     Value cell;
-    tally_status status = get_value(result, column, &cell);
+    tally_status status = get_plain_value(result, column, &cell);
     if (status != TALLY_OK) return status;
     *out = cell;
     if (!cell.is_null && cell.type->id == to) return TALLY_OK;
@@ -158,9 +168,9 @@ static tally_string public_string(Str text) { return (tally_string){text.ptr ? t
 tally_status tally_get_bytes(tally_result *result, size_t column, tally_string *bytes) {
     Value cell;
     *bytes = public_string((Str){0});
-    tally_status status = get_value(result, column, &cell);
+    tally_status status = get_plain_value(result, column, &cell);
     if (status != TALLY_OK) return status;
-    if (cell.is_null || cell.type->physical != PHYSICAL_STRING)
+    if (cell.is_null || (cell.type->id != TYPE_VARCHAR && cell.type->id != TYPE_BLOB))
         return report(result, fail_conversion(result, column, &cell, TYPE_BLOB));
     *bytes = public_string(cell.bytes);
     return TALLY_OK;

@@ -18,6 +18,19 @@ char *decimal_format(Int128 value, uint32_t scale, char *out);
 /* The fewest digits that read back as the same FLOAT or DOUBLE: 1.0, 1e+16, 1e-05, inf, nan. */
 char *real_format(double value, Physical physical, char *out);
 
+/* Those digits of a finite positive number, without trailing zeros: it is `digits` times ten to the `exponent`. */
+typedef struct Scientific {
+    uint64_t digits;
+    int exponent;
+} Scientific;
+
+#define REAL_MAX_SCALE 324 /* no exponent is below minus this */
+
+Scientific real_to_scientific(double positive, Physical physical);
+
+/* The FLOAT or DOUBLE nearest to `digits`, which is not 0, times ten to the `exponent`. */
+double real_from_digits(UInt128 digits, int exponent, Physical physical);
+
 /* Without the terminator. */
 static inline char *word_format(const char *word, char *out) {
     size_t len = strlen(word);

@@ -72,11 +72,6 @@ static uint64_t multiply_to_odd(UInt128 power, uint64_t factor) {
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
-typedef struct Scientific {
-    uint64_t digits;
-    int exponent;
-} Scientific;
-
 /* Of the positive number with these IEEE 754 fields. Values are scaled by 4, so that the ends of the interval that
  * rounds to the number are integers. */
 static Scientific shortest_digits(uint64_t fraction, int biased_exponent, int fraction_bits, int bias) {
@@ -100,7 +95,7 @@ static Scientific shortest_digits(uint64_t fraction, int biased_exponent, int fr
     return (Scientific){digits + above, exponent};
 }
 
-static Scientific to_scientific(double positive, Physical physical) {
+Scientific real_to_scientific(double positive, Physical physical) {
     float narrow = (float)positive;
     uint32_t bits32 = load_u32(&narrow);
     uint64_t bits64 = load_u64(&positive);
@@ -117,7 +112,7 @@ char *real_format(double value, Physical physical, char *out) {
     if (signbit(value)) *out++ = '-';
     if (isinf(value)) return word_format("inf", out);
     if (value == 0) return word_format("0.0", out);
-    Scientific number = to_scientific(fabs(value), physical);
+    Scientific number = real_to_scientific(fabs(value), physical);
     char *end = digits_format(number.digits, 1, out);
     int count = (int)(end - out), point = count + number.exponent;
     if (point > PLAIN_MAX_DIGITS || point < -PLAIN_MAX_ZEROS) {
@@ -160,6 +155,15 @@ static double convert_exactly(const Numeral *numeral, Physical physical) {
     spelt[count] = 'e';
     *integer_format(numeral->exponent + numeral->digit_count - count, spelt + count + 1) = '\0';
     return physical == PHYSICAL_F32 ? strtof(spelt, NULL) : strtod(spelt, NULL);
+}
+
+double real_from_digits(UInt128 digits, int exponent, Physical physical) {
+    double real;
+    if (!(digits >> 64) && convert_quickly((uint64_t)digits, exponent, physical, &real)) return real;
+    char spelt[FORMAT_MAX_BYTES];
+    int64_t count = integer_format((Int128)MIN(digits, (UInt128)INT128_MAX), spelt) - spelt;
+    Numeral numeral = {.digits = {spelt, (size_t)count}, .digit_count = count, .exponent = exponent};
+    return convert_exactly(&numeral, physical);
 }
 
 static bool special_parse(Str text, double *out) {

@@ -8,6 +8,8 @@
 
 #define DESCRIPTION_MAX_BYTES 200
 
+typedef void ValueWriter(const Zone *zone, const Value *value, Text *text);
+
 static char *format_in_style(const Zone *zone, const Value *value, TimeStyle style, char *out) {
     const Type *type = value->type;
     switch (type->id) {
@@ -89,7 +91,26 @@ static bool needs_quotes(Str string) {
     return str_equal_nocase(string, STR("null"));
 }
 
+/* False for a container or the Variant null, which only JSON can spell. */
+static bool unwrap_scalar(Str variant, Text *text, Value *out) {
+    if (variant_kind(variant) >= VARIANT_ARRAY) return false;
+    text->failed |= variant_ref_scalar(text->arena, variant_root(variant), out) != STATUS_OK;
+    return !text->failed;
+}
+
+static void write_variant(const Zone *zone, Str variant, ValueWriter *write_scalar, Text *text) {
+    Value scalar;
+    if (unwrap_scalar(variant, text, &scalar))
+        write_scalar(zone, &scalar, text);
+    else
+        variant_write_json(zone, variant_root(variant), text);
+}
+
 static void write_item(const Zone *zone, const Value *item, Text *text) {
+    if (!item->is_null && item->type->id == TYPE_VARIANT) {
+        write_variant(zone, item->bytes, write_item, text);
+        return;
+    }
     size_t start = text->len;
     value_write_text_in(zone, item, text);
     if (item->is_null || type_is_nested(item->type) || type_is_numeric(item->type) || text->failed) return;
@@ -100,8 +121,6 @@ static void write_item(const Zone *zone, const Value *item, Text *text) {
     text->len -= plain.len;
     memmove(text->ptr + start, text->ptr + start + plain.len, text->len - start);
 }
-
-typedef void ValueWriter(const Zone *zone, const Value *value, Text *text);
 
 /* The punctuation that the text and SQL forms share. */
 static void write_nested(const Zone *zone, const Value *value, ValueWriter *write, const char *key_separator,
@@ -134,6 +153,8 @@ void value_write_text_in(const Zone *zone, const Value *value, Text *text) {
         text_add(text, value->bytes);
     } else if (value->type->id == TYPE_BLOB) {
         blob_write(value->bytes, text);
+    } else if (value->type->id == TYPE_VARIANT) {
+        write_variant(zone, value->bytes, value_write_text_in, text);
     } else if (type_is_nested(value->type)) {
         write_nested(zone, value, write_item, "=", text);
     } else {
@@ -153,6 +174,23 @@ static void write_sql_string(Str string, Text *text) {
     text_add_char(text, '\'');
 }
 
+static void write_sql(const Zone *zone, const Value *value, Text *text);
+
+static void write_variant_sql(const Zone *zone, Str variant, Text *text) {
+    Value scalar;
+    if (unwrap_scalar(variant, text, &scalar)) {
+        write_sql(zone, &scalar, text);
+        text_add_c(text, "::VARIANT");
+        return;
+    }
+    Text json = {.arena = text->arena};
+    variant_write_json(zone, variant_root(variant), &json);
+    text->failed |= json.failed;
+    text_add_c(text, "parse_json(");
+    write_sql_string((Str){json.ptr, json.len}, text);
+    text_add_char(text, ')');
+}
+
 static void write_sql(const Zone *zone, const Value *value, Text *text) {
     const Type *type = value->type;
     if (value->is_null || type->id == TYPE_BOOLEAN ||
@@ -160,6 +198,8 @@ static void write_sql(const Zone *zone, const Value *value, Text *text) {
         value_write_text(value, text);
     } else if (type->id == TYPE_VARCHAR) {
         write_sql_string(value->bytes, text);
+    } else if (type->id == TYPE_VARIANT) {
+        write_variant_sql(zone, value->bytes, text);
     } else if (type_is_nested(type)) {
         if (type->id == TYPE_MAP) text_add_c(text, "MAP ");
         write_nested(zone, value, write_sql, ": ", text);
@@ -175,7 +215,7 @@ void value_write_sql(const Value *value, Text *text) { write_sql(NULL, value, te
 
 const char *value_describe(Arena *arena, const Value *value) {
     Value shown = *value;
-    if (!shown.is_null && shown.type->physical == PHYSICAL_STRING)
+    if (!shown.is_null && (shown.type->id == TYPE_VARCHAR || shown.type->id == TYPE_BLOB))
         shown.bytes.len = MIN(shown.bytes.len, DESCRIPTION_MAX_BYTES);
     Text text = {.arena = arena};
     value_write_sql(&shown, &text);
@@ -253,10 +293,34 @@ void value_write_json(const Zone *zone, const Value *value, Text *text) {
         text_add(text, STR("null"));
     } else if (type->id == TYPE_VARCHAR) {
         json_write_string(value->bytes, text);
+    } else if (type->id == TYPE_VARIANT) {
+        variant_write_json(zone, variant_root(value->bytes), text);
     } else if (type_is_nested(type)) {
         write_json_items(zone, value, type->id == TYPE_STRUCT && !type_is_unnamed_struct(type), text);
     } else {
         char *room = text_room(text, FORMAT_MAX_BYTES + (type->id == TYPE_BLOB ? 2 * value->bytes.len : 0));
         if (room) text->len += (size_t)(json_format(zone, value, room) - room);
     }
+}
+
+void variant_write_json(const Zone *zone, VariantRef ref, Text *text) {
+    VariantKind kind = variant_ref_kind(ref);
+    if (kind != VARIANT_ARRAY && kind != VARIANT_OBJECT) {
+        Value scalar;
+        text->failed |= variant_ref_scalar(text->arena, ref, &scalar) != STATUS_OK;
+        if (!text->failed) value_write_json(zone, &scalar, text);
+        return;
+    }
+    VariantItems items = variant_items(ref);
+    VariantRef key, item;
+    text_add_char(text, items.has_keys ? '{' : '[');
+    for (bool is_first = true; variant_items_next(&items, &key, &item); is_first = false) {
+        if (!is_first) text_add_char(text, ',');
+        if (kind == VARIANT_OBJECT) {
+            variant_write_json(zone, key, text);
+            text_add_char(text, ':');
+        }
+        variant_write_json(zone, item, text);
+    }
+    text_add_char(text, items.has_keys ? '}' : ']');
 }

@@ -1,9 +1,10 @@
 /* types/value_text.h: the text forms of values. */
 #pragma once
 
+#include "types/variant.h"
 #include "types/zone.h"
 
-/* What a cast to VARCHAR gives; NULL is written as NULL. */
+/* What a cast to VARCHAR gives; NULL is written as NULL, and the Variant null as null. */
 void value_write_text_in(const Zone *zone, const Value *value, Text *text);
 
 /* The same in UTC. */
@@ -11,6 +12,9 @@ void value_write_text(const Value *value, Text *text);
 
 /* The JSON form of the `json` and `jsonl` output formats. */
 void value_write_json(const Zone *zone, const Value *value, Text *text);
+
+/* The same of a value within a Variant. */
+void variant_write_json(const Zone *zone, VariantRef ref, Text *text);
 
 /* As a SQL literal, for EXPLAIN and messages. */
 void value_write_sql(const Value *value, Text *text);

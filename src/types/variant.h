@@ -29,7 +29,16 @@ typedef enum VariantKind {
 
 /* The slot of a NULL row may be empty, and then counts as VARIANT_NULL. */
 VariantKind variant_kind(Str variant);
-Str variant_key(Str variant);
+
+/* What follows the key ends in its length and a byte that no key ends in. */
+#define VARIANT_TAIL_MARK 0xFF
+#define VARIANT_TAIL_END_BYTES 5
+
+ALWAYS_INLINE Str variant_key(Str variant) {
+    if (variant.len && (uint8_t)variant.ptr[variant.len - 1] == VARIANT_TAIL_MARK)
+        variant.len -= VARIANT_TAIL_END_BYTES + load_u32(variant.ptr + variant.len - VARIANT_TAIL_END_BYTES);
+    return variant;
+}
 
 /* Of the Variants that a type's values become. False if there is none, as for INTERVAL, or no single one. */
 bool variant_kind_of_type(const Type *type, VariantKind *out);
@@ -76,11 +85,13 @@ bool variant_ref_step(VariantRef ref, VariantStep step, VariantRef *out);
 
 /* Building */
 
-/* Makes any number of Variants, one after another. A failure of memory is reported by variant_finish. */
+/* Makes any number of Variants, one after another. A failure of memory is reported by variant_finish. The arena
+ * must not be reset or rewound while the builder is in use. */
 typedef struct VariantBuilder {
     Text key;       /* both draw on the arena that the results live in */
     Text spellings; /* for each number so far */
     bool has_inexact;
+    size_t finished_bytes;
 } VariantBuilder;
 
 VariantBuilder variant_builder(Arena *arena);
@@ -100,6 +111,23 @@ void variant_add_ref(VariantBuilder *builder, VariantRef ref);
 void variant_begin_array(VariantBuilder *builder);
 void variant_begin_object(VariantBuilder *builder);
 void variant_end(VariantBuilder *builder);
+
+/* For keys that come in any order: note variant_next_field before adding each, and sort them before variant_end. */
+typedef struct VariantField {
+    size_t offset, first_number;
+    const char *key; /* these are the sort's own */
+    size_t bytes, number_count;
+} VariantField;
+
+static inline VariantField variant_next_field(const VariantBuilder *builder) {
+    return (VariantField){.offset = builder->key.len, .first_number = builder->spellings.len};
+}
+
+/* NULL, or a field whose key an earlier one has; the value must then be discarded. */
+const VariantField *variant_sort_fields(VariantBuilder *builder, VariantField *fields, size_t count);
+
+/* Forget what has been added since the last value was finished. */
+void variant_discard(VariantBuilder *builder);
 
 /* Give the value that has been added, and start afresh. */
 MUST_USE Status variant_finish(VariantBuilder *builder, Str *out);
