@@ -4,8 +4,9 @@
 #include "types/value_text.h"
 
 static const CastFamily *find_family(const Type *from, const Type *to) {
-    static const CastFamily *const families[] = {&number_casts, &time_casts,   &to_text_casts,         &from_text_casts,
-                                                 &uuid_casts,   &nested_casts, &nested_from_text_casts};
+    static const CastFamily *const families[] = {&to_variant_casts, &from_variant_casts, &number_casts,
+                                                 &time_casts,       &to_text_casts,      &from_text_casts,
+                                                 &uuid_casts,       &nested_casts,       &nested_from_text_casts};
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (families[i]->covers(from, to)) return families[i];
     return NULL;
@@ -43,17 +44,22 @@ static const char *expected_form(const Type *to) {
     }
 }
 
-Status cast_reject(const Cast *cast, uint32_t row) {
+Status cast_give_null(const Cast *cast, uint32_t row) {
     Vector *out = cast->out;
-    if (cast->mode == CAST_OR_NULL) {
-        if (out->valid == cast->in->valid) TRY(vector_own_validity(cast->arena, out));
-        out->valid[row] = 0;
-        return STATUS_OK;
-    }
+    if (out->valid == cast->in->valid) TRY(vector_own_validity(cast->arena, out));
+    out->valid[row] = 0;
+    return STATUS_OK;
+}
+
+Status cast_reject(const Cast *cast, uint32_t row) {
+    if (cast->mode == CAST_OR_NULL) return cast_give_null(cast, row);
+    const Vector *out = cast->out;
     Value value;
     TRY(vector_get(cast->arena, cast->in, row, &value));
     const char *form = value.type->id == TYPE_VARCHAR ? expected_form(out->type) : NULL;
-    if (form)
+    if (cast->is_sparks)
+        error_hint(cast->error, "try_variant_get gives NULL for a value that does not convert.");
+    else if (form)
         error_hint(cast->error, "The form is %s. TRY_CAST gives NULL for a value that does not convert.", form);
     else
         error_hint(cast->error, "TRY_CAST gives NULL for a value that does not convert.");
@@ -79,30 +85,34 @@ Status cast_each_value(const Cast *cast, ValueConverter *convert) {
     return STATUS_OK;
 }
 
-Status cast_vector_in(const Zone *zone, Arena *arena, Error *error, const Vector *vector, const Type *to, CastMode mode,
-                      Vector *out) {
+Status cast_run(const Cast *how, const CastFamily *family, const Vector *vector, const Type *to, Vector *out) {
     uint32_t count = vector->count;
-    if (type_equal(vector->type, to)) {
-        *out = *vector;
-        return STATUS_OK;
-    }
-    if (vector->type->id == TYPE_NULL) return vector_nulls(arena, to, count, out);
-    if (!count) return vector_from_values(arena, to, NULL, 0, out);
-    const CastFamily *family = find_family(vector->type, to);
-    if (!family)
-        return error_set(error, STATUS_BIND, "cannot cast %s to %s", type_name(arena, vector->type),
-                         type_name(arena, to));
+    if (!count) return vector_from_values(how->arena, to, NULL, 0, out);
     bool is_constant = vector->kind == VECTOR_CONSTANT;
     Vector flat = *vector, result;
     if (is_constant) flat.count = 1;
-    TRY(vector_flatten(arena, &flat, &flat));
-    TRY(vector_new(arena, to, flat.count, &result));
+    TRY(vector_flatten(how->arena, &flat, &flat));
+    TRY(vector_new(how->arena, to, flat.count, &result));
     result.valid = flat.valid;
-    TRY(family->run(&(Cast){arena, error, mode, &flat, &result, zone}));
+    TRY(family->run(&(Cast){how->arena, how->error, how->mode, &flat, &result, how->zone, how->is_sparks}));
     if (is_constant) result.kind = VECTOR_CONSTANT;
     result.count = count;
     *out = result;
     return STATUS_OK;
+}
+
+Status cast_vector_in(const Zone *zone, Arena *arena, Error *error, const Vector *vector, const Type *to, CastMode mode,
+                      Vector *out) {
+    if (type_equal(vector->type, to)) {
+        *out = *vector;
+        return STATUS_OK;
+    }
+    if (vector->type->id == TYPE_NULL) return vector_nulls(arena, to, vector->count, out);
+    const CastFamily *family = find_family(vector->type, to);
+    if (!family && vector->count)
+        return error_set(error, STATUS_BIND, "cannot cast %s to %s", type_name(arena, vector->type),
+                         type_name(arena, to));
+    return cast_run(&(Cast){.arena = arena, .error = error, .mode = mode, .zone = zone}, family, vector, to, out);
 }
 
 Status cast_value_in(const Zone *zone, Arena *arena, Error *error, const Value *value, const Type *to, CastMode mode,

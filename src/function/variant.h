@@ -16,11 +16,21 @@ extern const ScalarFunction function_variant_elements;
  * this is. Unless it converts, it keeps order. */
 extern const ScalarFunction function_variant_comparand;
 
+/* How a Variant is compared with a plain value that stands on its right. */
+typedef enum VariantComparison {
+    VARIANT_BY_EQUALITY,
+    VARIANT_BY_LESS,       /* < or >= */
+    VARIANT_BY_LESS_EQUAL, /* <= or > */
+} VariantComparison;
+
+/* A comparand's text, such as "=" or "< number". The plain type casts to VARIANT, and is not that or NULL. */
+MUST_USE Status variant_comparand_text(Arena *arena, VariantComparison comparison, const Type *plain, Str *out);
+
 /* Whether a comparand with that text leaves every value of this type as it is. */
 bool variant_comparand_keeps(Str which, const Type *type);
 
 /* (VARIANT): Spark's cast, as variant_get and try_variant_get make it, to the type of the call. Both take the same
- * `data`, so one becomes the other by a change of function, kernel and flags. */
+ * `data`, so one becomes the other by a change of function, kernel and flags. They are bound with `result` set. */
 extern const ScalarFunction function_spark_cast, function_try_spark_cast;
 ScalarKernel try_spark_cast_kernel;
 

@@ -82,6 +82,7 @@ static const TypeName type_names[] = {
     {"TIMESTAMP_LTZ", TYPE_TIMESTAMPTZ},
     {"TIMESTAMPTZ_NS", TYPE_TIMESTAMPTZ_NS},
     {"INTERVAL", TYPE_INTERVAL},
+    {"VARIANT", TYPE_VARIANT},
     {"STRUCT", TYPE_STRUCT},
     {"ROW", TYPE_STRUCT},
     {"MAP", TYPE_MAP},
