@@ -193,6 +193,41 @@ Status variant_ref_scalar(Arena *arena, VariantRef ref, Value *out) {
     return STATUS_OK;
 }
 
+TypeId variant_ref_type(VariantRef ref) {
+    Value scalar;
+    switch (*ref.at) {
+    case TAG_ARRAY: return TYPE_LIST;
+    case TAG_OBJECT: return TYPE_STRUCT;
+    case TAG_STRING: return TYPE_VARCHAR;
+    case TAG_BINARY: return TYPE_BLOB;
+    default: return variant_ref_scalar(NULL, ref, &scalar) == STATUS_OK ? scalar.type->id : TYPE_NULL;
+    }
+}
+
+const char *variant_type_name(TypeId id) {
+    static const char *const names[TYPE_MAP + 1] = {[TYPE_NULL] = "VARIANT_NULL",
+                                                    [TYPE_BOOLEAN] = "BOOLEAN",
+                                                    [TYPE_BIGINT] = "INT64",
+                                                    [TYPE_HUGEINT] = "INT128",
+                                                    [TYPE_FLOAT] = "FLOAT",
+                                                    [TYPE_DOUBLE] = "DOUBLE",
+                                                    [TYPE_DECIMAL] = "DECIMAL",
+                                                    [TYPE_VARCHAR] = "VARCHAR",
+                                                    [TYPE_BLOB] = "BLOB",
+                                                    [TYPE_UUID] = "UUID",
+                                                    [TYPE_DATE] = "DATE",
+                                                    [TYPE_TIME] = "TIME_MICROS",
+                                                    [TYPE_TIME_NS] = "TIME_NANOS",
+                                                    [TYPE_TIMESTAMP] = "TIMESTAMP_MICROS",
+                                                    [TYPE_TIMESTAMP_NS] = "TIMESTAMP_NANOS",
+                                                    [TYPE_TIMESTAMPTZ] = "TIMESTAMP_MICROS_TZ",
+                                                    [TYPE_TIMESTAMPTZ_NS] = "TIMESTAMP_NANOS_TZ",
+                                                    [TYPE_LIST] = "ARRAY",
+                                                    [TYPE_STRUCT] = "OBJECT"};
+    assert(names[id]);
+    return names[id];
+}
+
 VariantItems variant_items(VariantRef container) {
     return (VariantItems){{container.at + 1, container.spellings}, *container.at == TAG_OBJECT};
 }

@@ -62,6 +62,12 @@ MUST_USE Status variant_ref_copy(Arena *arena, VariantRef ref, Str *out);
  * used only for a string that cannot be borrowed. */
 MUST_USE Status variant_ref_scalar(Arena *arena, VariantRef ref, Value *out);
 
+/* The id of that type; TYPE_LIST for an array and TYPE_STRUCT for an object. */
+TypeId variant_ref_type(VariantRef ref);
+
+/* What variant_typeof and variant_paths call one of those. */
+const char *variant_type_name(TypeId id);
+
 /* Walks an array, or an object in the order of its keys. */
 typedef struct VariantItems {
     VariantRef next;
@@ -115,6 +121,7 @@ void variant_end(VariantBuilder *builder);
 /* For keys that come in any order: note variant_next_field before adding each, and sort them before variant_end. */
 typedef struct VariantField {
     size_t offset, first_number;
+    size_t origin;   /* the caller's own */
     const char *key; /* these are the sort's own */
     size_t bytes, number_count;
 } VariantField;
