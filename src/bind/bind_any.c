@@ -1,6 +1,6 @@
 /* bind/bind_any.c: `x op ANY (list)`, which is what it would be over a subquery of the list's elements: true if one
  * compares so, else NULL if any comparison is, else false. A NULL list has no elements. */
-#include "bind/binder.h"
+#include "bind/variant.h"
 
 static Ast node_of(AstKind kind, const Ast *place, Ast **args, uint32_t count) {
     return (Ast){.kind = kind, .span = place->span, .args = {.items = args, .count = count}};
@@ -22,14 +22,8 @@ static Status bind_written_out(const Clause *clause, const Ast *ast, const AstLi
     Ast in = node_of(AST_IN, ast, args, elements->count + 1);
     if (ast->compare_op == COMPARE_EQUAL) return bind_expr(clause, &in, out);
     Operands operands;
-    const Expr **terms;
     TRY(operands_bind(clause, args, elements->count + 1, 1, &operands));
-    TRY(ARENA_ARRAY(b->arena, elements->count, &terms));
-    for (uint32_t i = 0; i < elements->count; i++) {
-        if (i) TRY(binder_repeat(b, operands.exprs[0], 1, ast->span));
-        TRY(operands_compare(b, &operands, 0, ast->compare_op, i + 1, ast->span, &terms[i]));
-    }
-    return expr_new_junction(b->arena, EXPR_OR, terms, elements->count, out);
+    return operands_compare_with_each(b, &operands, ast->compare_op, ast->span, out);
 }
 
 static Ast comparison_of(CompareOp op, const Ast *place, Ast **sides) {
@@ -78,9 +72,19 @@ static Status bind_by_cases(const Clause *clause, const Ast *ast, const Operands
     return bind_expr(&inner, &choice, out);
 }
 
+static Status prepare_variants(Binder *b, CompareOp op, const Expr **x, const Expr **list) {
+    Column element = plan_new_column(b->builder, STR("y"), type_element((*list)->type));
+    const Expr *sides[2] = {*x};
+    TRY(binder_column(b, &element, (*list)->span, &sides[1]));
+    TRY(variants_prepare_comparison(b, op, sides));
+    *x = sides[0];
+    return variants_prepare_list(b, &element, sides[1], list);
+}
+
 static NO_INLINE Status bind_computed(const Clause *clause, const Ast *ast, const Operands *operands,
                                       const Expr **out) {
     Binder *b = clause->binder;
+    TRY(variant_as_list(b, &operands->exprs[1]));
     const Type *type = operands->exprs[1]->type;
     if (type->id != TYPE_LIST && type->id != TYPE_NULL)
         return error_at(b->error, STATUS_BIND, ast->args.items[1]->span,
@@ -94,6 +98,7 @@ static NO_INLINE Status bind_computed(const Clause *clause, const Ast *ast, cons
     if (!compared)
         return error_at(b->error, STATUS_BIND, ast->span, "cannot compare %s with %s",
                         type_name(b->arena, pair.args[0].type), type_name(b->arena, pair.args[1].type));
+    if (compared->id == TYPE_VARIANT) TRY(prepare_variants(b, ast->compare_op, &pair.exprs[0], &pair.exprs[1]));
     TRY(binder_cast(b, compared, CAST_OR_FAIL, ast->span, &pair.exprs[0]));
     TRY(type_list(b->arena, compared, &compared));
     TRY(binder_cast(b, compared, CAST_OR_FAIL, ast->span, &pair.exprs[1]));

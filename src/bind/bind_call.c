@@ -3,6 +3,7 @@
 #include "bind/lambda.h"
 #include "bind/multi_value.h"
 #include "bind/unnest.h"
+#include "bind/variant.h"
 #include "function/name.h"
 #include "types/date_part.h"
 
@@ -68,6 +69,8 @@ static const SpecialForm special_forms[] = {
     {"struct_extract", NULL, "struct_extract(struct, name)", 2, 2, bind_field_call},
     {"grouping", "grouping_id", "grouping(key, ...)", 0, UINT32_MAX, bind_grouping},
     {"current_setting", NULL, "current_setting(name)", 1, 1, bind_current_setting},
+    {"variant_get", NULL, "variant_get(variant, path[, type])", 2, 3, bind_variant_get},
+    {"try_variant_get", NULL, "try_variant_get(variant, path[, type])", 2, 3, bind_variant_get},
 };
 
 static const SpecialForm *find_special_form(Str name) {
@@ -105,26 +108,40 @@ static bool type_fits(const Type *type, uint32_t *allowance) {
     return true;
 }
 
-Status bind_function(Binder *b, Str name, Operands *operands, Span span, const Expr **out) {
-    ScalarBinding binding = {.arena = b->arena,
-                             .error = b->error,
-                             .function = scalar_function_find(name),
-                             .now_micros = b->options->now_micros,
-                             .zone = b->options->settings->zone,
-                             .args = operands->args,
-                             .arg_count = operands->count};
-    if (!binding.function) return fail_unknown_function(b, name, span);
-    TRY(binder_locate(b, scalar_function_bind(&binding), span));
-    if (!type_fits(binding.result, &(uint32_t){TYPE_MAX_PARTS}))
+Status bind_scalar(Binder *b, ScalarBinding *binding, Operands *operands, Span span, const Expr **out) {
+    binding->arena = b->arena;
+    binding->error = b->error;
+    binding->now_micros = b->options->now_micros;
+    binding->zone = b->options->settings->zone;
+    binding->args = operands->args;
+    binding->arg_count = operands->count;
+    TRY(binder_locate(b, scalar_function_bind(binding), span));
+    if (!type_fits(binding->result, &(uint32_t){TYPE_MAX_PARTS}))
         return error_at(b->error, STATUS_LIMIT, span, "the type exceeds the limit of %u fields", TYPE_MAX_PARTS);
     TRY(operands_cast(b, operands));
     Expr call = {.kind = EXPR_CALL,
-                 .type = binding.result,
+                 .type = binding->result,
                  .span = span,
                  .args = operands->exprs,
                  .arg_count = operands->count,
-                 .call = {binding.function, binding.kernel, binding.data, binding.flags}};
+                 .call = {binding->function, binding->kernel, binding->data, binding->flags}};
     return expr_new(b->arena, &call, out);
+}
+
+static bool takes_part(const ScalarFunction *function) {
+    return function_name_matches(str_from_c(function->name), "element_at", "list_extract map_extract_value");
+}
+
+Status bind_function(Binder *b, Str name, Operands *operands, Span span, const Expr **out) {
+    const ScalarFunction *function = scalar_function_find(name);
+    if (!function) return fail_unknown_function(b, name, span);
+    if (operands->count == 2 && expr_is_variant(operands->exprs[0]) && takes_part(function)) {
+        const Expr *step = operands->exprs[1];
+        *out = operands->exprs[0];
+        return bind_variant_step(b, step, span, out);
+    }
+    if (operands_have_variant(operands)) TRY(variants_convert_arguments(b, function, operands));
+    return bind_scalar(b, &(ScalarBinding){.function = function}, operands, span, out);
 }
 
 /* Spark and Doris write a unit without quotes, as in timestampdiff(DAY, a, b). A column of text by that name wins. */

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "bind/lambda.h"
 #include "bind/multi_value.h"
+#include "bind/variant.h"
 #include "bind/window.h"
 #include "expr/evaluate.h"
 
@@ -30,8 +31,10 @@ static Status bind_logic(const Clause *clause, const Ast *ast, ExprKind kind, co
 static Status bind_between(Binder *b, Operands *operands, Span span, const Expr **out) {
     const Expr *sides[2];
     TRY(binder_repeat(b, operands->exprs[0], 1, span));
-    TRY(operands_unify_for_comparison(b, operands, span));
-    for (uint32_t i = 0; i < operands->count; i++) operands->args[i] = (Argument){.type = operands->args[i].type};
+    if (!operands_have_variant(operands)) {
+        TRY(operands_unify_for_comparison(b, operands, span));
+        for (uint32_t i = 0; i < operands->count; i++) operands->args[i] = (Argument){.type = operands->args[i].type};
+    }
     TRY(operands_compare(b, operands, 0, COMPARE_GREATER_EQUAL, 1, span, &sides[0]));
     TRY(operands_compare(b, operands, 0, COMPARE_LESS_EQUAL, 2, span, &sides[1]));
     Expr both = {.kind = EXPR_AND, .type = type_of(TYPE_BOOLEAN), .span = span, .args = sides, .arg_count = 2};
@@ -41,6 +44,9 @@ static Status bind_between(Binder *b, Operands *operands, Span span, const Expr 
 
 static Status bind_in(Binder *b, Operands *operands, Span span, const Expr **out) {
     if (operands->count == 1) return binder_constant(b, value_boolean(false), span, out);
+    bool is_uniform = !operands_have_variant(operands);
+    if (!is_uniform) TRY(variants_prepare_in(b, operands, &is_uniform));
+    if (!is_uniform) return operands_compare_with_each(b, operands, COMPARE_EQUAL, span, out);
     TRY(operands_unify_for_comparison(b, operands, span));
     return new_predicate(b, EXPR_IN, operands->exprs, operands->count, span, out);
 }
@@ -119,6 +125,7 @@ static Status bind_node(const Clause *clause, const Ast *ast, const Expr **out) 
     case AST_DOT: return bind_dot(clause, ast, out);
     case AST_SUBSCRIPT: return bind_subscript(clause, ast, out);
     case AST_SLICE: return bind_slice(clause, ast, out);
+    case AST_VARIANT_PATH: return bind_variant_path(clause, ast, out);
     case AST_CALL: return bind_any_call(clause, ast, out);
     case AST_SCALAR_QUERY:
     case AST_ARRAY_QUERY:

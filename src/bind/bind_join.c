@@ -37,7 +37,8 @@ static Status bind_using_column(Joining *j, const Ast *name, CompareOp op) {
     TRY(LIST_PUSH(b->arena, &j->terms, term));
     const Expr *merged = sides[j->ast->kind == AST_JOIN_RIGHT];
     if (j->ast->kind == AST_JOIN_FULL) {
-        Expr either = {.kind = EXPR_COALESCE, .type = term->args[0]->type, .span = name->span, .args = term->args};
+        TRY(operands_unify_for_comparison(b, &operands, name->span));
+        Expr either = {.kind = EXPR_COALESCE, .type = sides[0]->type, .span = name->span, .args = sides};
         either.arg_count = 2;
         TRY(expr_new(b->arena, &either, &merged));
     }

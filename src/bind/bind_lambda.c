@@ -3,6 +3,7 @@
  * Several lists are zipped into one, and the names in the SQL then stand for the fields of its element. */
 #include "bind/lambda.h"
 #include "bind/multi_value.h"
+#include "bind/variant.h"
 #include "expr/lambda.h"
 #include "sql/parse_lambda.h"
 #include "types/coerce.h"
@@ -74,6 +75,7 @@ static Status bind_lists(Application *a, uint32_t first, uint32_t count) {
     Binder *b = a->binder;
     TRY(operands_bind(a->clause, a->call->args.items + first, count, 1, &a->lists));
     for (uint32_t i = 0; i < count; i++) {
+        TRY(variant_as_list(b, &a->lists.exprs[i]));
         const Type *type = a->lists.exprs[i]->type;
         Span span = a->call->args.items[first + i]->span;
         if (type->id == TYPE_NULL) TRY(type_list(b->arena, type, &type));

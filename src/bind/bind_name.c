@@ -1,9 +1,10 @@
-/* bind/bind_name.c: what a name means, and reaching into tables, structs, lists and maps.
+/* bind/bind_name.c: what a name means, and reaching into tables, structs, lists, maps and Variants.
  *
  * A bare name is, in this order: a lambda's parameter; a column; an alias from the select list; a table, as a struct of
  * its columns; any of those in an enclosing query, the nearest first; or one of the functions that need no parentheses.
  * In `a.b`, a table named a that has a column b comes first. */
 #include "bind/lambda.h"
+#include "bind/variant.h"
 
 static Status bind_alias(const Clause *clause, const Ast *ast, const Expr *aliased, const Expr **out) {
     Binder *b = clause->binder;
@@ -157,6 +158,8 @@ static Status bind_field(Binder *b, const Expr *whole, Str name, Span span, cons
 
 Status bind_struct_extract(Binder *b, const Operands *operands, Span span, const Expr **out) {
     const Expr *whole = operands->exprs[0];
+    *out = whole;
+    if (expr_is_variant(whole)) return bind_variant_step(b, operands->exprs[1], span, out);
     const Value *key = operands->args[1].constant;
     if (key && !key->is_null && key->type->id == TYPE_VARCHAR) return bind_field(b, whole, key->bytes, span, out);
     if (!key || key->is_null || !type_is_integer(key->type) || whole->type->id != TYPE_STRUCT)

@@ -64,8 +64,8 @@ static Status name_item(Select *s, const Ast *ast, SelectItem *item) {
     /* A column is spelt as its table spells it. */
     if (is_path && is_column && str_equal_nocase(item->expr->column.name, item->name))
         item->name = item->expr->column.name;
-    bool is_alias = ast->label.len || (is_path && !is_column && ast->kind == AST_DOT &&
-                                       name_index_find(&s->list.aliases, item->name) == INDEX_NONE);
+    bool is_field = (is_path && !is_column && ast->kind == AST_DOT) || (ast->kind == AST_VARIANT_PATH && ast->text.len);
+    bool is_alias = ast->label.len || (is_field && name_index_find(&s->list.aliases, item->name) == INDEX_NONE);
     return is_alias ? name_index_set(s->binder->arena, &s->list.aliases, item->name, s->list.items.count) : STATUS_OK;
 }
 

@@ -3,7 +3,7 @@
  * Each becomes the right side of a lateral join, which gives the column that the expression reads: a single join for a
  * value, and a mark join for EXISTS and ANY. Whether it is in fact correlated is for the optimizer to find. */
 #include "base/limits.h"
-#include "bind/binder.h"
+#include "bind/variant.h"
 #include "plan/compose.h"
 
 struct Subquery {
@@ -193,6 +193,11 @@ Status subquery_as_list(const Subquery *subquery, const Expr **test, Column *val
     /* Above the join, a cast would make a copy of the list for every row. */
     TRY(type_list(b->arena, value->type, &model.type));
     TRY(binder_conform(b, &model, 1, ast->span, &s->plan));
+    if (value->type->id == TYPE_VARIANT) {
+        TRY(binder_column(b, s->plan->columns, ast->span, &read));
+        TRY(variants_prepare_list(b, subquery->plan->columns, written->args[1], &read));
+        TRY(plan_new_project(b->builder, s->plan, &read, 1, &s->plan));
+    }
     s->column = s->plan->columns[0];
     TRY(binder_stand_in(b, &s->column, (StandIn){ROLE_SUBQUERY, .subquery = s}));
     return binder_column(b, &s->column, ast->span, list);

@@ -216,6 +216,10 @@ MUST_USE Status operands_unify_for_comparison(Binder *b, Operands *operands, Spa
 MUST_USE Status operands_compare(Binder *b, const Operands *operands, uint32_t left, CompareOp op, uint32_t right,
                                  Span span, const Expr **out);
 
+/* Whether the first compares so with any of the rest. */
+MUST_USE Status operands_compare_with_each(Binder *b, const Operands *operands, CompareOp op, Span span,
+                                           const Expr **out);
+
 MUST_USE Status binder_constant(Binder *b, Value value, Span span, const Expr **out);
 MUST_USE Status binder_column(Binder *b, const Column *column, Span span, const Expr **out);
 MUST_USE Status binder_cast(Binder *b, const Type *to, CastMode mode, Span span, const Expr **expr);
@@ -257,6 +261,9 @@ MUST_USE Status bind_star(const Clause *clause, const Ast *star, SelectList *sel
 /* bind_call.c */
 MUST_USE Status bind_call(const Clause *clause, const Ast *ast, const Expr **out);
 MUST_USE Status bind_function(Binder *b, Str name, Operands *operands, Span span, const Expr **out);
+
+/* `binding` has its function, and whatever else that asks for. */
+MUST_USE Status bind_scalar(Binder *b, ScalarBinding *binding, Operands *operands, Span span, const Expr **out);
 
 /* bind_conditional.c */
 MUST_USE Status bind_case(const Clause *clause, const Ast *ast, const Expr **out);

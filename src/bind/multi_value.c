@@ -1,6 +1,7 @@
 #include "bind/multi_value.h"
 
 #include "base/limits.h"
+#include "bind/variant.h"
 #include "expr/element.h"
 #include "function/name.h"
 #include "plan/compose.h"
@@ -35,6 +36,7 @@ static Status bind_array_to_mv(const Clause *clause, const MultiValueFunction *f
     const Expr *list;
     b->has_elements = true;
     TRY(bind_expr(clause, ast->args.items[0], &list));
+    TRY(variant_as_list(b, &list));
     if (list->type->id == TYPE_NULL) {
         const Type *type;
         TRY(type_list(b->arena, list->type, &type));

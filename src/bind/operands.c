@@ -1,5 +1,5 @@
 /* bind/operands.c: building expressions: constants, implicit casts, and lists of operands that must agree in type. */
-#include "bind/binder.h"
+#include "bind/variant.h"
 #include "expr/evaluate.h"
 
 /* `x BETWEEN a AND b` holds x twice, and an alias holds its expression at every use. Nested, such forms double a tree
@@ -137,8 +137,20 @@ Status operands_compare(Binder *b, const Operands *operands, uint32_t left, Comp
                         const Expr **out) {
     const Expr *exprs[] = {operands->exprs[left], operands->exprs[right]};
     Argument args[] = {operands->args[left], operands->args[right]};
+    TRY(variants_prepare_comparison(b, op, exprs));
     TRY(operands_unify_for_comparison(b, &(Operands){exprs, args, 2}, span));
     Expr compare = {.kind = EXPR_COMPARE, .type = type_of(TYPE_BOOLEAN), .span = span, .args = exprs, .arg_count = 2};
     compare.compare_op = op;
     return expr_new(b->arena, &compare, out);
+}
+
+Status operands_compare_with_each(Binder *b, const Operands *operands, CompareOp op, Span span, const Expr **out) {
+    const Expr **terms;
+    uint32_t count = operands->count - 1;
+    TRY(ARENA_ARRAY(b->arena, count, &terms));
+    for (uint32_t i = 0; i < count; i++) {
+        if (i) TRY(binder_repeat(b, operands->exprs[0], 1, span));
+        TRY(operands_compare(b, operands, 0, op, i + 1, span, &terms[i]));
+    }
+    return expr_new_junction(b->arena, EXPR_OR, terms, count, out);
 }

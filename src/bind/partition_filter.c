@@ -57,7 +57,7 @@ static bool aliases_hide_column(const AstSelect *select, const Scope *scope) {
         const Ast *item = select->items.items[i];
         if (ast_is_unnest(item)) return true; /* the names of its columns depend on types */
         if (item->label.len && scope_has_column(scope, item->label)) return true;
-        bool may_be_field = item->kind == AST_DOT && !item->label.len;
+        bool may_be_field = (item->kind == AST_DOT || item->kind == AST_VARIANT_PATH) && !item->label.len;
         if (may_be_field && scope_has_column(scope, item->text)) return true;
     }
     return false;

@@ -16,6 +16,7 @@ typedef struct UnnestFunction {
         UNNEST_SUBSCRIPTS, /* whose only column is the position, from 1 */
     } style;
     bool is_outer;
+    bool opens_variant; /* it takes one Variant, array or object, and gives keys and values */
 } UnnestFunction;
 
 /* NULL if there is none. */

@@ -1,14 +1,18 @@
 /* bind/unnest_function.c: the spellings of unnest, what they take, and the columns that they give. */
 #include "bind/unnest.h"
+#include "bind/variant.h"
 #include "function/name.h"
+#include "function/variant.h"
 
 static const UnnestFunction functions[] = {
-    {"unnest", "unlist", "unnest", UNNEST_PLAIN, false},
-    {"explode", NULL, "col", UNNEST_EXPLODE, false},
-    {"explode_outer", NULL, "col", UNNEST_EXPLODE, true},
-    {"posexplode", NULL, "col", UNNEST_POSEXPLODE, false},
-    {"posexplode_outer", NULL, "col", UNNEST_POSEXPLODE, true},
-    {"generate_subscripts", NULL, "generate_subscripts", UNNEST_SUBSCRIPTS, false},
+    {"unnest", "unlist", "unnest", UNNEST_PLAIN, .is_outer = false},
+    {"explode", NULL, "col", UNNEST_EXPLODE, .is_outer = false},
+    {"explode_outer", NULL, "col", UNNEST_EXPLODE, .is_outer = true},
+    {"posexplode", NULL, "col", UNNEST_POSEXPLODE, .is_outer = false},
+    {"posexplode_outer", NULL, "col", UNNEST_POSEXPLODE, .is_outer = true},
+    {"variant_explode", NULL, "col", UNNEST_POSEXPLODE, .opens_variant = true},
+    {"variant_explode_outer", NULL, "col", UNNEST_POSEXPLODE, .is_outer = true, .opens_variant = true},
+    {"generate_subscripts", NULL, "generate_subscripts", UNNEST_SUBSCRIPTS, .is_outer = false},
 };
 
 const UnnestFunction *unnest_function_find(Str name) {
@@ -29,7 +33,17 @@ Status unnest_bind_function(Binder *b, const char *name, const Expr **args, uint
     return bind_function(b, str_from_c(name), &operands, span, out);
 }
 
+static Status open_variant(Binder *b, const UnnestFunction *function, const Expr *value, UnnestArgument *out) {
+    *out = (UnnestArgument){value, .is_spread = true};
+    if (expr_is_variant(value) || value->type->id == TYPE_NULL)
+        return bind_variant_call(b, &function_variant_entries, NULL, value->span, &out->list);
+    return error_at(b->error, STATUS_BIND, value->span, "%s takes a VARIANT, not %s", function->name,
+                    type_name(b->arena, value->type));
+}
+
 Status unnest_argument(Binder *b, const UnnestFunction *function, const Expr *value, UnnestArgument *out) {
+    if (function->opens_variant) return open_variant(b, function, value, out);
+    TRY(variant_as_list(b, &value));
     const Type *type = value->type;
     *out = (UnnestArgument){value, .is_spread = type->id == TYPE_MAP};
     switch (type->id) {

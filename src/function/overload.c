@@ -61,9 +61,12 @@ static unsigned param_at(Candidate candidate, uint32_t index) {
     return param == EACH ? candidate.each : param;
 }
 
+static bool takes_count(const Overload *overload, uint32_t count) {
+    return overload->variadic ? count >= count_params(overload) : count == count_params(overload);
+}
+
 static uint64_t candidate_cost(Candidate candidate, const ScalarBinding *binding) {
-    uint32_t wanted = count_params(candidate.overload);
-    if (candidate.overload->variadic ? binding->arg_count < wanted : binding->arg_count != wanted) return NO_MATCH;
+    if (!takes_count(candidate.overload, binding->arg_count)) return NO_MATCH;
     uint64_t total = 0;
     for (uint32_t i = 0; i < binding->arg_count; i++)
         total = add_saturating(total, argument_cost(&binding->args[i], param_at(candidate, i)));
@@ -83,6 +86,20 @@ static Candidate choose(const ScalarBinding *binding) {
         }
     }
     return best;
+}
+
+void overloads_offer_for_variants(const ScalarFunction *function, const Argument *args, uint32_t count,
+                                  TypeSet *offered) {
+    if (function->bind != overloads_bind) return;
+    for (const Overload *overload = function->details; overload->result; overload++) {
+        for (TypeSet set = overload->each ? overload->each : 1; set; set &= set - 1) {
+            Candidate candidate = {overload, (TypeId)__builtin_ctzll(set)};
+            bool fits = takes_count(overload, count);
+            for (uint32_t i = 0; fits && i < count; i++)
+                fits = args[i].type->id == TYPE_VARIANT || argument_cost(&args[i], param_at(candidate, i)) != NO_MATCH;
+            for (uint32_t i = 0; fits && i < count; i++) offered[i] |= TYPE_BIT(param_at(candidate, i));
+        }
+    }
 }
 
 static Status convert_argument(Arena *arena, unsigned param, const Type **type) {
@@ -151,6 +168,10 @@ Status binding_mismatch(const ScalarBinding *binding) {
     Str call;
     TRY(write_call(binding->arena, function->name, types, binding->arg_count, &call));
     error_hint(binding->error, "Use %s. A CAST may be needed.", function->usage);
+    for (uint32_t i = 0; i < binding->arg_count; i++)
+        if (binding->args[i].type->id == TYPE_VARIANT)
+            error_hint(binding->error, "Use %s. Cast a VARIANT to the type that it holds, as in v::BIGINT.",
+                       function->usage);
     return error_set(binding->error, STATUS_BIND, "no %s matches %s",
                      is_operator(function->name) ? "operator" : "function", call.ptr);
 }

@@ -67,6 +67,11 @@ struct Overload {
 
 MUST_USE Status overloads_bind(ScalarBinding *binding);
 
+/* For each VARIANT among the arguments, add to offered[i] the parameters that stand there in the signatures that the
+ * other arguments fit. */
+void overloads_offer_for_variants(const ScalarFunction *function, const Argument *args, uint32_t count,
+                                  TypeSet *offered);
+
 static inline const Overload *call_overload(const ScalarCall *call) { return call->data; }
 
 /* The result is the argument. */

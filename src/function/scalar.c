@@ -85,6 +85,8 @@ static Turn turn_of(const Argument *arg) {
 
 static Status agree(Arena *arena, const Argument *args, uint32_t count, bool comparing, const Type **out) {
     *out = type_of(TYPE_NULL);
+    for (uint32_t i = 0; i < count; i++) /* It holds values that have no other type in common. */
+        if (args[i].type->id == TYPE_VARIANT) *out = args[i].type;
     for (Turn turn = TURN_TYPED; turn < TURN_COUNT; turn++) {
         for (uint32_t i = 0; i < count && *out; i++) {
             if (turn_of(&args[i]) != turn || (turn != TURN_TYPED && literal_adapts(&args[i], *out, comparing)))

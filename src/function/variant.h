@@ -10,6 +10,10 @@ extern const ScalarFunction function_variant_extract;
 /* (VARIANT): an array's elements as VARIANT[]; NULL for anything else. */
 extern const ScalarFunction function_variant_elements;
 
+/* (VARIANT): a list of STRUCT(key, value) for an object's fields or, with NULL keys, an array's elements. It is empty
+ * for anything else. */
+extern const ScalarFunction function_variant_entries;
+
 /* (VARIANT, VARCHAR): what stands for a Variant that is compared with a plain value, which is itself cast to VARIANT.
  * It is the Variant, but NULL for the Variant null and, under <, <=, > or >=, for another kind than the plain value's.
  * Beside a date or a timestamp, any date or timestamp is converted to that kind. The constant text says which case

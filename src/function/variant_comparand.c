@@ -6,6 +6,7 @@
 #include "function/cast.h"
 #include "function/overload.h"
 #include "function/variant.h"
+#include "types/coerce.h"
 #include "types/variant.h"
 
 static const char *const operators[] = {
@@ -30,9 +31,8 @@ static bool is_instant(VariantKind kind) {
 
 static VariantKind kind_of(const Type *type) {
     VariantKind kind;
-    if (type->id == TYPE_LIST || (type->id == TYPE_STRUCT && type->field_count && !type->fields[0].name.len))
-        return VARIANT_ARRAY;
-    return type_is_nested(type) ? VARIANT_OBJECT : variant_kind_of_type(type, &kind) ? kind : VARIANT_NULL;
+    if (type_is_unnamed_struct(type)) return VARIANT_ARRAY;
+    return variant_kind_of_type(type, &kind) ? kind : VARIANT_NULL;
 }
 
 Status variant_comparand_text(Arena *arena, VariantComparison comparison, const Type *plain, Str *out) {

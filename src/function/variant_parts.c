@@ -44,3 +44,19 @@ const ScalarFunction function_variant_elements = {
     "variant_elements", NULL, "variant_elements(variant)", NULL,
     OVERLOADS(
         {{TYPE_VARIANT}, TYPE_LIST, .kernel = elements, .flags = FUNCTION_CANNOT_FAIL, .prepare = prepare_elements})};
+
+static Status entries(const ScalarCall *call, Vector *out) {
+    return variants_split_entries(call->arena, &call->args[0], out);
+}
+
+static Status prepare_entries(ScalarBinding *binding, Overload *chosen) {
+    (void)chosen;
+    const Type *map;
+    TRY(type_map(binding->arena, type_of(TYPE_VARCHAR), type_of(TYPE_VARIANT), &map));
+    return type_list(binding->arena, type_element(map), &binding->result);
+}
+
+const ScalarFunction function_variant_entries = {
+    "variant_entries", NULL, "variant_entries(variant)", NULL,
+    OVERLOADS(
+        {{TYPE_VARIANT}, TYPE_LIST, .kernel = entries, .flags = FUNCTION_CANNOT_FAIL, .prepare = prepare_entries})};

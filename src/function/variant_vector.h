@@ -10,3 +10,6 @@ MUST_USE Status variants_step(Arena *arena, const Vector *variants, VariantStep 
 /* Arrays into a list, or objects into a map; a row of another kind is left empty. Whatever the type of `out` says, its
  * elements or values are Variants and its keys VARCHAR. */
 MUST_USE Status variants_split(Arena *arena, const Vector *variants, VariantKind kind, Vector *out);
+
+/* Both into a list of STRUCT(key, value), in which an element's key is NULL. */
+MUST_USE Status variants_split_entries(Arena *arena, const Vector *variants, Vector *out);

@@ -27,10 +27,12 @@ typedef enum AstKind {
     AST_BETWEEN, /* value, low, high */
     AST_CASE,    /* [operand,] when, then, ..., else: it has an operand when the count is even */
     AST_CAST,
-    AST_SUBSCRIPT, /* args[0][args[1]] */
-    AST_SLICE,     /* args[0][args[1]:args[2]], and perhaps a step */
-    AST_OMITTED,   /* a slice's missing bound */
-    AST_LAMBDA,    /* its parameters, which are names, and then its body */
+    AST_SUBSCRIPT,    /* args[0][args[1]] */
+    AST_SLICE,        /* args[0][args[1]:args[2]], and perhaps a step */
+    AST_VARIANT_PATH, /* args[0]:a.b[0], whose steps are the rest: strings, and numbers from 0. `text` is the last key
+                       */
+    AST_OMITTED,      /* a slice's missing bound */
+    AST_LAMBDA,       /* its parameters, which are names, and then its body */
     /* These hold a query. ALL is parsed into NOT ANY, and IN into = ANY. */
     AST_SCALAR_QUERY,
     AST_ARRAY_QUERY,

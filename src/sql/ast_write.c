@@ -176,6 +176,21 @@ static void write_slice(const Ast *ast, Text *text) {
     write_pattern(ast, ast->args.count == 3 ? "0[1:2]" : has_end ? "0[1:2:3]" : "0[1:-:3]", text);
 }
 
+static void write_variant_path(const Ast *ast, Text *text) {
+    write_pattern(ast, "0:", text);
+    for (uint32_t i = 1; i < ast->args.count; i++) {
+        const Ast *step = ast->args.items[i];
+        bool is_word = step->kind == AST_STRING && step->text.len && name_is_word(step->text);
+        if (is_word) {
+            write_pattern(step, i == 1 ? "@" : ".@", text);
+            continue;
+        }
+        text_add_char(text, '[');
+        ast_write(step, text);
+        text_add_char(text, ']');
+    }
+}
+
 void ast_write(const Ast *ast, Text *text) {
     switch (ast->kind) {
     case AST_NULL: text_add_c(text, "NULL"); break;
@@ -211,6 +226,7 @@ void ast_write(const Ast *ast, Text *text) {
         break;
     case AST_SUBSCRIPT: write_pattern(ast, "0[1]", text); break;
     case AST_SLICE: write_slice(ast, text); break;
+    case AST_VARIANT_PATH: write_variant_path(ast, text); break;
     case AST_LAMBDA:
         ast_write_list("(lambda ", &(AstList){.items = ast->args.items, .count = ast->args.count - 1}, text);
         text_add_c(text, ": ");
@@ -239,5 +255,7 @@ bool ast_is_path(const Ast *ast) {
 
 Status ast_item_name(Arena *arena, const Ast *item, Str *out) {
     *out = item->label.len ? item->label : item->text;
-    return item->label.len || ast_is_path(item) ? STATUS_OK : ast_text(arena, item, out);
+    return item->label.len || ast_is_path(item) || (item->kind == AST_VARIANT_PATH && item->text.len)
+               ? STATUS_OK
+               : ast_text(arena, item, out);
 }

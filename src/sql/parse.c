@@ -148,3 +148,32 @@ Status sql_parse_view(Arena *arena, Error *error, Str sql, Span place, const Ast
     *out = statement->query;
     return STATUS_OK;
 }
+
+Status parser_read_text(Parser *p, const char *what) {
+    Lexer lexer = {.sql = p->sql, .error = p->error};
+    TokenList tokens = {0};
+    Token token;
+    do {
+        TRY(lexer_next(&lexer, &token));
+        TRY(LIST_PUSH(p->arena, &tokens, token));
+    } while (token.kind != TOKEN_END);
+    if (tokens.count == 1 || token.span.length)
+        return error_set(p->error, STATUS_SYNTAX, "syntax error: the text must be %s", what);
+    p->token = tokens.items;
+    return STATUS_OK;
+}
+
+static Status parse_whole_type(Parser *p, const Type **out) {
+    TRY(parser_read_text(p, "one type"));
+    TRY(parse_type(p, out));
+    return p->token->kind == TOKEN_END ? STATUS_OK : parser_unexpected(p, "the end of the type");
+}
+
+Status sql_parse_spark_type(Arena *arena, Error *error, Str text, Span place, const Type **out) {
+    if (text.len > LIMIT_SQL_BYTES)
+        return error_at(error, STATUS_LIMIT, place, "the SQL text exceeds the limit of %u MB", LIMIT_SQL_BYTES >> 20);
+    Status status =
+        parse_whole_type(&(Parser){.arena = arena, .error = error, .sql = text, .has_spark_types = true}, out);
+    if (status != STATUS_OK) error->span = place;
+    return status;
+}

@@ -184,7 +184,7 @@ static Status parse_postfix_cast(Parser *p, const Infix *infix, Span first, Ast 
 
 static Status parse_bound(Parser *p, bool is_omitted, Ast **out) {
     if (is_omitted) return parser_node(p, &(Ast){.kind = AST_OMITTED, .span = p->token->span}, out);
-    return parse_expr(p, out);
+    return parse_expr_before_colon(p, out);
 }
 
 static Status parse_subscript(Parser *p, const Infix *infix, Span first, Ast **left) {
@@ -211,6 +211,11 @@ static Status parse_dot(Parser *p, const Infix *infix, Span first, Ast **left) {
     TRY(parser_take_label(p, &node.text));
     if (parser_accept(p, "(")) return parse_call(p, node.text, first, *left, left);
     return parser_node_of(p, &node, left, 1, left);
+}
+
+static Status parse_colon(Parser *p, const Infix *infix, Span first, Ast **left) {
+    (void)infix;
+    return parse_variant_path(p, first, left);
 }
 
 /* A pattern comes before those that are a prefix of it. */
@@ -276,6 +281,7 @@ static const Infix infixes[] = {
     {"::", PRECEDENCE_POSTFIX, .parse = parse_postfix_cast},
     {"[", PRECEDENCE_POSTFIX, .parse = parse_subscript},
     {".", PRECEDENCE_POSTFIX, .parse = parse_dot},
+    {":", PRECEDENCE_POSTFIX, .parse = parse_colon},
 };
 
 static const Refusal refused_infixes[] = {
@@ -294,6 +300,7 @@ static bool operand_follows(const Parser *p) {
 }
 
 static const Infix *find_infix(const Parser *p) {
+    if (p->ends_at_colon && parser_at(p, ":")) return NULL;
     for (size_t i = 0; i < COUNT_OF(infixes); i++)
         if (parser_at(p, infixes[i].pattern) && (!infixes[i].may_be_alias || operand_follows(p))) return &infixes[i];
     return NULL;
@@ -343,7 +350,17 @@ static Status parse_from(Parser *p, Precedence lowest, Ast **out) {
     return STATUS_OK;
 }
 
-Status parse_expr(Parser *p, Ast **out) { return parse_from(p, PRECEDENCE_OR, out); }
+static Status parse_whole(Parser *p, bool ends_at_colon, Ast **out) {
+    bool outer = p->ends_at_colon;
+    p->ends_at_colon = ends_at_colon;
+    Status status = parse_from(p, PRECEDENCE_OR, out);
+    p->ends_at_colon = outer;
+    return status;
+}
+
+Status parse_expr(Parser *p, Ast **out) { return parse_whole(p, false, out); }
+
+Status parse_expr_before_colon(Parser *p, Ast **out) { return parse_whole(p, true, out); }
 
 Status parse_operand(Parser *p, Ast **out) { return parse_from(p, PRECEDENCE_OTHER, out); }
 

@@ -96,16 +96,7 @@ Status parse_comprehension(Parser *p, Span first, Ast *value, Ast **out) {
 }
 
 static Status parse_whole_text(Parser *p, Ast **out) {
-    Lexer lexer = {.sql = p->sql, .error = p->error};
-    TokenList tokens = {0};
-    Token token;
-    do {
-        TRY(lexer_next(&lexer, &token));
-        TRY(LIST_PUSH(p->arena, &tokens, token));
-    } while (token.kind != TOKEN_END);
-    if (tokens.count == 1 || token.span.length)
-        return error_set(p->error, STATUS_SYNTAX, "syntax error: the text must be one expression");
-    p->token = tokens.items;
+    TRY(parser_read_text(p, "one expression"));
     TRY(parse_expr(p, out));
     return p->token->kind == TOKEN_END ? STATUS_OK : parser_unexpected(p, "the end of the text");
 }

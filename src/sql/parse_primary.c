@@ -161,7 +161,9 @@ static Status parse_struct(Parser *p, Span first, Ast **out) {
 static Status parse_map(Parser *p, Span first, Ast **out) {
     AstList keys = {0}, values = {0};
     while (!parser_at(p, "}")) {
-        TRY(parse_expr_into(p, &keys));
+        Ast *key;
+        TRY(parse_expr_before_colon(p, &key));
+        TRY(LIST_PUSH(p->arena, &keys, key));
         TRY(parser_expect(p, ":"));
         TRY(parse_expr_into(p, &values));
         if (!parser_accept(p, ",")) break;

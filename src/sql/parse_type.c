@@ -5,6 +5,7 @@
 
 #define DEFAULT_DECIMAL_DIGITS 18
 #define DEFAULT_DECIMAL_SCALE 3
+#define SPARK_DECIMAL_DIGITS 10
 #define FLOAT_MANTISSA_BITS 24
 #define MICROSECOND_DIGITS 6
 
@@ -131,6 +132,7 @@ static Status parse_optional_parameter(Parser *p, const char *what, uint32_t min
 }
 
 static Status parse_decimal(Parser *p, const Type **out) {
+    if (p->has_spark_types && !parser_at(p, "(")) return type_decimal(p->arena, SPARK_DECIMAL_DIGITS, 0, out);
     if (!parser_accept(p, "(")) return type_decimal(p->arena, DEFAULT_DECIMAL_DIGITS, DEFAULT_DECIMAL_SCALE, out);
     uint32_t precision, scale = 0;
     TRY(parse_parameter(p, "the precision of a DECIMAL", 1, DECIMAL_MAX_DIGITS, &precision));
@@ -209,6 +211,11 @@ static Status parse_named_type(Parser *p, const Type **out) {
     const TypeName *name = accept_type_name(p);
     if (!name) return fail_unknown_type(p);
     uint32_t size = 0;
+    if (p->has_spark_types && strcmp(name->pattern, "TIMESTAMP") == 0 && !parser_at(p, "(") && !parser_at(p, "WITH") &&
+        !parser_at(p, "WITHOUT")) {
+        *out = type_of(TYPE_TIMESTAMPTZ);
+        return STATUS_OK;
+    }
     switch (name->id) {
     case TYPE_DECIMAL: return parse_decimal(p, out);
     case TYPE_TIME:

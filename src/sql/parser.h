@@ -29,7 +29,9 @@ typedef struct Parser {
     uint32_t depth;
     Gathered gathered;
     const CteNames *ctes;
-    Span place; /* if it has a length, every node is said to stand there: the text is a view's */
+    Span place;           /* if it has a length, every node is said to stand there: the text is a view's */
+    bool ends_at_colon;   /* the expression is a slice's bound or a map's key, so a colon starts no path */
+    bool has_spark_types; /* where a type's name means another in Spark */
 } Parser;
 
 /* The token that is `ahead` after the next, or the end. */
@@ -106,6 +108,9 @@ MUST_USE Status parser_cast(Parser *p, const Type *type, Span first, Ast **opera
 MUST_USE Status parse_expr(Parser *p, Ast **out);
 MUST_USE Status parse_expr_into(Parser *p, AstList *list);
 
+/* One that a colon may follow. */
+MUST_USE Status parse_expr_before_colon(Parser *p, Ast **out);
+
 /* An expression without AND, IN or a comparison at its top level. */
 MUST_USE Status parse_operand(Parser *p, Ast **out);
 
@@ -130,6 +135,12 @@ MUST_USE Status parse_type(Parser *p, const Type **out);
 
 /* Whether a type's name and then a string come next, as in DATE '2026-01-01'. */
 bool parser_at_typed_literal(const Parser *p);
+
+/* parse_path.c: what follows the colon of Spark's v:a.b[0]. Replaces `*left` by the whole. */
+MUST_USE Status parse_variant_path(Parser *p, Span first, Ast **left);
+
+/* parse.c: start on all of `p->sql`, which is no statement but `what`, such as "one expression". */
+MUST_USE Status parser_read_text(Parser *p, const char *what);
 
 /* parse_window.c: what follows OVER, and what follows WINDOW. */
 MUST_USE Status parse_over(Parser *p, AstWindow **out);

@@ -21,6 +21,16 @@ bool type_converts_implicitly(const Type *from, TypeId to) {
     return from->id == TYPE_DATE || (type_is_timestamp(from) && type_is_zoned(from) <= type_is_zoned(target));
 }
 
+bool type_fits_variant(const Type *type) {
+    if (type->id == TYPE_MAP) {
+        TypeId key = type_element(type)->fields[0].type->id;
+        if (key != TYPE_VARCHAR && key != TYPE_NULL) return false;
+    }
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (!type_fits_variant(type->fields[i].type)) return false;
+    return type->id != TYPE_INTERVAL;
+}
+
 const Field *type_find_field(const Type *type, Str name, uint32_t likely) {
     if (likely < type->field_count && str_equal(type->fields[likely].name, name)) return &type->fields[likely];
     const Field *found = NULL;
@@ -99,6 +109,7 @@ static Status common_nested(Arena *arena, const Type *a, const Type *b, Purpose 
 
 static bool yields_to(const Type *weak, const Type *strong, Purpose purpose) {
     if (weak->id == TYPE_NULL) return true;
+    if (strong->id == TYPE_VARIANT) return type_fits_variant(weak);
     if (weak->id == TYPE_BOOLEAN) return purpose == FOR_HOLDING ? type_is_integer(strong) : type_is_numeric(strong);
     return weak->id == TYPE_VARCHAR && purpose == FOR_COMPARING && strong->id != TYPE_NULL;
 }

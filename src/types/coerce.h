@@ -14,6 +14,9 @@ MUST_USE Status type_common_for_comparison(Arena *arena, const Type *a, const Ty
 /* Whether a function that takes `to`, with whatever parameters, accepts a value of `from` without a CAST. */
 bool type_converts_implicitly(const Type *from, TypeId to);
 
+/* Whether its values can become Variants: it holds no interval, and no map whose keys are not text. */
+bool type_fits_variant(const Type *type);
+
 /* As row(1, 2) makes. Its fields pair with another struct's by position. */
 static inline bool type_is_unnamed_struct(const Type *type) {
     return type->id == TYPE_STRUCT && type->field_count && !type->fields[0].name.len;

@@ -172,16 +172,7 @@ static Status run(const Cast *cast) {
     return type_contains(from, TYPE_VARIANT) ? check_nesting(cast) : STATUS_OK;
 }
 
-static bool covers(const Type *from, const Type *to) {
-    if (to->id != TYPE_VARIANT || from->id == TYPE_INTERVAL) return false;
-    if (from->id == TYPE_MAP) {
-        TypeId key = type_element(from)->fields[0].type->id;
-        if (key != TYPE_VARCHAR && key != TYPE_NULL) return false;
-    }
-    for (uint32_t i = 0; i < from->field_count; i++)
-        if (!cast_exists(from->fields[i].type, to)) return false;
-    return true;
-}
+static bool covers(const Type *from, const Type *to) { return to->id == TYPE_VARIANT && type_fits_variant(from); }
 
 static uint32_t flags(const Type *from, const Type *to) {
     (void)to;
