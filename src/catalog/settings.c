@@ -40,6 +40,7 @@ static const Setting table[] = {
     {"enable_broadcast_join_force_passthrough", SETTING_FLAG,
      offsetof(Settings, enable_broadcast_join_force_passthrough), 0},
     {"use_mv_aggregate", SETTING_SWITCH, offsetof(Settings, use_mv_aggregate), 0},
+    {"variant_leaf_projection", SETTING_FLAG, offsetof(Settings, variant_leaf_projection), 0},
     {"is_enable_group_trim", SETTING_FLAG, offsetof(Settings, trim.is_enable_group_trim), 0},
     {"mse_min_group_trim_size", SETTING_SIZE, offsetof(Settings, trim.mse_min_group_trim_size), INT32_MAX},
     {"num_groups_limit", SETTING_SIZE, offsetof(Settings, trim.num_groups_limit), INT32_MAX},
@@ -67,6 +68,7 @@ void settings_init(Settings *settings) {
                            .batch_size = BATCH_MAX_ROWS,
                            .memory_limit_bytes = budget_default_limit(),
                            .enable_optimizer = true,
+                           .variant_leaf_projection = true,
                            .merge_distinct_aggregates = true,
                            .enable_local_exchange_before_agg = true,
                            .trim = {.mse_min_group_trim_size = DEFAULT_TRIM_SIZE}};

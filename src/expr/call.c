@@ -2,6 +2,15 @@
 #include "expr/node.h"
 #include "vector/selection.h"
 
+static ScalarCall call_of(const Expr *expr, const Input *input, Vector *args, uint32_t count) {
+    return (ScalarCall){.arena = input->arena,
+                        .error = input->error,
+                        .data = expr->call.data,
+                        .args = args,
+                        .arg_count = expr->arg_count,
+                        .row_count = count};
+}
+
 /* A kernel is promised a flat argument unless it has others beside it; all constants are one row's worth of work. */
 static Status run_kernel(const Expr *expr, const Input *input, Vector *args, uint32_t count, Vector *out) {
     bool all_constant = !(expr->call.flags & FUNCTION_VOLATILE);
@@ -10,12 +19,7 @@ static Status run_kernel(const Expr *expr, const Input *input, Vector *args, uin
         args[i].kind = VECTOR_FLAT;
         args[i].count = 1;
     }
-    ScalarCall call = {.arena = input->arena,
-                       .error = input->error,
-                       .data = expr->call.data,
-                       .args = args,
-                       .arg_count = expr->arg_count,
-                       .row_count = all_constant ? 1 : count};
+    ScalarCall call = call_of(expr, input, args, all_constant ? 1 : count);
     TRY(vector_new(input->arena, expr->type, call.row_count, out));
     TRY(expr->call.kernel(&call, out));
     if (!all_constant) return STATUS_OK;
@@ -48,10 +52,13 @@ Status evaluate_call(Node *node, const Input *input, Vector *out) {
     const Expr *expr = node->expr;
     Vector *args;
     TRY(ARENA_ARRAY(input->arena, expr->arg_count, &args));
-    for (uint32_t i = 0; i < expr->arg_count; i++) {
-        TRY(node_evaluate(&node->args[i], input, &args[i]));
-        if (args[i].kind == VECTOR_DICTIONARY) TRY(vector_flatten(input->arena, &args[i], &args[i]));
+    for (uint32_t i = 0; i < expr->arg_count; i++) TRY(node_evaluate(&node->args[i], input, &args[i]));
+    if (expr->call.flags & FUNCTION_TAKES_VECTORS) {
+        ScalarCall call = call_of(expr, input, args, input->count);
+        return expr->call.kernel(&call, out);
     }
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (args[i].kind == VECTOR_DICTIONARY) TRY(vector_flatten(input->arena, &args[i], &args[i]));
     bool answered = false;
     if (node->membership) TRY(evaluate_membership(node, input, args, &answered, out));
     if (answered) return STATUS_OK;

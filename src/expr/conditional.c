@@ -116,6 +116,7 @@ typedef struct Branches {
     uint32_t claimed_count;
     uint32_t *origins; /* for each position: its row among the parts, end to end */
     LIST_OF(Vector) parts;
+    uint32_t part_rows;
 } Branches;
 
 static Status branches_begin(const Input *input, Branches *out) {
@@ -142,7 +143,8 @@ static void branches_claim(Branches *branches, const uint8_t *mask) {
 
 /* `part` holds the values of the rows just claimed. */
 static Status branches_add(const Input *input, Branches *branches, const Vector *part) {
-    uint32_t first = input->count - branches->pending_count - branches->claimed_count;
+    uint32_t first = branches->part_rows;
+    branches->part_rows += part->count;
     for (uint32_t i = 0, count = branches->claimed_count; i < count; i++)
         branches->origins[branches->claimed[i]] = first + i;
     return LIST_PUSH(input->arena, &branches->parts, *part);
@@ -195,16 +197,24 @@ Status evaluate_case(Node *node, const Input *input, Vector *out) {
     return STATUS_OK;
 }
 
+/* The first value is a part as it is, NULLs and all, so that it comes out untouched if no other supplies a row. */
 Status evaluate_coalesce(Node *node, const Input *input, Vector *out) {
+    const uint8_t *valid;
+    TRY(node_evaluate(node->args, input, out));
+    TRY(vector_validity(input->arena, out, &valid));
+    if (!valid || !memchr(valid, 0, input->count)) return STATUS_OK;
     Branches branches;
     TRY(branches_begin(input, &branches));
-    for (uint32_t i = 0; branches.pending_count; i++) {
+    memcpy(branches.origins, branches.pending, input->count * sizeof *branches.origins);
+    TRY(branches_add(input, &branches, out));
+    branches_claim(&branches, valid);
+    for (uint32_t i = 1; i < node->expr->arg_count && branches.pending_count; i++) {
         Input rows;
         Vector part;
-        const uint8_t *valid = NULL;
         TRY(input_narrow(input, branches.pending, branches.pending_count, &rows));
         TRY(node_evaluate(&node->args[i], &rows, &part));
-        if (i + 1 < node->expr->arg_count) TRY(vector_validity(input->arena, &part, &valid));
+        if (part.kind == VECTOR_CONSTANT && vector_is_null(&part, 0)) continue;
+        TRY(vector_validity(input->arena, &part, &valid));
         if (valid) {
             uint32_t *present;
             TRY(ARENA_ARRAY(input->arena, part.count, &present));

@@ -49,6 +49,7 @@ static Status compile_outcomes(Arena *arena, Node *node) {
 
 static const Node *find_sole_leaf(const Node *node, uint32_t arg_count) {
     if (expr_is_leaf(node->expr)) return node;
+    if (node->expr->kind == EXPR_CALL && (node->expr->call.flags & FUNCTION_TAKES_VECTORS)) return NULL;
     const Node *leaf = NULL;
     for (uint32_t i = 0; i < arg_count; i++) {
         const Node *arg = &node->args[i];

@@ -72,6 +72,28 @@ Status expr_new_compare(Arena *arena, CompareOp op, const Expr *left, const Expr
     return expr_new(arena, &compare, out);
 }
 
+Status expr_new_field(Arena *arena, const Expr *parent, uint32_t index, const Expr **out) {
+    Expr field = {.kind = EXPR_FIELD, .type = parent->type->fields[index].type, .args = &parent, .arg_count = 1};
+    field.field_index = index;
+    return expr_new(arena, &field, out);
+}
+
+Status expr_new_coalesce(Arena *arena, const Expr *first, const Expr *second, const Expr **out) {
+    const Expr *args[] = {first, second};
+    *out = first ? first : second;
+    if (!first || !second) return STATUS_OK;
+    return expr_new(arena, &(Expr){.kind = EXPR_COALESCE, .type = first->type, .args = args, .arg_count = 2}, out);
+}
+
+Status expr_with_first(Arena *arena, const Expr *expr, const Expr *first, const Expr **out) {
+    Expr shape = *expr;
+    const Expr **args;
+    TRY(ARENA_COPY(arena, expr->args, expr->arg_count, &args));
+    args[0] = first;
+    shape.args = args;
+    return expr_new(arena, &shape, out);
+}
+
 Status expr_new_junction(Arena *arena, ExprKind kind, const Expr *const *terms, uint32_t count, const Expr **out) {
     if (count == 0) return expr_new_constant(arena, value_boolean(kind == EXPR_AND), out);
     if (count > 1)

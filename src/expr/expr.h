@@ -121,6 +121,14 @@ MUST_USE Status expr_new_cast(Arena *arena, const Expr *operand, const Type *to,
 
 MUST_USE Status expr_new_compare(Arena *arena, CompareOp op, const Expr *left, const Expr *right, const Expr **out);
 
+MUST_USE Status expr_new_field(Arena *arena, const Expr *parent, uint32_t index, const Expr **out);
+
+/* Either may be NULL, for no expression; if both are, so is the result. */
+MUST_USE Status expr_new_coalesce(Arena *arena, const Expr *first, const Expr *second, const Expr **out);
+
+/* The same node over another first argument. */
+MUST_USE Status expr_with_first(Arena *arena, const Expr *expr, const Expr *first, const Expr **out);
+
 /* EXPR_AND or EXPR_OR of any number of terms: one gives itself, none gives the constant. */
 MUST_USE Status expr_new_junction(Arena *arena, ExprKind kind, const Expr *const *terms, uint32_t count,
                                   const Expr **out);
@@ -129,6 +137,10 @@ MUST_USE Status expr_new_bits(Arena *arena, const Expr *const *conditions, uint3
 
 /* Same structure and constants; positions and column names do not count. */
 bool expr_equal(const Expr *a, const Expr *b);
+
+static inline bool expr_calls(const Expr *expr, const ScalarFunction *function) {
+    return expr->kind == EXPR_CALL && expr->call.function == function;
+}
 
 /* Append the terms of a tree of ANDs, left to right. */
 MUST_USE Status expr_split_conjuncts(Arena *arena, const Expr *expr, ExprList *conjuncts);

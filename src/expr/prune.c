@@ -9,6 +9,7 @@
 #include "expr/evaluate.h"
 #include "expr/lambda.h"
 #include "expr/match.h"
+#include "types/variant.h"
 
 /* Each look-up in a Bloom filter has its false positives; a longer list would hardly ever be ruled out. */
 #define MAX_FILTER_PROBES 256
@@ -156,12 +157,13 @@ static Status apply(Pruner *pruner, const Expr *expr, const Value *values, Value
     return status == STATUS_MEMORY ? status : STATUS_OK;
 }
 
-/* Equal bounds leave one value, except in types where values that compare equal can be told apart. */
+/* Equal bounds leave one value beside NULL, except in types where values that compare equal can be told apart. */
 static bool find_only_value(const Expr *expr, const Bounds *bounds, Value *out) {
     *out = expr->kind == EXPR_CONSTANT ? expr->constant : bounds->all_null ? value_null(expr->type) : bounds->min;
     if (expr->kind == EXPR_CONSTANT || bounds->all_null) return true;
     if (!physical_is_integer(expr->type->physical) && expr->type->physical != PHYSICAL_STRING) return false;
-    return bounds->no_nulls && bounds->has_min && bounds->has_max && value_compare(&bounds->min, &bounds->max) == 0;
+    if (!bounds->has_min || !bounds->has_max || value_compare(&bounds->min, &bounds->max)) return false;
+    return expr->type->id != TYPE_VARIANT || variant_kind(bounds->min.bytes) == VARIANT_NULL;
 }
 
 static uint32_t flags_of(const Expr *expr) {
@@ -184,13 +186,17 @@ static Status bounds_through_function(Pruner *pruner, const Expr *expr, Bounds *
     if (flags & FUNCTION_VOLATILE) return STATUS_OK;
     Value *values;
     Bounds range = {0};
+    bool may_meet_null = false;
     TRY(ARENA_ARRAY(pruner->arena, expr->arg_count, &values));
     for (uint32_t i = 0; i < expr->arg_count; i++) {
         Bounds arg;
         TRY(find_bounds(pruner, expr->args[i], &arg));
         out->all_null |= arg.all_null && !(flags & FUNCTION_SEES_NULLS);
         constant_count += !expr->args[i]->has_columns;
-        if (find_only_value(expr->args[i], &arg, &values[i])) continue;
+        bool is_settled = arg.no_nulls || arg.all_null;
+        may_meet_null |= !is_settled;
+        if ((is_settled || !(flags & FUNCTION_SEES_NULLS)) && find_only_value(expr->args[i], &arg, &values[i]))
+            continue;
         varying_count++;
         varying_index = i;
         range = arg;
@@ -201,6 +207,7 @@ static Status bounds_through_function(Pruner *pruner, const Expr *expr, Bounds *
         bool found;
         TRY(apply(pruner, expr, values, &value, &found));
         if (found) *out = bounds_of_value(&value);
+        out->no_nulls &= !may_meet_null;
         return STATUS_OK;
     }
     bool is_monotone = (flags & FUNCTION_KEEPS_ORDER) && !(flags & FUNCTION_SEES_NULLS);

@@ -1,5 +1,7 @@
 /* expr/write.c: expressions as SQL text, for EXPLAIN. */
 #include "expr/lambda.h"
+#include "expr/variant_reading.h"
+#include "function/variant.h"
 #include "types/value_text.h"
 
 /* The lambda whose body is being written; NULL outside any. */
@@ -84,25 +86,45 @@ static void write_lambda(const Expr *expr, const Frame *frame, Text *text) {
     text_add_char(text, ')');
 }
 
+static void write_cast(const char *name, const Expr *expr, const Frame *frame, Text *text) {
+    text_printf(text, "%s(", name);
+    write_expr(expr->args[0], frame, text);
+    text_add_c(text, " AS ");
+    type_write(expr->type, text);
+    text_add_char(text, ')');
+}
+
+static void write_call(const Expr *expr, const Frame *frame, Text *text) {
+    if (is_operator(expr)) {
+        write_infix(expr->call.function->name, expr, frame, text);
+    } else if (expr_calls(expr, &function_variant_extract)) {
+        write_operand(expr->args[0], frame, text);
+        text_add_char(text, '[');
+        write_expr(expr->args[1], frame, text);
+        text_add_char(text, ']');
+    } else if (expr_is_variant_cast(expr)) {
+        write_cast(expr->call.function->name, expr, frame, text);
+    } else {
+        write_arguments(expr->call.function->name, expr, 0, frame, text);
+    }
+}
+
+/* A cast that the scan attempts is shown as the cast that it was. */
+static const Expr *without_attempt(const Expr *expr) {
+    if (attempt_cast(expr) || expr_is_misfit(expr)) return without_attempt(expr->args[0]);
+    const Expr *last = expr->kind == EXPR_COALESCE ? expr->args[expr->arg_count - 1] : NULL;
+    return last && expr_is_variant_cast(last) && expr_is_misfit(last->args[0]) ? last : expr;
+}
+
 static void write_expr(const Expr *expr, const Frame *frame, Text *text) {
+    expr = without_attempt(expr);
     static const char *const comparisons[] = {
         "=", "!=", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"};
     switch (expr->kind) {
     case EXPR_COLUMN: write_column(&expr->column, frame, text); break;
     case EXPR_CONSTANT: value_write_sql(&expr->constant, text); break;
-    case EXPR_CALL:
-        if (is_operator(expr))
-            write_infix(expr->call.function->name, expr, frame, text);
-        else
-            write_arguments(expr->call.function->name, expr, 0, frame, text);
-        break;
-    case EXPR_CAST:
-        text_add_c(text, expr->cast_mode == CAST_OR_NULL ? "TRY_CAST(" : "CAST(");
-        write_expr(expr->args[0], frame, text);
-        text_add_c(text, " AS ");
-        type_write(expr->type, text);
-        text_add_char(text, ')');
-        break;
+    case EXPR_CALL: write_call(expr, frame, text); break;
+    case EXPR_CAST: write_cast(expr->cast_mode == CAST_OR_NULL ? "TRY_CAST" : "CAST", expr, frame, text); break;
     case EXPR_FIELD:
         write_operand(expr->args[0], frame, text);
         if (!expr->args[0]->type->fields[expr->field_index].name.len)

@@ -27,6 +27,9 @@ typedef enum FunctionFlag {
      * evaluator answers in its place when one argument is the same in every row. */
     FUNCTION_SEEKS_VALUE = 1 << 6,
     FUNCTION_SEEKS_ELEMENTS = 1 << 7,
+    /* For calls that the engine makes up. The kernel gets its arguments as they are, dictionaries and NULLs included,
+     * and makes the result's vector itself. */
+    FUNCTION_TAKES_VECTORS = 1 << 8,
 } FunctionFlag;
 
 typedef struct ScalarCall {

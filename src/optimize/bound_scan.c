@@ -22,6 +22,9 @@ static Status bound_scan(Planner *planner, Plan **place) {
         TRY(expr_rewrite(planner->arena, key, substitute_column, below, &key));
     if (below->kind != PLAN_SCAN || !below->scan.source->accepts_filters) return STATUS_OK;
     if (!expr_is_leaf(key) || type_is_nested(key->type)) return STATUS_OK;
+    const Expr *root = key;
+    while (root->kind == EXPR_FIELD) root = root->args[0];
+    if (plan_scan_column(below, root->column.id)->reading || type_contains(root->type, TYPE_VARIANT)) return STATUS_OK;
     TopBound bound = {key, first->descending, first->nulls_first, .lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(ARENA_COPY(planner->arena, &bound, 1, &sort->sort.bound));
     below->scan.request.top = sort->sort.bound;

@@ -59,9 +59,11 @@ static Status find_spread(Arena *arena, const Plan *node, const Expr *expr, uint
     out->distinct = out->table_rows = fmax((double)plan_row_estimate(node), 1) * (is_element ? LIKELY_LIST_LENGTH : 1);
     if (node->kind != PLAN_SCAN) return STATUS_OK;
     Source *table = node->scan.source;
-    if (!(is_element ? table->ops->guess_distinct_elements : table->ops->guess_distinct)) return STATUS_OK;
-    double guess = (is_element ? table->ops->guess_distinct_elements : table->ops->guess_distinct)(
-        table, plan_scan_column(node, expr->column.id)->source_index);
+    const ScanColumn *column = plan_scan_column(node, expr->column.id);
+    if (column->reading || !(is_element ? table->ops->guess_distinct_elements : table->ops->guess_distinct))
+        return STATUS_OK;
+    double guess =
+        (is_element ? table->ops->guess_distinct_elements : table->ops->guess_distinct)(table, column->source_index);
     if (guess) out->distinct = fmin(guess, out->table_rows);
     return STATUS_OK;
 }

@@ -3,65 +3,22 @@
  *       Scan; columns: id, s   =>      Scan; columns: s.a
  * Needs flow from the root down, as one access path for each column, so a field that is read through any number of
  * projections reaches the scan as that field alone. Grouping keys always stay: they decide the number of rows. */
+#include "expr/needs.h"
 #include "optimize/rule.h"
 
 typedef struct Pruning {
     PlanBuilder *builder;
     Arena *arena;
-    AccessPath *needs; /* by column id */
+    Needs needs;
 } Pruning;
 
-static const AccessPath whole = {.used = true, .whole = true};
-static const AccessPath shape = {.used = true};
-
-static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted);
-
-/* Beside `also`, `wanted` is read of one child of a nested value: a field, or the elements. */
-static Status need_child(Pruning *pruning, const Expr *parent, const AccessPath *also, uint32_t index,
-                         const AccessPath *wanted) {
-    AccessPath path = shape, *child;
-    TRY(access_path_merge(pruning->arena, parent->type, also, &path));
-    if (wanted->used) {
-        TRY(access_path_descend(pruning->arena, &path, parent->type, index, &child));
-        TRY(access_path_merge(pruning->arena, parent->type->fields[index].type, wanted, child));
-    }
-    return need(pruning, parent, &path);
+static Status need(const Pruning *pruning, const Expr *expr, const AccessPath *wanted) {
+    return needs_add(&pruning->needs, expr, wanted);
 }
 
-/* Of its list a lambda needs what its body reads of the element, and a filter also what is wanted of the result. */
-static Status need_of_lambda(Pruning *pruning, const Expr *lambda, const AccessPath *wanted) {
-    uint32_t first_capture = lambda->lambda.parameter_count;
-    Pruning body = *pruning;
-    TRY(ARENA_ZEROS(pruning->arena, first_capture + lambda->arg_count, &body.needs));
-    TRY(need(&body, lambda->lambda.body, &whole));
-    if (lambda->lambda.op == LAMBDA_MATCH) body.needs[0].used = true; /* it passes NULL elements over */
-    for (uint32_t i = 1; i < lambda->arg_count; i++) TRY(need(pruning, lambda->args[i], &whole));
-    return need_child(pruning, lambda->args[0], lambda->lambda.op == LAMBDA_FILTER ? wanted : &shape, 0,
-                      &body.needs[0]);
-}
+static Status need_whole(void *pruning, const Expr **expr) { return need(pruning, *expr, &path_whole); }
 
-/* Record what is read of the columns when `wanted` is read of the expression. */
-static Status need(Pruning *pruning, const Expr *expr, const AccessPath *wanted) {
-    if (!expr->has_columns) return STATUS_OK;
-    if (expr->kind == EXPR_COLUMN)
-        return access_path_merge(pruning->arena, expr->type, wanted, &pruning->needs[expr->column.id]);
-    if (expr->kind == EXPR_LAMBDA && expr->lambda.op <= LAMBDA_MATCH) return need_of_lambda(pruning, expr, wanted);
-    const Type *first_type = expr->args[0]->type;
-    uint32_t flags = expr->kind == EXPR_CALL && type_is_nested(first_type) ? expr->call.flags : 0;
-    bool picks_element =
-        expr->kind == EXPR_ELEMENT || ((flags & FUNCTION_PICKS_ELEMENT) && first_type->id == TYPE_LIST);
-    if (expr->kind == EXPR_FIELD || picks_element)
-        TRY(need_child(pruning, expr->args[0], &shape, picks_element ? 0 : expr->field_index, wanted));
-    else
-        TRY(need(pruning, expr->args[0],
-                 expr->kind == EXPR_IS_NULL || (flags & FUNCTION_READS_LENGTH) ? &shape : &whole));
-    for (uint32_t i = 1; i < expr->arg_count; i++) TRY(need(pruning, expr->args[i], &whole));
-    return STATUS_OK;
-}
-
-static Status need_whole(void *pruning, const Expr **expr) { return need(pruning, *expr, &whole); }
-
-static bool is_needed(const Pruning *pruning, const Column *column) { return pruning->needs[column->id].used; }
+static bool is_needed(const Pruning *pruning, const Column *column) { return pruning->needs.paths[column->id].used; }
 
 static void drop_unneeded_columns(const Pruning *pruning, uint32_t first, Plan *node) {
     uint32_t kept = first;
@@ -75,11 +32,15 @@ static Status prune_scan(Pruning *pruning, Plan *node) {
     ScanColumn *columns;
     TRY(ARENA_ARRAY(pruning->arena, request->column_count, &columns));
     drop_unneeded_columns(pruning, 0, node);
-    TRY(plan_visit_exprs(node, need_whole, pruning));
+    Pruning own = *pruning;
+    own.needs.enters_variants = request->projects_variants;
+    TRY(plan_visit_exprs(node, need_whole, &own));
+    for (const ScanColumn *column = request->columns; column < request->columns + request->column_count; column++)
+        if (column->reading && is_needed(pruning, &column->column)) TRY(need(&own, column->reading, &path_whole));
     uint32_t output_count = 0, count = node->column_count;
     for (uint32_t i = 0; i < request->column_count; i++) {
         ScanColumn column = request->columns[i];
-        column.path = pruning->needs[column.column.id];
+        column.path = pruning->needs.paths[column.column.id];
         bool is_output = output_count < node->column_count && node->columns[output_count].id == column.column.id;
         if (column.path.used) columns[is_output ? output_count++ : count++] = column;
     }
@@ -105,20 +66,21 @@ static Status prune_project(Pruning *pruning, Plan *node) {
     for (uint32_t i = 0; i < node->column_count; i++) {
         const Expr *expr = node->project.exprs[i];
         bool is_passed_on = expr->kind == EXPR_COLUMN && expr->column.id == node->columns[i].id;
-        if (!is_passed_on) TRY(need(pruning, expr, &pruning->needs[node->columns[i].id]));
+        if (!is_passed_on) TRY(need(pruning, expr, &pruning->needs.paths[node->columns[i].id]));
     }
     return STATUS_OK;
 }
 
 static Status prune_aggregate(Pruning *pruning, Plan *node) {
     uint32_t key_count = node->aggregate.key_count, kept = 0;
-    for (uint32_t i = 0; i < key_count; i++) TRY(need(pruning, node->aggregate.keys[i], &whole));
+    for (uint32_t i = 0; i < key_count; i++) TRY(need(pruning, node->aggregate.keys[i], &path_whole));
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
         AggregateCall call = node->aggregate.calls[i];
         if (!is_needed(pruning, &node->columns[key_count + i])) continue;
         for (uint32_t j = 0; j < call.arg_count; j++)
-            TRY(need(pruning, call.args[j], call.kernel.reads_only_nulls && !call.distinct ? &shape : &whole));
-        if (call.filter) TRY(need(pruning, call.filter, &whole));
+            TRY(need(pruning, call.args[j],
+                     call.kernel.reads_only_nulls && !call.distinct ? &path_shape : &path_whole));
+        if (call.filter) TRY(need(pruning, call.filter, &path_whole));
         node->aggregate.calls[kept++] = call;
     }
     node->aggregate.call_count = kept;
@@ -141,7 +103,7 @@ static Status prune_unnest(Pruning *pruning, Plan *node) {
     drop_unneeded_columns(pruning, 0, node);
     for (uint32_t i = 0; i < node->unnest.lists.count; i++) {
         const UnnestedList *list = &node->unnest.lists.items[i];
-        TRY(need_child(pruning, list->list, &shape, 0, &pruning->needs[list->element.id]));
+        TRY(needs_add_elements(&pruning->needs, list->list, &pruning->needs.paths[list->element.id]));
     }
     return STATUS_OK;
 }
@@ -151,7 +113,8 @@ static Status prune_read(Pruning *pruning, Plan *node) {
         const Column *column = &node->columns[i];
         if (!is_needed(pruning, column)) continue;
         ColumnId origin = node->read.origins[kept++] = node->read.origins[i];
-        TRY(access_path_merge(pruning->arena, column->type, &pruning->needs[column->id], &pruning->needs[origin]));
+        TRY(access_path_merge(pruning->arena, column->type, &pruning->needs.paths[column->id],
+                              &pruning->needs.paths[origin]));
     }
     drop_unneeded_columns(pruning, 0, node);
     return STATUS_OK;
@@ -165,9 +128,10 @@ static Status prune_by_position(Pruning *pruning, Plan *node) {
         ColumnList wanted = {0};
         for (uint32_t i = 0; i < node->column_count; i++) {
             const Column *column = &(*input)->columns[i];
-            const AccessPath *path = node->kind == PLAN_RECURSE ? &whole : &pruning->needs[node->columns[i].id];
+            const AccessPath *path =
+                node->kind == PLAN_RECURSE ? &path_whole : &pruning->needs.paths[node->columns[i].id];
             if (!path->used) continue;
-            TRY(access_path_merge(pruning->arena, column->type, path, &pruning->needs[column->id]));
+            TRY(access_path_merge(pruning->arena, column->type, path, &pruning->needs.paths[column->id]));
             TRY(LIST_PUSH(pruning->arena, &wanted, *column));
         }
         TRY(prune(pruning, input));
@@ -218,9 +182,9 @@ static Status prune(Pruning *pruning, Plan **place) {
 }
 
 static Status prune_columns(Planner *planner, Plan **root) {
-    Pruning pruning = {planner->builder, planner->arena, NULL};
-    TRY(ARENA_ZEROS(planner->arena, planner->builder->column_count, &pruning.needs));
-    for (uint32_t i = 0; i < (*root)->column_count; i++) pruning.needs[(*root)->columns[i].id] = whole;
+    Pruning pruning = {planner->builder, planner->arena, {.arena = planner->arena}};
+    TRY(ARENA_ZEROS(planner->arena, planner->builder->column_count, &pruning.needs.paths));
+    for (uint32_t i = 0; i < (*root)->column_count; i++) pruning.needs.paths[(*root)->columns[i].id] = path_whole;
     return prune(&pruning, root);
 }
 

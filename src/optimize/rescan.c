@@ -49,10 +49,22 @@ static Status copy_exprs(Renaming *renaming, const Expr *const *exprs, uint32_t 
 
 static Status copy_scan(Renaming *renaming, const Plan *scan, Plan **out) {
     const ScanRequest *request = &scan->scan.request;
-    TRY(plan_new_scan(renaming->builder, scan->scan.source, out));
-    for (uint32_t i = 0; i < request->column_count; i++)
-        TRY(expr_new_column(renaming->builder->arena, &(*out)->columns[request->columns[i].source_index],
-                            &renaming->copies[request->columns[i].column.id]));
+    PlanBuilder *builder = renaming->builder;
+    TRY(plan_new_scan(builder, scan->scan.source, out));
+    (*out)->scan.request.projects_variants = request->projects_variants;
+    const ScanColumn *end = request->columns + request->column_count;
+    for (const ScanColumn *column = request->columns; column < end; column++)
+        if (!column->reading)
+            TRY(expr_new_column(builder->arena, &(*out)->columns[column->source_index],
+                                &renaming->copies[column->column.id]));
+    for (const ScanColumn *column = request->columns; column < end; column++) {
+        const Expr *reading = column->reading;
+        if (!reading) continue;
+        Column copy = plan_new_column(builder, column->column.name, column->column.type);
+        TRY(rename_columns(renaming, &reading));
+        TRY(compose_reading(builder, copy, reading, *out));
+        TRY(expr_new_column(builder->arena, &copy, &renaming->copies[column->column.id]));
+    }
     ExprList *filters = &(*out)->scan.request.filters;
     filters->count = filters->capacity = request->filters.count;
     return copy_exprs(renaming, request->filters.items, filters->count, &filters->items);

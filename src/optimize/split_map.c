@@ -27,6 +27,7 @@ static Status column_bounds(Statistics *statistics, const Expr *leaf, Bounds *ou
     Source *source = self->scan->scan.source;
     if (leaf->kind != EXPR_COLUMN) return STATUS_OK;
     uint32_t index = plan_scan_column(self->scan, leaf->column.id)->source_index;
+    if (index == NO_SOURCE_INDEX) return STATUS_OK;
     return source->ops->split_bounds(source, self->arena, self->split, index, out);
 }
 

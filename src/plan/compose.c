@@ -125,6 +125,18 @@ Status compose_pass_column(PlanBuilder *builder, Column column, Plan *node) {
     return expr_new_column(arena, &column, &exprs[count]);
 }
 
+Status compose_reading(PlanBuilder *builder, Column column, const Expr *reading, Plan *scan) {
+    ScanRequest *request = &scan->scan.request;
+    ScanColumn *columns;
+    assert(request->output_count == request->column_count);
+    TRY(ARENA_ARRAY(builder->arena, request->column_count + 1, &columns));
+    memcpy(columns, request->columns, request->column_count * sizeof *columns);
+    columns[request->column_count] = (ScanColumn){column, NO_SOURCE_INDEX, {.used = true, .whole = true}, reading};
+    request->columns = columns;
+    request->output_count = ++request->column_count;
+    return compose_pass_column(builder, column, scan);
+}
+
 Status compose_append(PlanBuilder *builder, const Column *column, const Expr *value, Plan **plan) {
     const Plan *input = *plan;
     uint32_t count = input->column_count;

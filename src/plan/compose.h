@@ -49,6 +49,9 @@ MUST_USE Status compose_project(PlanBuilder *builder, const Column *columns, con
 /* Add a column at the end of a node that passes its input's columns on, or of a projection, which then does so. */
 MUST_USE Status compose_pass_column(PlanBuilder *builder, Column column, Plan *node);
 
+/* Have a scan, whose columns are all output so far, compute one more. */
+MUST_USE Status compose_reading(PlanBuilder *builder, Column column, const Expr *reading, Plan *scan);
+
 /* A projection of all the plan's columns, and then this one. */
 MUST_USE Status compose_append(PlanBuilder *builder, const Column *column, const Expr *value, Plan **plan);
 

@@ -1,7 +1,9 @@
 #include "plan/explain.h"
 
 #include "plan/trim.h"
+#include "types/value_text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 static void write_exprs(const char *label, const Expr *const *exprs, uint32_t count, const char *separator,
@@ -12,9 +14,26 @@ static void write_exprs(const char *label, const Expr *const *exprs, uint32_t co
     }
 }
 
+/* A key goes in brackets unless it is a plain word. */
+static void write_step(VariantStep step, Text *name) {
+    bool is_word = !step.is_index && step.key.len && !isdigit((unsigned char)step.key.ptr[0]);
+    for (size_t i = 0; is_word && i < step.key.len; i++)
+        is_word = isalnum((unsigned char)step.key.ptr[i]) || step.key.ptr[i] == '_';
+    Value value = step.is_index ? value_integer(type_of(TYPE_BIGINT), step.index) : value_varchar(step.key);
+    text_add_char(name, is_word ? '.' : '[');
+    (is_word ? value_write_text : value_write_sql)(&value, name);
+    if (!is_word) text_add_char(name, ']');
+}
+
 /* The parts of a column that are read: `s.a, s.items[].sku`. `name` holds the way to this part. */
 static void write_path(const AccessPath *path, const Type *type, Text *name, bool *first, Text *text) {
-    if (path->whole || !path->children) {
+    for (const VariantBranch *branch = path->whole ? NULL : path->branches; branch; branch = branch->next) {
+        size_t parent_len = name->len;
+        write_step(branch->step, name);
+        write_path(&branch->path, type, name, first, text);
+        name->len = parent_len;
+    }
+    if (path->whole || (!path->children && !path->branches)) {
         text_add_c(text, *first ? "; columns: " : ", ");
         text_add(text, (Str){name->ptr, name->len});
         if (!path->whole) text_add_c(text, " (shape)");
@@ -37,6 +56,7 @@ static void write_scan(const Plan *node, Text *text) {
     Text name = {.arena = text->arena};
     bool first = true;
     for (uint32_t i = 0; i < request->column_count; i++) {
+        if (request->columns[i].reading) continue;
         name.len = 0;
         text_add(&name, request->columns[i].column.name);
         write_path(&request->columns[i].path, request->columns[i].column.type, &name, &first, text);
@@ -164,6 +184,28 @@ static void write_counter(const char *name, uint64_t value, Text *text) {
     text_printf(text, " %s=%" PRIu64, name, value);
 }
 
+/* Of the paths that end within a Variant. */
+static uint64_t count_variant_paths(const AccessPath *path, const Type *type) {
+    uint64_t count = 0;
+    if (path->whole) return 0;
+    for (uint32_t i = 0; path->children && i < type->field_count; i++)
+        count += count_variant_paths(&path->children[i], type->fields[i].type);
+    for (const VariantBranch *branch = path->branches; branch; branch = branch->next)
+        count += branch->path.whole + count_variant_paths(&branch->path, type);
+    return count;
+}
+
+static void write_variant_counters(const ScanRequest *request, const ScanCounters *counters, Text *text) {
+    uint64_t path_count = 0;
+    for (uint32_t i = 0; i < request->column_count; i++)
+        path_count += count_variant_paths(&request->columns[i].path, request->columns[i].column.type);
+    write_counter("variant_leaf_projections", path_count, text);
+    write_counter("variant_leaf_row_groups", counters->variant_row_groups[ACCESS_LEAF], text);
+    write_counter("variant_residual_row_groups", counters->variant_row_groups[ACCESS_RESIDUAL], text);
+    write_counter("variant_full_row_groups", counters->variant_row_groups[ACCESS_FULL], text);
+    write_counter("variant_rows_rebuilt", counters->variant_rows_rebuilt, text);
+}
+
 static void write_profile(const Plan *node, Text *text) {
     const PlanProfile *profile = &node->profile;
     uint64_t micros = profile->nanos / 1000;
@@ -179,6 +221,7 @@ static void write_profile(const Plan *node, Text *text) {
     write_counter("row_groups_read", profile->scan.row_groups_read, text);
     write_counter("row_groups_pruned", profile->scan.row_groups_pruned, text);
     write_counter("pages_pruned", profile->scan.pages_pruned, text);
+    if (scan_reads_variants(&node->scan.request)) write_variant_counters(&node->scan.request, &profile->scan, text);
 }
 
 static Status explain_node(Arena *arena, const Plan *node, int depth, bool analyzed, LineList *lines) {

@@ -187,9 +187,10 @@ static Status column_bounds(Statistics *statistics, const Expr *leaf, Bounds *ou
     --*self->steps_left;
     if (node->kind == PLAN_SCAN) {
         Source *source = node->scan.source;
-        if (!(is_element ? source->ops->element_bounds : source->ops->bounds)) return STATUS_OK;
-        return (is_element ? source->ops->element_bounds : source->ops->bounds)(
-            source, self->arena, plan_scan_column(node, leaf->column.id)->source_index, out);
+        const ScanColumn *column = plan_scan_column(node, leaf->column.id);
+        if (column->reading || !(is_element ? source->ops->element_bounds : source->ops->bounds)) return STATUS_OK;
+        return (is_element ? source->ops->element_bounds : source->ops->bounds)(source, self->arena,
+                                                                                column->source_index, out);
     }
     for (uint32_t branch = 0; branch < (node->kind == PLAN_UNION ? node->input_count : 1); branch++) {
         ColumnSource source;

@@ -204,6 +204,10 @@ static Status resolve(Source *source, const SourceContext *context, const Partit
 
 /* Scanning */
 
+static Origin origin_of(const FileTable *table, const ScanColumn *column) {
+    return column->reading ? (Origin){.kind = ORIGIN_ABSENT} : table->origins.items[column->source_index];
+}
+
 static Status find_constant_columns(Arena *arena, const FileTable *table, const ScanRequest *request,
                                     ConstantColumns *out) {
     Column *columns;
@@ -211,7 +215,7 @@ static Status find_constant_columns(Arena *arena, const FileTable *table, const 
     TRY(ARENA_ARRAY(arena, request->column_count, &columns));
     TRY(ARENA_ARRAY(arena, request->column_count, &constants));
     for (uint32_t i = 0; i < request->column_count; i++) {
-        Origin origin = table->origins.items[request->columns[i].source_index];
+        Origin origin = origin_of(table, &request->columns[i]);
         if (origin.kind != ORIGIN_CONSTANT) continue;
         columns[count] = request->columns[i].column;
         constants[count++] = origin.index;
@@ -226,7 +230,7 @@ static Status find_origins(Arena *arena, const FileTable *table, const ScanReque
     Origin *origins;
     TRY(ARENA_ZEROS(arena, request->column_count, &origins));
     for (uint32_t i = 0; i < request->column_count; i++) {
-        Origin origin = table->origins.items[request->columns[i].source_index];
+        Origin origin = origin_of(table, &request->columns[i]);
         if (origin.kind != ORIGIN_STORED) origins[i] = origin;
     }
     for (uint32_t field = 0; field < file->row_type->field_count; field++) {
@@ -268,7 +272,8 @@ static Status scan_table(Source *source, const SourceContext *context, const Sca
     ScanFile *files;
     TRY(ARENA_ZEROS(arena, source->column_count, &positions));
     TRY(ARENA_ARRAY(arena, kept.count, &files));
-    for (uint32_t i = 0; i < request->column_count; i++) positions[request->columns[i].source_index] = i + 1;
+    for (uint32_t i = 0; i < request->column_count; i++)
+        if (!request->columns[i].reading) positions[request->columns[i].source_index] = i + 1;
     for (uint32_t i = 0; i < kept.count; i++) {
         files[i] = (ScanFile){.file = table->files[kept.items[i]], .constants = table->constants[kept.items[i]]};
         if (i && files[i].file->row_type == files[i - 1].file->row_type)
@@ -327,7 +332,9 @@ Status file_table_open(const SourceContext *context, const FileFormat *format, c
     PathList paths = {0};
     Partitions partitions;
     TRY(ARENA_NEW(arena, &table));
-    *table = (FileTable){.base = {.ops = &ops, .accepts_filters = true}, .format = format, .options = *options};
+    *table = (FileTable){.base = {.ops = &ops, .accepts_filters = true, .computes_variants = true},
+                         .format = format,
+                         .options = *options};
     TRY(list_files(context, format, patterns, &paths, &table->base.label));
     TRY(hive_find_partitions(arena, context->error, &paths, options->hive, &partitions));
     table->base.partition_columns = partitions.columns;

@@ -58,7 +58,8 @@ struct Source {
     uint32_t column_count;
     uint32_t visible_count; /* `*` expands to this many leading columns; the rest (`filename`) must be named */
     uint64_t row_estimate;
-    bool accepts_filters; /* if not, a request has none, and all of its columns are output */
+    bool accepts_filters;   /* if not, a request has none, and all of its columns are output */
+    bool computes_variants; /* if not, no column of a request is a reading */
 };
 
 typedef struct TableArgument {

@@ -7,14 +7,19 @@
 
 #include "expr/evaluate.h"
 #include "format/parquet/column.h"
+#include "format/parquet/stored_request.h"
 
 #define BATCH_TARGET_BYTES ((uint64_t)8 << 20) /* Wide rows come in shorter batches. */
 
+typedef struct Compiled {
+    Evaluator *evaluator;
+    uint32_t *columns, column_count; /* that it reads, as positions in the request */
+} Compiled;
+
 typedef struct Filter {
     uint32_t index; /* among the conditions */
-    Evaluator *evaluator;
-    uint32_t *columns, column_count; /* positions in the request */
-    uint32_t stage;                  /* filters keep the order of their stages; one that can fail has its own */
+    Compiled compiled;
+    uint32_t stage; /* filters keep the order of their stages; one that can fail has its own */
     uint64_t rows_seen, rows_dropped;
     double cost; /* bytes to decode for each row that it drops */
 } Filter;
@@ -36,10 +41,15 @@ struct GroupReader {
     Arena *threshold_arena;
     uint64_t threshold_version;
     uint32_t *selection;
-    Vector *vectors;
+    Vector *vectors, *outputs;
+    ScanCounters *counters;
+    bool reads_variants; /* then each row group has its own expressions */
 
     /* Of the open row group: */
     const ScanFile *file;
+    const ScanColumn *columns; /* as it stores them */
+    Compiled *computed;        /* for each output; without an evaluator if that is its column as it is read */
+    VariantAccess access;
     Pruning pruning;
     uint32_t next_range;
     Slot *slots;
@@ -48,16 +58,14 @@ struct GroupReader {
     uint64_t batch_count;
 };
 
-static Status prepare_filter(GroupReader *reader, Arena *arena, Filter *filter) {
-    const Expr *expr = reader->conditions.items[filter->index];
+static Status compile(const GroupReader *reader, Arena *arena, const Expr *expr, Compiled *out) {
     ColumnList columns = {0};
     TRY(evaluator_new(arena, reader->context.error, expr, reader->layout, reader->request->column_count,
-                      &filter->evaluator));
+                      &out->evaluator));
     TRY(expr_collect_columns(arena, expr, &columns));
-    TRY(ARENA_ARRAY(arena, columns.count, &filter->columns));
-    filter->column_count = columns.count;
-    for (uint32_t i = 0; i < columns.count; i++)
-        filter->columns[i] = request_position(reader->index, columns.items[i].id);
+    TRY(ARENA_ARRAY(arena, columns.count, &out->columns));
+    out->column_count = columns.count;
+    for (uint32_t i = 0; i < columns.count; i++) out->columns[i] = request_position(reader->index, columns.items[i].id);
     return STATUS_OK;
 }
 
@@ -78,7 +86,7 @@ static Status prepare_filters(GroupReader *reader, Arena *arena) {
         bool can_fail = conditions->items[i]->can_fail;
         reader->filters[i] = (Filter){.index = i, .stage = stage + can_fail};
         stage += 2 * can_fail;
-        TRY(prepare_filter(reader, arena, &reader->filters[i]));
+        TRY(compile(reader, arena, conditions->items[i], &reader->filters[i].compiled));
     }
     return STATUS_OK;
 }
@@ -94,16 +102,18 @@ static Status renew_threshold(GroupReader *reader) {
     reader->threshold_version = reader->request->top->version;
     arena_reset(reader->threshold_arena);
     TRY(top_bound_condition(reader->request->top, reader->threshold_arena, &reader->conditions.items[filter->index]));
-    return prepare_filter(reader, reader->threshold_arena, filter);
+    return compile(reader, reader->threshold_arena, reader->conditions.items[filter->index], &filter->compiled);
 }
 
-Status group_reader_new(Worker *worker, const IndexedRequest *request, GroupReader **out) {
+Status group_reader_new(Worker *worker, const IndexedRequest *request, ScanCounters *counters, GroupReader **out) {
     Arena *arena = worker->arena;
     TRY(ARENA_NEW(arena, out));
     GroupReader *reader = *out;
     ReadContext *context = &reader->context;
     reader->index = request;
     reader->request = request->request;
+    reader->counters = counters;
+    reader->reads_variants = scan_reads_variants(reader->request);
     reader->max_batch_rows = worker->batch_rows;
     context->error = worker->error;
     TRY(arena_new_child(arena, &context->arena));
@@ -113,6 +123,8 @@ Status group_reader_new(Worker *worker, const IndexedRequest *request, GroupRead
     TRY(decompressor_new(arena, worker->error, &context->decompressor));
     TRY(ARENA_ARRAY(arena, worker->batch_rows, &reader->selection));
     TRY(ARENA_ZEROS(arena, reader->request->column_count, &reader->vectors));
+    TRY(ARENA_ZEROS(arena, reader->request->output_count, &reader->outputs));
+    TRY(ARENA_ZEROS(arena, reader->request->output_count, &reader->computed));
     return prepare_filters(reader, arena);
 }
 
@@ -120,7 +132,7 @@ static Status open_column(GroupReader *reader, uint32_t position) {
     Slot *slot = &reader->slots[position];
     Origin origin = reader->file->columns[position];
     if (slot->reader || origin.kind != ORIGIN_STORED) return STATUS_OK;
-    const ScanColumn *column = &reader->request->columns[position];
+    const ScanColumn *column = &reader->columns[position];
     uint32_t first_leaf = reader->leaves.count;
     TRY(column_open(&reader->context, origin, column->column.type, &column->path, &reader->leaves, &slot->reader));
     for (uint32_t i = first_leaf; i < reader->leaves.count; i++)
@@ -141,13 +153,46 @@ static Status open_filters(GroupReader *reader) {
     for (Filter *filter = reader->filters; filter < reader->filters + count; filter++) {
         if (reader->pruning.always_holds[filter->index]) continue;
         double bytes = 1;
-        for (uint32_t i = 0; i < filter->column_count; i++) {
-            TRY(open_column(reader, filter->columns[i]));
-            bytes += (double)reader->slots[filter->columns[i]].stored_bytes;
+        for (uint32_t i = 0; i < filter->compiled.column_count; i++) {
+            TRY(open_column(reader, filter->compiled.columns[i]));
+            bytes += (double)reader->slots[filter->compiled.columns[i]].stored_bytes;
         }
         filter->cost = bytes * (double)(filter->rows_seen + 1) / (double)(filter->rows_dropped + 1);
     }
     qsort(reader->filters, count, sizeof *reader->filters, compare_filters);
+    return STATUS_OK;
+}
+
+static Status open_outputs(GroupReader *reader) {
+    for (uint32_t i = 0; i < reader->request->output_count; i++) {
+        const Compiled *computed = &reader->computed[i];
+        if (!computed->evaluator) TRY(open_column(reader, i));
+        for (uint32_t j = 0; j < computed->column_count; j++) TRY(open_column(reader, computed->columns[j]));
+    }
+    return STATUS_OK;
+}
+
+/* Prune, and compile the filters and outputs for the way in which this row group stores its Variants. The threshold
+ * reads none, and stays as it is. */
+static Status prepare_variants(GroupReader *reader) {
+    ReadContext *context = &reader->context;
+    StoredRequest stored;
+    ExprList doubted, filters = {.count = reader->request->filters.count};
+    TRY(stored_request_begin(context, reader->index, reader->file, reader->counters, &stored));
+    TRY(stored_request_doubt(&stored, &reader->conditions, &doubted));
+    TRY(prune_row_group(context, reader->index, &doubted, reader->file, &reader->pruning));
+    if (!reader->pruning.rows.count) return STATUS_OK;
+    TRY(ARENA_COPY(context->arena, reader->conditions.items, filters.count, &filters.items));
+    TRY(stored_request_finish(&stored, reader->pruning.always_holds, &filters));
+    reader->columns = stored.columns;
+    reader->access = stored.lowering.holder.access;
+    for (Filter *filter = reader->filters; filter < reader->filters + reader->conditions.count; filter++)
+        if (filter->index < filters.count && !reader->pruning.always_holds[filter->index])
+            TRY(compile(reader, context->arena, filters.items[filter->index], &filter->compiled));
+    for (uint32_t i = 0; i < reader->request->output_count; i++) {
+        reader->computed[i] = (Compiled){0};
+        if (stored.outputs[i]) TRY(compile(reader, context->arena, stored.outputs[i], &reader->computed[i]));
+    }
     return STATUS_OK;
 }
 
@@ -171,16 +216,19 @@ Status group_reader_open(GroupReader *reader, const ScanFile *file, uint32_t gro
     context->group = &context->file->groups[group];
     context->pruning_dictionaries = NULL;
     reader->file = file;
+    reader->columns = reader->request->columns;
+    reader->access = ACCESS_NONE;
     reader->next_range = 0;
     reader->batch_count = 0;
     reader->leaves = (LeafList){0};
     *out = &reader->pruning;
     if (threshold_has_moved(reader)) TRY(renew_threshold(reader));
-    TRY(prune_row_group(context, reader->index, &reader->conditions, file, &reader->pruning));
+    TRY(reader->reads_variants ? prepare_variants(reader)
+                               : prune_row_group(context, reader->index, &reader->conditions, file, &reader->pruning));
     if (!reader->pruning.rows.count) return STATUS_OK;
     TRY(ARENA_ZEROS(context->arena, reader->request->column_count, &reader->slots));
     TRY(open_filters(reader));
-    for (uint32_t i = 0; i < reader->request->output_count; i++) TRY(open_column(reader, i));
+    TRY(open_outputs(reader));
     reader->batch_rows = choose_batch_rows(reader);
     return reader->leaves.count ? file_reopen(context->reader, &file->file->info) : STATUS_OK;
 }
@@ -222,6 +270,12 @@ static Status load_column(GroupReader *reader, uint32_t position, uint64_t first
     UNREACHABLE();
 }
 
+static Status load_inputs(GroupReader *reader, const Compiled *compiled, uint64_t first_row, uint32_t count) {
+    for (uint32_t i = 0; i < compiled->column_count; i++)
+        TRY(load_column(reader, compiled->columns[i], first_row, count));
+    return STATUS_OK;
+}
+
 /* If fewer than `count` rows pass, they are in reader->selection. */
 static Status apply_filters(GroupReader *reader, uint64_t first_row, uint32_t count, uint32_t *alive) {
     Batch batch = {.columns = reader->vectors, .column_count = reader->request->column_count, .row_count = count};
@@ -229,10 +283,9 @@ static Status apply_filters(GroupReader *reader, uint64_t first_row, uint32_t co
     for (uint32_t i = 0; i < reader->conditions.count && *alive; i++) {
         Filter *filter = &reader->filters[i];
         if (reader->pruning.always_holds[filter->index]) continue;
-        for (uint32_t j = 0; j < filter->column_count; j++)
-            TRY(load_column(reader, filter->columns[j], first_row, count));
+        TRY(load_inputs(reader, &filter->compiled, first_row, count));
         uint32_t seen = *alive;
-        TRY(evaluator_select(filter->evaluator, reader->context.scratch, &batch,
+        TRY(evaluator_select(filter->compiled.evaluator, reader->context.scratch, &batch,
                              seen < count ? reader->selection : NULL, seen, reader->selection, alive));
         filter->rows_seen += seen;
         filter->rows_dropped += seen - *alive;
@@ -240,16 +293,29 @@ static Status apply_filters(GroupReader *reader, uint64_t first_row, uint32_t co
     return STATUS_OK;
 }
 
+static Status give_output(GroupReader *reader, uint32_t position, uint64_t first_row, uint32_t count, uint32_t alive) {
+    const Compiled *computed = &reader->computed[position];
+    const uint32_t *rows = alive < count ? reader->selection : NULL;
+    Vector *out = &reader->outputs[position];
+    if (computed->evaluator) {
+        Batch batch = {.columns = reader->vectors, .column_count = reader->request->column_count, .row_count = count};
+        TRY(load_inputs(reader, computed, first_row, count));
+        return evaluator_run(computed->evaluator, reader->context.scratch, &batch, rows, alive, out);
+    }
+    TRY(load_column(reader, position, first_row, count));
+    *out = reader->vectors[position];
+    return rows ? vector_take(reader->context.scratch, out, rows, alive, out) : STATUS_OK;
+}
+
 static Status read_batch(GroupReader *reader, uint64_t first_row, uint32_t count, Batch *out) {
     const ScanRequest *request = reader->request;
     arena_reset(reader->context.scratch);
     for (uint32_t i = 0; i < request->column_count; i++) reader->slots[i].is_loaded = false;
-    *out = (Batch){.columns = reader->vectors, .column_count = request->output_count};
+    *out = (Batch){.columns = reader->outputs, .column_count = request->output_count};
     TRY(apply_filters(reader, first_row, count, &out->row_count));
-    if (!out->row_count) return STATUS_OK;
-    for (uint32_t i = 0; i < request->output_count; i++) TRY(load_column(reader, i, first_row, count));
-    if (out->row_count == count) return STATUS_OK;
-    return batch_take(reader->context.scratch, out, reader->selection, out->row_count, out);
+    for (uint32_t i = 0; out->row_count && i < request->output_count; i++)
+        TRY(give_output(reader, i, first_row, count, out->row_count));
+    return STATUS_OK;
 }
 
 Status group_reader_next(GroupReader *reader, RowRange *rows, Batch *out) {
@@ -271,6 +337,8 @@ Status group_reader_next(GroupReader *reader, RowRange *rows, Batch *out) {
     }
     return read_batch(reader, first, count, out);
 }
+
+VariantAccess group_reader_variant_access(const GroupReader *reader) { return reader->access; }
 
 uint64_t group_reader_take_bytes_read(GroupReader *reader) { return file_take_bytes_read(reader->context.reader); }
 

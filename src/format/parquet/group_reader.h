@@ -6,12 +6,15 @@
 typedef struct GroupReader GroupReader;
 
 /* Lives in the worker's arena. */
-MUST_USE Status group_reader_new(Worker *worker, const IndexedRequest *request, GroupReader **out);
+MUST_USE Status group_reader_new(Worker *worker, const IndexedRequest *request, ScanCounters *counters,
+                                 GroupReader **out);
 
 /* The calls below do not name the file or the row group in their errors. After STATUS_BLOCKED, call again. */
 
 /* Prune a row group that has rows, and get ready to read what is left of it. */
 MUST_USE Status group_reader_open(GroupReader *reader, const ScanFile *file, uint32_t group, const Pruning **out);
+
+VariantAccess group_reader_variant_access(const GroupReader *reader);
 
 /* Announce the bytes that these rows need. */
 MUST_USE Status group_reader_request(GroupReader *reader, RowRange rows);

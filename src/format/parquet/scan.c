@@ -140,7 +140,7 @@ static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
     cursor->scan = (Scan *)producer;
     cursor->error = worker->error;
     *out = (ProducerLocal *)cursor;
-    return group_reader_new(worker, &cursor->scan->request, &cursor->reader);
+    return group_reader_new(worker, &cursor->scan->request, cursor->scan->input.counters, &cursor->reader);
 }
 
 static Status seek(ProducerLocal *local, uint64_t index) {
@@ -160,6 +160,7 @@ static Status open_group(Cursor *cursor) {
     if (cursor->morsel.rows.first) return STATUS_OK; /* The first part counts for the whole row group. */
     ScanCounters *counters = cursor->scan->input.counters;
     counters->pages_pruned += pruning->pages_pruned;
+    counters->variant_row_groups[group_reader_variant_access(cursor->reader)]++;
     ++*(pruning->rows.count ? &counters->row_groups_read : &counters->row_groups_pruned);
     return STATUS_OK;
 }
@@ -187,6 +188,7 @@ static Status next(ProducerLocal *local, Batch *out) {
     Status status = next_batch(cursor, out);
     uint64_t bytes_read = group_reader_take_bytes_read(cursor->reader);
     if (bytes_read) cursor->scan->input.counters->bytes_read += bytes_read;
+    if (status == STATUS_CORRUPT) cursor->error->span = (Span){0};
     if (status <= STATUS_BLOCKED || cursor->error->span.length) return status; /* A filter's error is in the SQL. */
     status = group_reader_explain(cursor->reader, status);
     error_prefix(cursor->error, "'%s': row group %u", cursor->morsel.file->file->info.path.ptr, cursor->morsel.group);
