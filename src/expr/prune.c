@@ -167,9 +167,7 @@ static bool find_only_value(const Expr *expr, const Bounds *bounds, Value *out) 
 }
 
 static uint32_t flags_of(const Expr *expr) {
-    if (expr->kind == EXPR_CALL) return expr->call.flags;
-    uint32_t flags = cast_flags(expr->cast_zone, expr->args[0]->type, expr->type);
-    return expr->cast_mode == CAST_OR_NULL && !(flags & FUNCTION_CANNOT_FAIL) ? 0 : flags;
+    return expr->kind == EXPR_CALL ? expr->call.flags : cast_flags(expr->cast_zone, expr->args[0]->type, expr->type);
 }
 
 /* Map one end of the range in argument `index`. */
@@ -218,8 +216,9 @@ static Status bounds_through_function(Pruner *pruner, const Expr *expr, Bounds *
     if (has_nans && !nan_stays_nan) range.has_max = false;
     TRY(map_bound(pruner, expr, values, varying_index, &range.min, &range.has_min));
     TRY(map_bound(pruner, expr, values, varying_index, &range.max, &range.has_max));
-    /* A function may give NULL at the ends of its domain, as year does for infinity. */
-    range.no_nulls &= expr->kind == EXPR_CAST || (range.has_min && range.has_max);
+    /* A function may give NULL at the ends of its domain, as year does for infinity, and so may TRY_CAST. */
+    bool is_total = expr->kind == EXPR_CAST && (expr->cast_mode == CAST_OR_FAIL || (flags & FUNCTION_CANNOT_FAIL));
+    range.no_nulls &= is_total || (range.has_min && range.has_max);
     range.no_nans = !has_nans && range.has_max;
     *out = range;
     return STATUS_OK;

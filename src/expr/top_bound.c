@@ -1,5 +1,7 @@
 #include "expr/top_bound.h"
 
+#include "expr/lenient.h"
+
 void top_bound_offer(TopBound *bound, const Value *value) {
     bool is_string = value->type->physical == PHYSICAL_STRING;
     if (value->is_null || (is_string && value->bytes.len > TOP_BOUND_MAX_BYTES)) return;
@@ -29,5 +31,6 @@ Status top_bound_condition(TopBound *bound, Arena *arena, const Expr **out) {
     TRY(expr_new_compare(arena, op, bound->key, constant, &terms[0]));
     Expr is_null = {.kind = EXPR_IS_NULL, .type = terms[0]->type, .args = &bound->key, .arg_count = 1};
     TRY(expr_new(arena, &is_null, &terms[1]));
-    return expr_new_junction(arena, EXPR_OR, terms, bound->nulls_first ? 2 : 1, out);
+    TRY(expr_new_junction(arena, EXPR_OR, terms, bound->nulls_first ? 2 : 1, out));
+    return expr_new_lenient(arena, *out, out);
 }

@@ -10,7 +10,7 @@
 #define TOP_BOUND_MAX_BYTES 256
 
 typedef struct TopBound {
-    const Expr *key; /* a leaf over the scan's columns, of a type that is not nested */
+    const Expr *key; /* a leaf over the scan's columns, or a reading or its cast; neither nested nor a VARIANT */
     bool descending;
     bool nulls_first;
 

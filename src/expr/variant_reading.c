@@ -87,16 +87,20 @@ const Expr *attempt_cast(const Expr *expr) {
     return expr_calls(expr, &function_attempt) || expr_calls(expr, &function_spark_attempt) ? expr->call.data : NULL;
 }
 
-bool expr_is_misfit(const Expr *expr) {
-    return expr->kind == EXPR_FIELD && expr->args[0]->type->fields[expr->field_index].name.ptr == misfit_name;
-}
-
 Status expr_settle_attempt(Arena *arena, const Expr *cast, const Expr *attempt, const Expr **out) {
     const Expr *either[2];
     TRY(expr_new_field(arena, attempt, ATTEMPT_VALUE, &either[0]));
     TRY(expr_new_field(arena, attempt, ATTEMPT_MISFIT, &either[1]));
     TRY(expr_with_first(arena, cast, either[1], &either[1]));
     return expr_new_coalesce(arena, either[0], either[1], out);
+}
+
+const Expr *settled_attempt(const Expr *expr) {
+    if (expr->kind != EXPR_COALESCE || expr->arg_count != 2 || !expr_is_variant_cast(expr->args[1])) return NULL;
+    const Expr *misfit = expr->args[1]->args[0];
+    bool is_misfit =
+        misfit->kind == EXPR_FIELD && misfit->args[0]->type->fields[misfit->field_index].name.ptr == misfit_name;
+    return is_misfit ? misfit->args[0] : NULL;
 }
 
 /* Presence and tuples */
@@ -127,6 +131,8 @@ Status expr_new_struct(Arena *arena, const Type *type, const Expr *const *values
                             FUNCTION_CANNOT_FAIL | FUNCTION_SEES_NULLS | FUNCTION_TAKES_VECTORS};
     return expr_new(arena, &call, out);
 }
+
+bool expr_is_struct(const Expr *expr) { return expr_calls(expr, &function_tuple); }
 
 Status expr_new_tuple(Arena *arena, const Expr *const *values, uint32_t count, const Expr **out) {
     Field *fields;

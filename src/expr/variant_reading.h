@@ -29,11 +29,11 @@ MUST_USE Status expr_new_attempt(Arena *arena, const Expr *cast, const Expr **ou
 /* The strict cast that a node is the attempt of, whose own argument means nothing; NULL for any other node. */
 const Expr *attempt_cast(const Expr *expr);
 
-/* Whether the node takes the misfit of an attempt. */
-bool expr_is_misfit(const Expr *expr);
-
 /* The cast's value from that of its attempt. It is here that a misfit fails. */
 MUST_USE Status expr_settle_attempt(Arena *arena, const Expr *cast, const Expr *attempt, const Expr **out);
+
+/* The attempt that the node settles, which has the cast as its last argument; NULL for any other node. */
+const Expr *settled_attempt(const Expr *expr);
 
 /* True, or NULL where the value is: IS NULL as a link. */
 MUST_USE Status expr_new_presence(Arena *arena, const Expr *value, const Expr **out);
@@ -41,4 +41,5 @@ bool expr_is_presence(const Expr *expr);
 
 /* A STRUCT of these values, in which dictionaries stay so. A tuple's fields have no names. */
 MUST_USE Status expr_new_struct(Arena *arena, const Type *type, const Expr *const *values, const Expr **out);
+bool expr_is_struct(const Expr *expr);
 MUST_USE Status expr_new_tuple(Arena *arena, const Expr *const *values, uint32_t count, const Expr **out);

@@ -86,9 +86,12 @@ static void write_lambda(const Expr *expr, const Frame *frame, Text *text) {
     text_add_char(text, ')');
 }
 
-static void write_cast(const char *name, const Expr *expr, const Frame *frame, Text *text) {
-    text_printf(text, "%s(", name);
-    write_expr(expr->args[0], frame, text);
+static void write_cast(const Expr *expr, const Expr *operand, const Frame *frame, Text *text) {
+    text_printf(text, "%s(",
+                expr->kind == EXPR_CALL           ? expr->call.function->name
+                : expr->cast_mode == CAST_OR_NULL ? "TRY_CAST"
+                                                  : "CAST");
+    write_expr(operand, frame, text);
     text_add_c(text, " AS ");
     type_write(expr->type, text);
     text_add_char(text, ')');
@@ -103,28 +106,22 @@ static void write_call(const Expr *expr, const Frame *frame, Text *text) {
         write_expr(expr->args[1], frame, text);
         text_add_char(text, ']');
     } else if (expr_is_variant_cast(expr)) {
-        write_cast(expr->call.function->name, expr, frame, text);
+        write_cast(expr, expr->args[0], frame, text);
+    } else if (attempt_cast(expr)) {
+        write_expr(expr->args[0], frame, text);
     } else {
         write_arguments(expr->call.function->name, expr, 0, frame, text);
     }
 }
 
-/* A cast that the scan attempts is shown as the cast that it was. */
-static const Expr *without_attempt(const Expr *expr) {
-    if (attempt_cast(expr) || expr_is_misfit(expr)) return without_attempt(expr->args[0]);
-    const Expr *last = expr->kind == EXPR_COALESCE ? expr->args[expr->arg_count - 1] : NULL;
-    return last && expr_is_variant_cast(last) && expr_is_misfit(last->args[0]) ? last : expr;
-}
-
 static void write_expr(const Expr *expr, const Frame *frame, Text *text) {
-    expr = without_attempt(expr);
     static const char *const comparisons[] = {
         "=", "!=", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"};
     switch (expr->kind) {
     case EXPR_COLUMN: write_column(&expr->column, frame, text); break;
     case EXPR_CONSTANT: value_write_sql(&expr->constant, text); break;
     case EXPR_CALL: write_call(expr, frame, text); break;
-    case EXPR_CAST: write_cast(expr->cast_mode == CAST_OR_NULL ? "TRY_CAST" : "CAST", expr, frame, text); break;
+    case EXPR_CAST: write_cast(expr, expr->args[0], frame, text); break;
     case EXPR_FIELD:
         write_operand(expr->args[0], frame, text);
         if (!expr->args[0]->type->fields[expr->field_index].name.len)
@@ -151,7 +148,12 @@ static void write_expr(const Expr *expr, const Frame *frame, Text *text) {
     case EXPR_AND: write_infix("AND", expr, frame, text); break;
     case EXPR_OR: write_infix("OR", expr, frame, text); break;
     case EXPR_CASE: write_case(expr, frame, text); break;
-    case EXPR_COALESCE: write_arguments("coalesce", expr, 0, frame, text); break;
+    case EXPR_COALESCE: /* A cast that the scan attempts is shown as the cast that it was. */
+        if (settled_attempt(expr))
+            write_cast(expr->args[1], settled_attempt(expr), frame, text);
+        else
+            write_arguments("coalesce", expr, 0, frame, text);
+        break;
     }
 }
 

@@ -18,6 +18,7 @@ struct Part {
     const SchemaNode *node;
     const Feed *guide; /* none for a struct that cannot be NULL, and of which nothing is read */
     Part *children;
+    Vector nulls; /* made once, since a shredded Variant may have thousands of parts that are not read */
 };
 
 struct ColumnReader {
@@ -54,10 +55,10 @@ static const SchemaNode *smallest_leaf(const ReadContext *context, const SchemaN
 
 static Status open_part(ColumnReader *column, const SchemaNode *parent, Origin origin, const AccessPath *path,
                         Part *part) {
-    if (!path || origin.kind != ORIGIN_STORED) return STATUS_OK;
-    const SchemaNode *node = &parent->children[origin.index];
-    if (!node->leaf_count || node->type->id == TYPE_NULL) return STATUS_OK;
+    const SchemaNode *node = path && origin.kind == ORIGIN_STORED ? &parent->children[origin.index] : NULL;
     const Type *type = part->type;
+    if (!node || !node->leaf_count || node->type->id == TYPE_NULL)
+        return vector_nulls(column->context->arena, type, 1, &part->nulls);
     part->node = node;
     if (!type_is_nested(type)) return open_feed(column, node, type, &part->guide);
 
@@ -87,7 +88,11 @@ static Status fail_mismatch(ReadContext *context, const Part *part) {
 
 static Status assemble(ReadContext *context, const Part *part, uint32_t count, Vector *out) {
     const Type *type = part->type;
-    if (!part->node) return vector_nulls(context->scratch, type, count, out);
+    if (!part->node) {
+        *out = part->nulls;
+        out->count = count;
+        return STATUS_OK;
+    }
     if (!type_is_nested(type)) {
         *out = part->guide->rows.values;
         return out->count == count ? STATUS_OK : fail_mismatch(context, part);

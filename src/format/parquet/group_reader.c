@@ -47,6 +47,7 @@ struct GroupReader {
 
     /* Of the open row group: */
     const ScanFile *file;
+    StoredRequest stored;      /* if it has Variants */
     const ScanColumn *columns; /* as it stores them */
     Compiled *computed;        /* for each output; without an evaluator if that is its column as it is read */
     VariantAccess access;
@@ -95,14 +96,21 @@ static bool threshold_has_moved(const GroupReader *reader) {
     return reader->request->top && reader->request->top->version != reader->threshold_version;
 }
 
-/* Its key is an output column, and so is open already. */
 static Status renew_threshold(GroupReader *reader) {
-    Filter *filter = reader->filters;
-    while (filter->index != reader->request->filters.count) filter++;
     reader->threshold_version = reader->request->top->version;
     arena_reset(reader->threshold_arena);
-    TRY(top_bound_condition(reader->request->top, reader->threshold_arena, &reader->conditions.items[filter->index]));
-    return compile(reader, reader->threshold_arena, reader->conditions.items[filter->index], &filter->compiled);
+    return top_bound_condition(reader->request->top, reader->threshold_arena,
+                               &reader->conditions.items[reader->request->filters.count]);
+}
+
+/* Its key is an output column, and so what it reads is open already. */
+static Status apply_threshold(GroupReader *reader) {
+    Filter *filter = reader->filters;
+    while (filter->index != reader->request->filters.count) filter++;
+    const Expr *condition = reader->conditions.items[filter->index];
+    if (reader->reads_variants) TRY(lower_expr(&reader->stored.lowering, condition, &condition));
+    return compile(reader, reader->reads_variants ? reader->context.arena : reader->threshold_arena, condition,
+                   &filter->compiled);
 }
 
 Status group_reader_new(Worker *worker, const IndexedRequest *request, ScanCounters *counters, GroupReader **out) {
@@ -172,26 +180,25 @@ static Status open_outputs(GroupReader *reader) {
     return STATUS_OK;
 }
 
-/* Prune, and compile the filters and outputs for the way in which this row group stores its Variants. The threshold
- * reads none, and stays as it is. */
+/* Prune, and compile the filters and outputs for the way in which this row group stores its Variants. */
 static Status prepare_variants(GroupReader *reader) {
     ReadContext *context = &reader->context;
-    StoredRequest stored;
-    ExprList doubted, filters = {.count = reader->request->filters.count};
-    TRY(stored_request_begin(context, reader->index, reader->file, reader->counters, &stored));
-    TRY(stored_request_doubt(&stored, &reader->conditions, &doubted));
+    StoredRequest *stored = &reader->stored;
+    ExprList doubted, filters = {.count = reader->conditions.count};
+    TRY(stored_request_begin(context, reader->index, reader->file, reader->counters, stored));
+    TRY(stored_request_doubt(stored, &reader->conditions, &doubted));
     TRY(prune_row_group(context, reader->index, &doubted, reader->file, &reader->pruning));
     if (!reader->pruning.rows.count) return STATUS_OK;
     TRY(ARENA_COPY(context->arena, reader->conditions.items, filters.count, &filters.items));
-    TRY(stored_request_finish(&stored, reader->pruning.always_holds, &filters));
-    reader->columns = stored.columns;
-    reader->access = stored.lowering.holder.access;
+    TRY(stored_request_finish(stored, reader->pruning.always_holds, &filters));
+    reader->columns = stored->columns;
+    reader->access = stored->lowering.holder.access;
     for (Filter *filter = reader->filters; filter < reader->filters + reader->conditions.count; filter++)
-        if (filter->index < filters.count && !reader->pruning.always_holds[filter->index])
+        if (!reader->pruning.always_holds[filter->index])
             TRY(compile(reader, context->arena, filters.items[filter->index], &filter->compiled));
     for (uint32_t i = 0; i < reader->request->output_count; i++) {
         reader->computed[i] = (Compiled){0};
-        if (stored.outputs[i]) TRY(compile(reader, context->arena, stored.outputs[i], &reader->computed[i]));
+        if (stored->outputs[i]) TRY(compile(reader, context->arena, stored->outputs[i], &reader->computed[i]));
     }
     return STATUS_OK;
 }
@@ -222,7 +229,10 @@ Status group_reader_open(GroupReader *reader, const ScanFile *file, uint32_t gro
     reader->batch_count = 0;
     reader->leaves = (LeafList){0};
     *out = &reader->pruning;
-    if (threshold_has_moved(reader)) TRY(renew_threshold(reader));
+    if (threshold_has_moved(reader)) {
+        TRY(renew_threshold(reader));
+        if (!reader->reads_variants) TRY(apply_threshold(reader));
+    }
     TRY(reader->reads_variants ? prepare_variants(reader)
                                : prune_row_group(context, reader->index, &reader->conditions, file, &reader->pruning));
     if (!reader->pruning.rows.count) return STATUS_OK;
@@ -333,6 +343,7 @@ Status group_reader_next(GroupReader *reader, RowRange *rows, Batch *out) {
     uint64_t batch = reader->batch_count++;
     if ((batch & (batch - 1)) == 0 && threshold_has_moved(reader)) {
         TRY(renew_threshold(reader));
+        TRY(apply_threshold(reader));
         reader->pruning.always_holds[reader->request->filters.count] = false;
     }
     return read_batch(reader, first, count, out);

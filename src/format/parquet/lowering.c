@@ -219,6 +219,10 @@ static Status locate(Lowering *l, const Expr *expr, Held *out) {
     TRY(locate(l, expr->args[0], &first));
     if (expr_is_variant_step(expr)) return held_step(&l->holder, &first, expr, out);
     if (expr_calls(expr, &function_variant_elements)) return held_elements(&l->holder, &first, expr, out);
+    if (expr->kind == EXPR_FIELD && !first.stored && expr_is_struct(first.plain)) {
+        out->plain = first.plain->args[expr->field_index];
+        return STATUS_OK;
+    }
     bool is_list = first.stored && first.type->id == TYPE_LIST;
     bool picks_element = is_list && expr->kind == EXPR_CALL && (expr->call.flags & FUNCTION_PICKS_ELEMENT);
     if (picks_element || (first.stored && expr->kind == EXPR_FIELD)) return locate_child(l, expr, &first, out);

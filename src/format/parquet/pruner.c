@@ -234,11 +234,11 @@ static Status judge_init(ReadContext *context, const IndexedRequest *request, co
     return ARENA_ZEROS(context->arena, request->request->column_count, &out->facts);
 }
 
-Status prune_group_bounds(ReadContext *context, const IndexedRequest *request, const Expr *leaf, const ScanFile *file,
+Status prune_group_bounds(ReadContext *context, const IndexedRequest *request, const Expr *expr, const ScanFile *file,
                           Bounds *out) {
     Judge judge;
     TRY(judge_init(context, request, file, &judge));
-    return prune_bounds(context->scratch, leaf, &judge.statistics, out);
+    return prune_bounds(context->scratch, expr, &judge.statistics, out);
 }
 
 Status prune_row_group(ReadContext *context, const IndexedRequest *request, const ExprList *filters,

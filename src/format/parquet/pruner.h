@@ -36,6 +36,6 @@ typedef struct Pruning {
 MUST_USE Status prune_row_group(ReadContext *context, const IndexedRequest *request, const ExprList *filters,
                                 const ScanFile *file, Pruning *out);
 
-/* Of a column or field over the whole row group, from the footer. They borrow from the context's scratch arena. */
-MUST_USE Status prune_group_bounds(ReadContext *context, const IndexedRequest *request, const Expr *leaf,
+/* Of an expression over the whole row group, from the footer. They borrow from the context's scratch arena. */
+MUST_USE Status prune_group_bounds(ReadContext *context, const IndexedRequest *request, const Expr *expr,
                                    const ScanFile *file, Bounds *out);

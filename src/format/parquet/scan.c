@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "format/parquet/group_reader.h"
+#include "format/parquet/stored_request.h"
 
 #define MORSELS_PER_THREAD 4
 #define MORSEL_MIN_ROWS ((uint64_t)1 << 16)
@@ -97,6 +98,16 @@ static int compare_prospects(const void *left, const void *right) {
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
+static Status bounds_of_key(const Scan *scan, ReadContext *context, const ScanFile *file, Bounds *out) {
+    const Expr *key = scan->input.request->top->key;
+    if (scan_reads_variants(scan->input.request)) {
+        StoredRequest stored;
+        TRY(stored_request_begin(context, &scan->request, file, scan->input.counters, &stored));
+        TRY(lower_expr(&stored.lowering, key, &key));
+    }
+    return prune_group_bounds(context, &scan->request, key, file, out);
+}
+
 static Status appraise(Scan *scan, ReadContext *context, uint32_t position, Prospect *out) {
     const TopBound *top = scan->input.request->top;
     Morsel morsel = scan->morsels.items[position];
@@ -105,7 +116,7 @@ static Status appraise(Scan *scan, ReadContext *context, uint32_t position, Pros
     context->group = &context->file->groups[morsel.group];
     arena_reset(context->arena);
     Bounds bounds;
-    Status status = prune_group_bounds(context, &scan->request, top->key, morsel.file, &bounds);
+    Status status = bounds_of_key(scan, context, morsel.file, &bounds);
     if (status != STATUS_OK) return status == STATUS_MEMORY ? status : STATUS_OK; /* Reading it will say why. */
     if (top->nulls_first && !bounds.no_nulls) return STATUS_OK;
     if (top->descending ? bounds.has_max : bounds.has_min) out->kind = KEY_BOUNDED;
