@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "vector/selection.h"
+#include "vector/variant_keys.h"
 
 /* The six operators are these three, each perhaps negated. */
 typedef enum Relation { RELATION_EQUAL, RELATION_LESS, RELATION_GREATER } Relation;
@@ -117,6 +118,10 @@ Status compare_vectors(Arena *arena, CompareOp op, const Vector *left, const Vec
     Vector a = swap ? *right : *left, b = swap ? *left : *right;
     TRY(vector_flatten(arena, &a, &a));
     if (b.kind == VECTOR_DICTIONARY) TRY(vector_flatten(arena, &b, &b));
+    if (a.type->id == TYPE_VARIANT) {
+        TRY(vector_variant_keys(arena, &a, &a));
+        TRY(vector_variant_keys(arena, &b, &b));
+    }
     Comparison comparison = forms[swap ? compare_op_mirror(op) : op];
     comparison.left = &a;
     comparison.right = &b;

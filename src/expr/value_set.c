@@ -39,7 +39,7 @@ Status value_set_new(Arena *arena, const Value *const *values, uint32_t count, c
     TRY(ARENA_ZEROS(arena, set.mask + 1, &set.slots));
     for (uint32_t i = 0; i < count; i++) {
         const Value *value = values[i];
-        Physical physical = value->type->physical;
+        Physical physical = compared_layout(value->type);
         set.has_null |= value->is_null;
         if (!value->is_null) *find_slot(physical, &set, value) = (Member){member_hash(physical, value), value};
     }
@@ -62,7 +62,7 @@ static Status probe_any_type(Arena *arena, const ValueSet *set, const Vector *va
         ArenaMark mark = arena_mark(arena);
         Value value;
         TRY(vector_get(arena, values, i, &value));
-        found[i] = !value.is_null && find_slot(values->type->physical, set, &value)->value != NULL;
+        found[i] = !value.is_null && find_slot(compared_layout(values->type), set, &value)->value != NULL;
         arena_rewind(arena, mark);
     }
     return STATUS_OK;
@@ -72,7 +72,7 @@ Status value_set_probe(Arena *arena, const ValueSet *set, const Vector *values, 
     Vector flat;
     TRY(vector_flatten(arena, values, &flat));
     TRY(vector_new(arena, type_of(TYPE_BOOLEAN), flat.count, out));
-    switch (flat.type->physical) {
+    switch (compared_layout(flat.type)) {
         PHYSICAL_CASE(PHYSICAL_I32, probe_loop, set, &flat, out->data);
         PHYSICAL_CASE(PHYSICAL_I64, probe_loop, set, &flat, out->data);
         PHYSICAL_CASE(PHYSICAL_STRING, probe_loop, set, &flat, out->data);

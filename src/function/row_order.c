@@ -1,6 +1,7 @@
 #include "function/row_order.h"
 
 #include "types/decimal.h"
+#include "types/variant.h"
 
 #define INSERTION_MAX_ROWS 24
 #define RADIX_MAX_BITS 10
@@ -26,7 +27,7 @@ ALWAYS_INLINE uint64_t string_rank(Str text) {
 }
 
 ALWAYS_INLINE uint64_t rank_at(Physical physical, const Vector *vector, const void *data, size_t row) {
-    if (physical == PHYSICAL_STRING) return string_rank(((const Str *)data)[row]);
+    if (physical == PHYSICAL_STRING) return string_rank(compared_bytes(vector->type, ((const Str *)data)[row]));
     if (physical == PHYSICAL_INTERVAL) return clamped_rank(interval_micros(((const Interval *)data)[row]));
     if (!physical_is_integer(physical)) return real_rank(real_load(physical, data, row));
     Int128 value = integer_load(physical, data, row);
@@ -65,7 +66,9 @@ static int compare_values(const Vector *vector, uint32_t a, uint32_t b) {
     vector = vector_storage(vector);
     const Type *type = vector->type;
     int order = 0;
-    if (type->physical == PHYSICAL_STRING) return str_compare(((Str *)vector->data)[a], ((Str *)vector->data)[b]);
+    if (type->physical == PHYSICAL_STRING)
+        return str_compare(compared_bytes(type, ((Str *)vector->data)[a]),
+                           compared_bytes(type, ((Str *)vector->data)[b]));
     if (type->physical == PHYSICAL_STRUCT) {
         for (uint32_t i = 0; i < type->field_count && !order; i++) order = compare_values(&vector->children[i], a, b);
         return order;

@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/index.h"
+#include "optimize/conditions.h"
 #include "optimize/estimate.h"
 #include "optimize/rule.h"
 #include "plan/properties.h"
@@ -36,7 +37,7 @@ static bool has_arguments(const DistinctTable *table, const AggregateCall *call)
 /* A table keeps its values in a canonical form, in which 45 days would come back as 1 month 15 days. */
 static bool needs_spelling(const AggregateCall *call) {
     for (uint32_t i = 0; !call->kernel.reads_only_nulls && i < call->arg_count; i++)
-        if (type_contains(call->args[i]->type, TYPE_INTERVAL)) return true;
+        if (type_loses_spelling(call->args[i]->type)) return true;
     return false;
 }
 

@@ -1,7 +1,8 @@
-/* optimize/keep_key_spelling.c: show an interval key as one of its rows had it.
+/* optimize/keep_key_spelling.c: show an interval or Variant key as one of its rows had it.
  *     Aggregate by wait      =>      Project any_value(wait)
  *                                      Aggregate by wait: any_value(wait)
  * Grouping keeps a key in a canonical form, in which 45 days would come back as 1 month 15 days. */
+#include "optimize/conditions.h"
 #include "optimize/rule.h"
 #include "plan/compose.h"
 
@@ -19,7 +20,7 @@ static Status keep_key_spelling(Planner *planner, Plan **node) {
     if (!plan_is_any_aggregate(aggregate)) return STATUS_OK;
     uint32_t added_count = 0, shown_count = aggregate->column_count;
     for (uint32_t i = 0; i < aggregate->aggregate.key_count; i++)
-        added_count += type_contains(aggregate->columns[i].type, TYPE_INTERVAL);
+        added_count += type_loses_spelling(aggregate->columns[i].type);
     if (!added_count) return STATUS_OK;
 
     Arena *arena = planner->arena;
@@ -33,7 +34,7 @@ static Status keep_key_spelling(Planner *planner, Plan **node) {
     for (uint32_t i = 0; i < shown_count; i++) {
         Column *source = &columns[i];
         *source = plan_new_column(planner->builder, shown[i].name, shown[i].type);
-        if (i < aggregate->aggregate.key_count && type_contains(shown[i].type, TYPE_INTERVAL)) {
+        if (i < aggregate->aggregate.key_count && type_loses_spelling(shown[i].type)) {
             AggregateBinding binding;
             TRY(aggregate_bind_builtin(arena, "any_value", shown[i].type, &binding));
             AggregateCall *call = &calls[aggregate->aggregate.call_count++];

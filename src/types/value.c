@@ -27,16 +27,12 @@ void value_store(const Value *value, void *data, size_t index) {
 
 static int compare_integers(Int128 a, Int128 b) { return (a > b) - (a < b); }
 
-static Str compared_bytes(const Value *value) {
-    return value->type->id == TYPE_VARIANT ? variant_key(value->bytes) : value->bytes;
-}
-
 int value_compare(const Value *a, const Value *b) {
     if (a->is_null || b->is_null) return a->is_null - b->is_null;
     switch (a->type->physical) {
     case PHYSICAL_F32:
     case PHYSICAL_F64: return real_less(b->real, a->real) - real_less(a->real, b->real);
-    case PHYSICAL_STRING: return str_compare(compared_bytes(a), compared_bytes(b));
+    case PHYSICAL_STRING: return str_compare(compared_bytes(a->type, a->bytes), compared_bytes(b->type, b->bytes));
     case PHYSICAL_INTERVAL: return compare_integers(interval_micros(a->interval), interval_micros(b->interval));
     case PHYSICAL_LIST:
     case PHYSICAL_STRUCT:
@@ -56,7 +52,7 @@ uint64_t value_hash(const Value *value) {
     switch (value->type->physical) {
     case PHYSICAL_F32:
     case PHYSICAL_F64: return hash_word(load_u64(&(double){real_canonical(value->real)}));
-    case PHYSICAL_STRING: return hash_bytes(value->bytes.ptr, compared_bytes(value).len);
+    case PHYSICAL_STRING: return hash_bytes(value->bytes.ptr, compared_bytes(value->type, value->bytes).len);
     case PHYSICAL_INTERVAL: return hash_integer(interval_micros(value->interval));
     case PHYSICAL_LIST:
     case PHYSICAL_STRUCT: {

@@ -1,8 +1,8 @@
 /* types/value.h: one value of any type, for constants, statistics and output. Columns use vectors instead.
  *
  * This file also defines the one order that comparison, sorting, grouping and pruning share: -0.0 equals 0.0, NaN
- * equals itself and is the greatest number, an interval's month is 30 days, and a NULL inside a list or struct
- * equals another and is greater than any value. */
+ * equals itself and is the greatest number, an interval's month is 30 days, Variants go by their keys, and a NULL
+ * inside a list or struct equals another and is greater than any value. */
 #pragma once
 
 #include "types/type.h"
@@ -43,6 +43,11 @@ uint64_t value_hash(const Value *value);
 
 /* Stricter than comparing equal: the types match, -0.0 is not 0.0 and a month is not 30 days. */
 bool value_identical(const Value *a, const Value *b);
+
+/* For choosing a kernel that compares or hashes. A Variant's bytes will not do, so it goes the way of nested values. */
+static inline Physical compared_layout(const Type *type) {
+    return type->id == TYPE_VARIANT ? PHYSICAL_STRUCT : type->physical;
+}
 
 /* A copy that borrows nothing but its type. `out` may be `value`. */
 MUST_USE Status value_copy(Arena *arena, const Value *value, Value *out);

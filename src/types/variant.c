@@ -130,7 +130,7 @@ static Value fraction_value(UInt128 digits, uint32_t scale, bool negative, uint8
     return real_value(real_from_digits(digits, -(int)scale, physical), negative, spelling);
 }
 
-static Value read_number(VariantRef ref) {
+Value variant_ref_number(VariantRef ref) {
     const uint8_t *at = ref.at;
     uint8_t tag = *at++, spelling = ref.spellings ? *ref.spellings : SPELLING_EXACT;
     bool negative = tag <= TAG_NEGATIVE;
@@ -188,7 +188,7 @@ Status variant_ref_scalar(Arena *arena, VariantRef ref, Value *out) {
                                                           load_big_endian(at + 9)));
         break;
     case TAG_NULL: *out = value_null(type_of(TYPE_NULL)); break;
-    default: *out = read_number(ref); break;
+    default: *out = variant_ref_number(ref); break;
     }
     return STATUS_OK;
 }

@@ -40,6 +40,11 @@ ALWAYS_INLINE Str variant_key(Str variant) {
     return variant;
 }
 
+/* For a value of any type that is laid out as a string: the bytes by which it is compared. */
+ALWAYS_INLINE Str compared_bytes(const Type *type, Str value) {
+    return type->id == TYPE_VARIANT ? variant_key(value) : value;
+}
+
 /* Of the Variants that a type's values become. False if there is none, as for INTERVAL, or no single one. */
 bool variant_kind_of_type(const Type *type, VariantKind *out);
 
@@ -61,6 +66,9 @@ MUST_USE Status variant_ref_copy(Arena *arena, VariantRef ref, Str *out);
  * nanosecond types only for a time that needs them; the type NULL for VARIANT_NULL. Types are static, and the arena is
  * used only for a string that cannot be borrowed. */
 MUST_USE Status variant_ref_scalar(Arena *arena, VariantRef ref, Value *out);
+
+/* The same for a VARIANT_NUMBER. */
+Value variant_ref_number(VariantRef ref);
 
 /* The id of that type; TYPE_LIST for an array and TYPE_STRUCT for an object. */
 TypeId variant_ref_type(VariantRef ref);

@@ -1,6 +1,7 @@
 #include "vector/hash.h"
 
 #include "base/hash.h"
+#include "vector/variant_keys.h"
 
 #define NULL_WORD UINT64_C(0x5BD1E9955BD1E995)
 
@@ -41,6 +42,7 @@ Status vectors_hash(Arena *arena, const Vector *columns, uint32_t column_count, 
     for (const Vector *column = columns; column < columns + column_count; column++) {
         Vector flat;
         TRY(vector_flatten(arena, column, &flat));
+        if (flat.type->id == TYPE_VARIANT) TRY(vector_variant_keys(arena, &flat, &flat));
         switch (flat.type->physical) {
             INTEGER_CASES(mix_loop, &flat, *out);
             FLOAT_CASES(mix_loop, &flat, *out);

@@ -7,8 +7,9 @@
 #include "vector/vector.h"
 
 typedef enum RowForm {
-    ROW_EXACT,     /* decodes to the very same value */
-    ROW_CANONICAL, /* values that compare equal have equal bytes, and decode to one of them */
+    ROW_EXACT, /* decodes to the very same value */
+    /* Values that compare equal have equal bytes, and decode to one of them. Variants must have been cut to keys. */
+    ROW_CANONICAL,
 } RowForm;
 
 /* Add each row's encoded size. The vector is of any kind. */

@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 #include "vector/row_codec.h"
+#include "vector/variant_keys.h"
 
 /* Interning pays when a dictionary's entry serves this many rows. */
 #define INTERN_MIN_REPEATS 8
@@ -208,6 +209,7 @@ static Status serialize(const KeyEncoder *encoder, Arena *scratch, const Vector 
                         const void **out) {
     const KeyCodec *codec = encoder->codec;
     size_t count = packing->count, packed_bytes = codec->used_bits.count * sizeof(uint64_t), total_bytes = 0, *sizes;
+    TRY(vectors_variant_keys(scratch, columns, codec->part_count, &columns));
     TRY(ARENA_ZEROS(scratch, count, &sizes));
     for (uint32_t i = 0; i < codec->part_count; i++)
         if (codec->parts[i].form == FORM_SERIALIZED) row_measure(&columns[i], sizes);

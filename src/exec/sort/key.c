@@ -2,11 +2,14 @@
  *   - a number, big-endian, with its sign bit flipped (and every bit, for a negative float);
  *   - text, each byte plus one (UTF-8 has no 0xFF), and a 0;
  *   - a BLOB, with a 1 before each 0 or 1, and a 0;
+ *   - a Variant's key, which is the start of no other;
  *   - a list's elements and a 0, which is below any marker; or a struct's fields.
  * A descending key has all its bytes inverted, after the first marker. */
 #include "exec/sort/key.h"
 
 #include <math.h>
+
+#include "types/variant.h"
 
 enum { END = 0, NULL_FIRST = 0, PRESENT = 1, NULL_LAST = 2 };
 
@@ -16,6 +19,7 @@ static size_t measure_body(Physical physical, const Vector *storage, uint32_t sl
     size_t bytes = physical == PHYSICAL_STRUCT ? 0 : 1;
     if (physical == PHYSICAL_STRING) {
         Str text = ((const Str *)storage->data)[slot];
+        if (storage->type->id == TYPE_VARIANT) return variant_key(text).len;
         for (size_t i = 0; storage->type->id == TYPE_BLOB && i < text.len; i++) bytes += (uint8_t)text.ptr[i] <= 1;
         return bytes + text.len;
     }
@@ -64,9 +68,14 @@ ALWAYS_INLINE UInt128 ordered_bits(Physical physical, const void *data, uint32_t
     return signbit(real) ? ~bits : bits | sign;
 }
 
-static uint8_t *write_string(Str text, bool is_blob, uint8_t flip, uint8_t *restrict at) {
+static uint8_t *write_string(Str text, TypeId id, uint8_t flip, uint8_t *restrict at) {
     const uint8_t *bytes = (const uint8_t *)text.ptr;
-    if (is_blob) {
+    if (id == TYPE_VARIANT) {
+        size_t len = variant_key(text).len;
+        for (size_t i = 0; i < len; i++) at[i] = bytes[i] ^ flip;
+        return at + len;
+    }
+    if (id == TYPE_BLOB) {
         for (size_t i = 0; i < text.len; i++) {
             if (bytes[i] <= 1) *at++ = 1 ^ flip;
             *at++ = bytes[i] ^ flip;
@@ -83,7 +92,7 @@ static uint8_t *write_child(const Vector *vector, uint32_t row, uint8_t flip, ui
 
 ALWAYS_INLINE uint8_t *write_body(Physical physical, const Vector *storage, uint32_t slot, uint8_t flip, uint8_t *at) {
     if (physical == PHYSICAL_STRING)
-        return write_string(((const Str *)storage->data)[slot], storage->type->id == TYPE_BLOB, flip, at);
+        return write_string(((const Str *)storage->data)[slot], storage->type->id, flip, at);
     if (physical == PHYSICAL_LIST) {
         ListEntry entry = ((const ListEntry *)storage->data)[slot];
         for (uint32_t i = 0; i < entry.length; i++) at = write_child(storage->children, entry.offset + i, flip, at);

@@ -8,7 +8,7 @@ typedef enum LaneForm {
     LANE_PLAIN,
     LANE_CODES,    /* text that repeats, as its numbers in an interner; NULL has a number too */
     LANE_ENCODED,  /* nested values, as BLOBs that decode to them */
-    LANE_SORT_KEY, /* nested values, as BLOBs that compare as they do */
+    LANE_SORT_KEY, /* nested values and Variants, as BLOBs that compare as they do */
 } LaneForm;
 
 typedef struct Lane {

@@ -17,10 +17,15 @@ typedef struct LayoutBuilder {
     HashIndex lanes;
 } LayoutBuilder;
 
+static LaneForm choose_form(const Type *type, uint32_t uses) {
+    if (uses & USE_VALUE) return type_is_nested(type) ? LANE_ENCODED : LANE_PLAIN;
+    return type_is_nested(type) || type->id == TYPE_VARIANT ? LANE_SORT_KEY : LANE_PLAIN;
+}
+
 /* One lane serves all the uses of an expression that it can. */
 static Status need_lane(LayoutBuilder *builder, const Expr *expr, uint32_t uses, uint32_t *out) {
     Layout *layout = builder->layout;
-    LaneForm form = !type_is_nested(expr->type) ? LANE_PLAIN : uses & USE_VALUE ? LANE_ENCODED : LANE_SORT_KEY;
+    LaneForm form = choose_form(expr->type, uses);
     for (uint32_t cursor = 0; (*out = hash_index_next(&builder->lanes, expr->hash, &cursor)) != INDEX_NONE;)
         if (layout->lanes.items[*out].form == form && expr_equal(layout->lanes.items[*out].expr, expr)) break;
     if (*out == INDEX_NONE) {

@@ -24,7 +24,8 @@ Status aggregate_fail_too_large(Error *error) {
 Status aggregate_take_doubles(AggregateBinding *binding) {
     for (uint32_t i = 0; i < binding->arg_count; i++) {
         Argument *arg = &binding->args[i];
-        if (!type_is_numeric(arg->type) && arg->type->id != TYPE_NULL) return refuse(binding, i, "a number");
+        if (!type_is_numeric(arg->type) && arg->type->id != TYPE_NULL && arg->type->id != TYPE_VARIANT)
+            return refuse(binding, i, "a number");
         arg->type = type_of(TYPE_DOUBLE);
     }
     return STATUS_OK;

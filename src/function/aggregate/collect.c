@@ -53,7 +53,8 @@ static Status offer_rank(Arena *arena, Leaders *leaders, uint32_t wanted, uint64
 static Status leaders_update(const AggregateUpdate *update) {
     const Collection *collection = update->kernel->data;
     AggregateUpdate dense = *update;
-    for (uint32_t i = 0; i < collection->required_count; i++) TRY(update_skip_nulls(&dense, i));
+    for (uint32_t i = 0; i + 1 < collection->column_count; i++) TRY(update_skip_nulls(&dense, i));
+    TRY(update_skip_any_nulls(&dense, collection->column_count - 1));
     const Vector *key = &dense.args[collection->column_count - 1];
     uint64_t *ranks;
     uint8_t *may_lead;

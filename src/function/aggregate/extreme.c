@@ -1,6 +1,7 @@
 /* function/aggregate/extreme.c: the aggregates that keep one of their values: min, max, any_value, and bool_and and
  * bool_or, which are min and max of booleans. */
 #include "function/aggregate/family.h"
+#include "types/variant.h"
 #include "vector/row_codec.h"
 
 typedef enum Keep { KEEP_LEAST, KEEP_GREATEST, KEEP_ANY } Keep;
@@ -91,7 +92,8 @@ ALWAYS_INLINE Status offer_bytes(Arena *arena, Arena *scratch, const Type *type,
         if (type_is_nested(type))
             TRY(nested_wins(scratch, type, keep, bytes, kept, &wins));
         else
-            wins = order_wins(keep, str_compare(bytes, (Str){kept->ptr, kept->len}));
+            wins = order_wins(
+                keep, str_compare(compared_bytes(type, bytes), compared_bytes(type, (Str){kept->ptr, kept->len})));
     }
     if (!wins) return STATUS_OK;
     TRY(make_room(arena, kept, bytes.len));
@@ -126,8 +128,8 @@ static Keep keep_of(const AggregateKernel *kernel) { return *(const Keep *)kerne
 
 static Status extreme_update(const AggregateUpdate *update) {
     Keep keep = keep_of(update->kernel);
-    AggregateUpdate dense;
-    TRY(update_without_nulls(update, &dense));
+    AggregateUpdate dense = *update;
+    TRY((keep == KEEP_ANY ? update_skip_nulls : update_skip_any_nulls)(&dense, 0));
     switch (dense.kernel->argument->physical) {
         INTEGER_CASES(update_fixed, keep, &dense);
         FLOAT_CASES(update_fixed, keep, &dense);
@@ -204,7 +206,8 @@ static Status bind_keeping(AggregateBinding *binding, Keep keep) {
 
 static Status bind_boolean(AggregateBinding *binding, Keep keep) {
     Argument *arg = binding->args;
-    bool converts = arg->type->id == TYPE_NULL || (arg->is_literal && arg->type->id == TYPE_VARCHAR);
+    bool converts = arg->type->id == TYPE_NULL || arg->type->id == TYPE_VARIANT ||
+                    (arg->is_literal && arg->type->id == TYPE_VARCHAR);
     if (arg->type->id != TYPE_BOOLEAN && !converts) return aggregate_refuse_argument(binding, "a BOOLEAN");
     arg->type = type_of(TYPE_BOOLEAN);
     return bind_keeping(binding, keep);

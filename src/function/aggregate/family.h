@@ -14,7 +14,7 @@ MUST_USE Status aggregate_refuse_argument(AggregateBinding *binding, const char 
 MUST_USE Status aggregate_fail_usage(AggregateBinding *binding);
 MUST_USE Status aggregate_fail_too_large(Error *error);
 
-/* All the arguments are numbers, and are cast to DOUBLE. */
+/* All the arguments are numbers or Variants, and are cast to DOUBLE. */
 MUST_USE Status aggregate_take_doubles(AggregateBinding *binding);
 
 /* The argument must be a constant, and is not passed at run time. `role` names it in an error. */
@@ -41,8 +41,14 @@ MUST_USE Status aggregate_bind_top(AggregateBinding *binding, bool descending);
 /* Bind f(x ORDER BY ...): the first x that is not NULL. */
 MUST_USE Status aggregate_bind_first_value(AggregateBinding *binding);
 
+/* Bind sum or avg of a VARIANT. */
+MUST_USE Status aggregate_bind_variant_sum(AggregateBinding *binding, bool is_mean);
+
 /* Leave out the pairs whose argument `arg` is NULL. */
 MUST_USE Status update_skip_nulls(AggregateUpdate *update, uint32_t arg);
+
+/* And those where it is the Variant null, which is nobody's least or greatest value. */
+MUST_USE Status update_skip_any_nulls(AggregateUpdate *update, uint32_t arg);
 
 /* The same update without the pairs whose first argument is NULL. */
 MUST_USE Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out);

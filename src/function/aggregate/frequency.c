@@ -5,7 +5,9 @@
 
 #include "base/hash.h"
 #include "function/aggregate/family.h"
+#include "types/variant.h"
 #include "vector/row_codec.h"
+#include "vector/variant_keys.h"
 
 typedef enum Summary { MODE, HISTOGRAM, TOP_VALUES, VALUE_SET, ENTROPY } Summary;
 
@@ -82,7 +84,14 @@ ALWAYS_INLINE Status count_word(Arena *arena, Counts *counts, uint64_t rank, uin
     }
 }
 
-ALWAYS_INLINE Status count_bytes(Arena *arena, Counts *counts, Str bytes, uint64_t hash, uint64_t times) {
+/* A Variant is kept as it first came, and its key decides. */
+ALWAYS_INLINE bool key_matches(const Type *type, const LongKey *key, Str bytes) {
+    if (LIKELY(key->len == bytes.len && bytes_equal(key->bytes, bytes.ptr, bytes.len))) return true;
+    return type->id == TYPE_VARIANT && str_equal(variant_key((Str){key->bytes, key->len}), variant_key(bytes));
+}
+
+ALWAYS_INLINE Status count_bytes(Arena *arena, const Type *type, Counts *counts, Str bytes, uint64_t hash,
+                                 uint64_t times) {
     TRY(make_room(arena, counts, false, (size_t)counts->used + 1));
     for (size_t at = hash;; at++) {
         Slot *slot = &counts->slots[at & (counts->capacity - 1)];
@@ -93,8 +102,7 @@ ALWAYS_INLINE Status count_bytes(Arena *arena, Counts *counts, Str bytes, uint64
             bytes_copy(key->bytes, bytes.ptr, bytes.len);
             slot->key = key;
             counts->used++;
-        } else if (slot->key->hash != hash || slot->key->len != bytes.len ||
-                   !bytes_equal(slot->key->bytes, bytes.ptr, bytes.len)) {
+        } else if (slot->key->hash != hash || !key_matches(type, slot->key, bytes)) {
             continue;
         }
         slot->count += times;
@@ -114,26 +122,33 @@ static Status update_words(const AggregateUpdate *update) {
     return STATUS_OK;
 }
 
-static Status key_bytes(const AggregateUpdate *update, uint32_t row, Str *out) {
+static Status key_bytes(const AggregateUpdate *update, uint32_t row, bool has_variants, Str *out) {
     if (update->args->type->physical == PHYSICAL_STRING) {
         *out = ((const Str *)update->args->data)[row];
         return STATUS_OK;
     }
     uint8_t *room;
-    TRY(ARENA_ARRAY(update->scratch, row_measure_one(update->args, row), &room));
-    *out = (Str){(char *)room, (size_t)(row_encode_one(update->args, row, ROW_CANONICAL, room) - room)};
+    Vector value = *update->args;
+    if (has_variants) { /* Row by row, since a window may take a few rows of very many. */
+        TRY(vector_slice(update->scratch, &value, row, 1, &value));
+        TRY(vector_variant_keys(update->scratch, &value, &value));
+        row = 0;
+    }
+    TRY(ARENA_ARRAY(update->scratch, row_measure_one(&value, row), &room));
+    *out = (Str){(char *)room, (size_t)(row_encode_one(&value, row, ROW_CANONICAL, room) - room)};
     return STATUS_OK;
 }
 
 static Status update_long_keys(const AggregateUpdate *update) {
     size_t count = update->pair_count;
+    bool has_variants = type_contains(update->args->type, TYPE_VARIANT);
     Str *keys;
     uint64_t *hashes;
     TRY(ARENA_ARRAY(update->scratch, count, &keys));
     TRY(ARENA_ARRAY(update->scratch, count, &hashes));
     for (size_t i = 0; i < count; i++) {
-        TRY(key_bytes(update, pair_row(update, i), &keys[i]));
-        hashes[i] = hash_bytes(keys[i].ptr, keys[i].len);
+        TRY(key_bytes(update, pair_row(update, i), has_variants, &keys[i]));
+        hashes[i] = hash_bytes(keys[i].ptr, compared_bytes(update->args->type, keys[i]).len);
     }
     for (size_t i = 0; i < count; i++) {
         if (i + 2 * PREFETCH_PAIRS < count) {
@@ -143,7 +158,7 @@ static Status update_long_keys(const AggregateUpdate *update) {
             if (near->capacity > CACHED_MAX_SLOTS)
                 __builtin_prefetch(first_slot(near, hashes[i + PREFETCH_PAIRS])->key);
         }
-        TRY(count_bytes(update->arena, pair_state(update, i), keys[i], hashes[i], 1));
+        TRY(count_bytes(update->arena, update->args->type, pair_state(update, i), keys[i], hashes[i], 1));
     }
     return STATUS_OK;
 }
@@ -166,8 +181,8 @@ static Status frequency_combine(const AggregateCombine *combine) {
             if (!of_words) prefetch_key(source, (size_t)(slot - source->slots));
             if (!slot->count) continue;
             TRY(of_words ? count_word(combine->arena, target, slot->rank, slot->count)
-                         : count_bytes(combine->arena, target, (Str){slot->key->bytes, slot->key->len}, slot->key->hash,
-                                       slot->count));
+                         : count_bytes(combine->arena, combine->kernel->argument, target,
+                                       (Str){slot->key->bytes, slot->key->len}, slot->key->hash, slot->count));
         }
     }
     return STATUS_OK;

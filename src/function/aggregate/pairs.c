@@ -1,5 +1,6 @@
 /* function/aggregate/pairs.c: narrowing and reading the pairs of an update. */
 #include "function/aggregate/family.h"
+#include "types/variant.h"
 #include "vector/selection.h"
 
 Status aggregate_update_narrow(AggregateUpdate *update, const uint8_t *mask) {
@@ -26,6 +27,17 @@ Status update_skip_nulls(AggregateUpdate *update, uint32_t arg) {
         selection_gather(update->args[arg].valid, 1, update->rows, update->pair_count, valid);
     }
     return aggregate_update_narrow(update, valid);
+}
+
+Status update_skip_any_nulls(AggregateUpdate *update, uint32_t arg) {
+    TRY(update_skip_nulls(update, arg));
+    if (update->args[arg].type->id != TYPE_VARIANT) return STATUS_OK;
+    const Str *variants = update->args[arg].data;
+    uint8_t *has_value;
+    TRY(ARENA_ARRAY(update->scratch, update->pair_count, &has_value));
+    for (size_t i = 0; i < update->pair_count; i++)
+        has_value[i] = variant_kind(variants[pair_row(update, i)]) != VARIANT_NULL;
+    return aggregate_update_narrow(update, has_value);
 }
 
 Status update_without_nulls(const AggregateUpdate *update, AggregateUpdate *out) {

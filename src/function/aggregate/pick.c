@@ -96,7 +96,7 @@ static Status pick_update(const AggregateUpdate *update) {
     const Pick *pick = update->kernel->data;
     AggregateUpdate dense = *update;
     if (pick->skips_null_values) TRY(update_skip_nulls(&dense, 0));
-    if (pick->skips_null_keys) TRY(update_skip_nulls(&dense, 1));
+    if (pick->skips_null_keys) TRY(update_skip_any_nulls(&dense, 1));
     uint64_t *ranks;
     Kept **changed;
     size_t changed_count = 0;

@@ -263,6 +263,7 @@ static Status take_fractions(AggregateBinding *binding, uint32_t arg, double who
 static Status choose_types(AggregateBinding *binding, Argument *arg, Quantiles *quantiles) {
     Method method = quantiles->method;
     if (arg->type->id == TYPE_NULL) arg->type = type_of(TYPE_INTEGER);
+    if (arg->type->id == TYPE_VARIANT && method != DISCRETE) arg->type = type_of(TYPE_DOUBLE);
     const Type *type = arg->type;
     bool interpolates = type_is_numeric(type) || (type->id >= TYPE_DATE && type->id < TYPE_INTERVAL);
     if (method == MEDIAN || method == PERCENT) method = interpolates || method == PERCENT ? CONTINUOUS : DISCRETE;

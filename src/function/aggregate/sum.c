@@ -247,6 +247,7 @@ static uint32_t state_bytes_for(const Type *type) {
 static Status bind_sum(AggregateBinding *binding) {
     static const AggregateOps ops = {.update = sum_update, .combine = sum_combine, .finish = sum_finish};
     const Type *type = binding->args->type;
+    if (type->id == TYPE_VARIANT) return aggregate_bind_variant_sum(binding, false);
     if (!type_is_numeric(type) && type->id != TYPE_BOOLEAN && type->id != TYPE_NULL)
         return aggregate_refuse_argument(binding, "a number");
     const Type *result = type_of(type_is_float(type) ? TYPE_DOUBLE : TYPE_HUGEINT);
@@ -256,6 +257,7 @@ static Status bind_sum(AggregateBinding *binding) {
 }
 
 static Status bind_count_if(AggregateBinding *binding) {
+    if (binding->args->type->id == TYPE_VARIANT) binding->args->type = type_of(TYPE_BOOLEAN);
     if (binding->args->type->id != TYPE_NULL && binding->args->type->id != TYPE_BOOLEAN)
         return aggregate_refuse_argument(binding, "a BOOLEAN");
     return bind_sum(binding);
@@ -265,6 +267,7 @@ static Status bind_avg(AggregateBinding *binding) {
     static const AggregateOps ops = {.update = sum_update, .combine = sum_combine, .finish = avg_finish};
     static const AggregateOps time_ops = {.update = time_update, .combine = time_combine, .finish = avg_finish};
     const Type *type = binding->args->type;
+    if (type->id == TYPE_VARIANT) return aggregate_bind_variant_sum(binding, true);
     if (type->id == TYPE_NULL) type = type_of(TYPE_INTEGER);
     if (type->id == TYPE_DATE) type = type_of(TYPE_TIMESTAMP);
     bool is_time = type->id >= TYPE_TIME && type->id <= TYPE_INTERVAL;
@@ -281,7 +284,8 @@ static Status bind_avg(AggregateBinding *binding) {
 }
 
 const AggregateFunction sum_functions[] = {
-    {"sum", NULL, "sum(x)", "The total: HUGEINT for integers, DECIMAL(38, s) for decimals, else DOUBLE.", 1, 1,
+    {"sum", NULL, "sum(x)",
+     "The total: HUGEINT for integers, DECIMAL(38, s) for decimals, VARIANT for Variants, else DOUBLE.", 1, 1,
      .bind = bind_sum},
     {"avg", "mean", "avg(x)", "The mean of numbers, as DOUBLE, or of times or intervals.", 1, 1, .bind = bind_avg},
     {"count_if", NULL, "count_if(condition)",

@@ -91,7 +91,7 @@ ALWAYS_INLINE void hash_loop(Physical physical, const Vector *arg, size_t count,
 static Status hash_kernel(const ScalarCall *call, Vector *out) {
     uint64_t *hashes = memset(out->data, 0, out->count * sizeof *hashes);
     for (const Vector *arg = call->args; arg < call->args + call->arg_count; arg++) {
-        switch (arg->type->physical) {
+        switch (compared_layout(arg->type)) {
             INTEGER_CASES(hash_loop, arg, out->count, hashes);
             PHYSICAL_CASE(PHYSICAL_STRING, hash_loop, arg, out->count, hashes);
         default:

@@ -119,7 +119,7 @@ Status list_search(const ScalarCall *call, uint32_t **out) {
     Vector elements = *container->children;
     if (container->type->id == TYPE_MAP) TRY(map_part(call->arena, container, 0, &elements));
     TRY(ARENA_ARRAY(call->arena, call->row_count, out));
-    switch (elements.type->physical) {
+    switch (compared_layout(elements.type)) {
         INTEGER_CASES(search_loop, call, &elements, *out);
         PHYSICAL_CASE(PHYSICAL_STRING, search_loop, call, &elements, *out);
     default: TRY(search_values(call, &elements, *out));
