@@ -36,6 +36,7 @@ static Status join_leaders(Planner *planner, Plan **place) {
     Plan *node = *place, *leaders;
     const Window *window = &node->window;
     if (node->kind != PLAN_WINDOW || window->wanted_rank != 1 || window->order->nulls_first) return STATUS_OK;
+    if (window->order->expr->type->id == TYPE_VARIANT) return STATUS_OK; /* min and max pass over its null */
     Rescan rescan;
     TRY(rescan_assess(planner, node, &rescan));
     if (!rescan.is_cheap || row_bytes(node->inputs[0]) < MIN_ROW_BYTES ||
