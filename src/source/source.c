@@ -7,6 +7,7 @@ static const TableFunction *const functions[] = {
     &table_function_generate_series,
     &table_function_range,
     &table_function_read_parquet,
+    &table_function_variant_paths,
 };
 
 const TableFunction *table_function_at(size_t index) { return index < COUNT_OF(functions) ? functions[index] : NULL; }
