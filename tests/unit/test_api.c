@@ -65,6 +65,27 @@ static void describes_columns(void **state) {
     tally_result_close(result);
 }
 
+static void reads_variants(void **state) {
+    tally_result *result =
+        first_row(*state, "SELECT parse_json('7'), parse_json('\"a\"'), parse_json('[1]'), parse_json('null')");
+    int64_t integer;
+    tally_string text;
+    assert_int_equal(tally_column_type(result, 0), TALLY_TYPE_VARIANT);
+    assert_int_equal(tally_get_int64(result, 0, &integer), TALLY_OK);
+    assert_int_equal(integer, 7);
+    assert_int_equal(tally_get_bytes(result, 1, &text), TALLY_OK);
+    assert_text(text, "a");
+    assert_int_equal(tally_get_json(result, 1, &text), TALLY_OK);
+    assert_text(text, "\"a\"");
+    assert_int_equal(tally_get_text(result, 2, &text), TALLY_OK);
+    assert_text(text, "[1]");
+    assert_int_equal(tally_get_bytes(result, 2, &text), TALLY_ERROR_VALUE);
+    assert_int_equal(tally_get_int64(result, 2, &integer), TALLY_ERROR_VALUE);
+    assert_false(tally_is_null(result, 3));
+    assert_int_equal(tally_get_int64(result, 3, &integer), TALLY_ERROR_VALUE);
+    tally_result_close(result);
+}
+
 static void converts_cells(void **state) {
     tally_result *result = first_row(*state, "SELECT 7::TINYINT, '2.5', X'0001', NULL::INT, 1e30, [1]");
     int64_t integer;
@@ -332,6 +353,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CONNECTED(describes_columns),
         CONNECTED(converts_cells),
+        CONNECTED(reads_variants),
         CONNECTED(strings_last_for_the_row),
         CONNECTED(refuses_cells_that_are_not_there),
         CONNECTED(walks_a_script),
