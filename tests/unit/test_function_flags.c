@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 #include "function/cast.h"
-#include "function/scalar.h"
+#include "function/variant.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
 #include "types/value_text.h"
@@ -22,6 +22,7 @@
 #define MAX_VALUES 32
 #define MAX_TYPES 32
 #define TRIALS 6 /* choices of constants, for each signature and varying argument */
+#define DRAWN_NUMBERS 200
 #define OK(call) assert_int_equal(call, STATUS_OK)
 
 /* In ascending order. */
@@ -121,7 +122,7 @@ static void add_sample(const Type *type) {
 
 static int set_up(void **state) {
     (void)state;
-    static const uint8_t decimals[][2] = {{3, 3}, {18, 2}, {18, 17}, {38, 0}, {38, 20}};
+    static const uint8_t decimals[][2] = {{3, 3}, {15, 12}, {38, 9}, {18, 2}, {18, 17}, {38, 0}, {38, 20}};
     budget_init(&budget, BUDGET_BYTES); /* so that repeat and lpad are refused rather than slow */
     arena_init(&lasting, &budget);
     arena_init(&scratch, &budget);
@@ -163,19 +164,73 @@ static void judge_result(Judge *judge, const Value *argument, Status status, con
                  value_describe(&scratch, argument));
 }
 
+static void try_cast(const Sample *from, const Type *to) {
+    if (!cast_exists(from->type, to)) return;
+    Judge judge = {.subject = type_name(&scratch, to), .flags = cast_flags(zone, from->type, to)};
+    for (const Value *value = from->values; value < from->values + from->count; value++) {
+        Value result;
+        judge_result(&judge, value, cast_value_in(zone, &scratch, &error, value, to, CAST_OR_FAIL, &result), &result);
+    }
+    arena_reset(&scratch);
+}
+
 static void casts_keep_their_promises(void **state) {
     (void)state;
     for (const Sample *from = samples; from < samples + type_count; from++) {
+        for (const Sample *to = samples; to < samples + type_count; to++) try_cast(from, to->type);
+        try_cast(from, type_of(TYPE_VARIANT));
+    }
+}
+
+static Status cast_as_spark(const Value *variant, const Type *to, Value *out) {
+    ScalarBinding binding = {.function = &function_spark_cast, .zone = zone, .result = to};
+    Vector argument, result;
+    OK(scalar_function_bind(&binding));
+    OK(vector_from_values(&scratch, variant->type, variant, 1, &argument));
+    OK(vector_new(&scratch, to, 1, &result));
+    TRY(binding.kernel(&(ScalarCall){&scratch, &error, binding.data, &argument, 1, 1}, &result));
+    return vector_get(&scratch, &result, 0, out);
+}
+
+static void check_detour(const Value *value, const Type *to, bool is_sparks) {
+    Value variant, direct, indirect;
+    OK(cast_value_in(zone, &scratch, &error, value, type_of(TYPE_VARIANT), CAST_OR_FAIL, &variant));
+    Status status = is_sparks ? cast_as_spark(&variant, to, &indirect)
+                              : cast_value_in(zone, &scratch, &error, &variant, to, CAST_OR_FAIL, &indirect);
+    if (!variant_cast_is_plain(value->type, to, is_sparks)) return;
+    if (status != cast_value_in(zone, &scratch, &error, value, to, CAST_OR_FAIL, &direct) ||
+        (status == STATUS_OK && !value_identical(&direct, &indirect)))
+        fail_msg("the %s %s gives another %s by way of VARIANT", type_name(&scratch, value->type),
+                 value_describe(&scratch, value), type_name(&scratch, to));
+}
+
+/* Of any magnitude, and often with trailing zeros. */
+static Value draw_number(const Type *type) {
+    UInt128 bits = 0;
+    for (int i = 0; i < 8; i++) bits = bits << 16 | draw(1u << 16);
+    Int128 number = (Int128)(bits >> (1 + draw(127))) % type_range(type).max;
+    number -= number % powers_of_ten[draw(4)];
+    return value_integer(type, type_range(type).min && draw(2) ? -number : number);
+}
+
+static void plain_casts_need_no_variant(void **state) {
+    (void)state;
+    for (const Sample *from = samples; from < samples + type_count; from++) {
+        const Type *type = from->type;
+        if (type->id == TYPE_INTERVAL) continue;
+        bool is_drawn = type->id == TYPE_DECIMAL || type->id == TYPE_HUGEINT || type_is_timestamp(type);
         for (const Sample *to = samples; to < samples + type_count; to++) {
-            if (!cast_exists(from->type, to->type)) continue;
-            Judge judge = {.subject = type_name(&scratch, to->type), .flags = cast_flags(zone, from->type, to->type)};
-            for (const Value *value = from->values; value < from->values + from->count; value++) {
-                Value result;
-                judge_result(&judge, value,
-                             cast_value_in(zone, &scratch, &error, value, to->type, CAST_OR_FAIL, &result), &result);
+            for (uint32_t i = 0; i < from->count + (is_drawn ? DRAWN_NUMBERS : 0); i++) {
+                Value value = i < from->count ? from->values[i] : draw_number(type);
+                check_detour(&value, to->type, false);
+                check_detour(&value, to->type, true);
+                arena_reset(&scratch);
             }
-            arena_reset(&scratch);
         }
+        assert_true(variant_cast_is_plain(type, type, false) && variant_cast_is_plain(type, type, true));
+        if (!type_is_numeric(type) || type->scale > 9) continue;
+        assert_true(variant_cast_is_plain(type, type_of(TYPE_BIGINT), false));
+        assert_true(variant_cast_is_plain(type, type_of(TYPE_DOUBLE), true));
     }
 }
 
@@ -250,12 +305,13 @@ static void functions_keep_their_promises(void **state) {
 static void promises_hold_in_a_zone(void **state) {
     OK(zone_find(STR("America/New_York"), &error, &zone));
     casts_keep_their_promises(state);
+    plain_casts_need_no_variant(state);
     functions_keep_their_promises(state);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(casts_keep_their_promises),
-                                       cmocka_unit_test(functions_keep_their_promises),
-                                       cmocka_unit_test(promises_hold_in_a_zone)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(casts_keep_their_promises), cmocka_unit_test(plain_casts_need_no_variant),
+        cmocka_unit_test(functions_keep_their_promises), cmocka_unit_test(promises_hold_in_a_zone)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
