@@ -194,9 +194,10 @@ Status subquery_as_list(const Subquery *subquery, const Expr **test, Column *val
     TRY(type_list(b->arena, value->type, &model.type));
     TRY(binder_conform(b, &model, 1, ast->span, &s->plan));
     if (value->type->id == TYPE_VARIANT) {
-        TRY(binder_column(b, s->plan->columns, ast->span, &read));
-        TRY(variants_prepare_list(b, subquery->plan->columns, written->args[1], &read));
-        TRY(plan_new_project(b->builder, s->plan, &read, 1, &s->plan));
+        const Expr **values;
+        TRY(compose_reads(b->arena, s->plan->columns, 1, &values));
+        TRY(variants_prepare_list(b, subquery->plan->columns, written->args[1], values));
+        TRY(plan_new_project(b->builder, s->plan, values, 1, &s->plan));
     }
     s->column = s->plan->columns[0];
     TRY(binder_stand_in(b, &s->column, (StandIn){ROLE_SUBQUERY, .subquery = s}));

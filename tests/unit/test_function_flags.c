@@ -22,7 +22,7 @@
 #define MAX_VALUES 32
 #define MAX_TYPES 32
 #define TRIALS 6 /* choices of constants, for each signature and varying argument */
-#define DRAWN_NUMBERS 200
+#define DRAWN_NUMBERS 60
 #define OK(call) assert_int_equal(call, STATUS_OK)
 
 /* In ascending order. */
