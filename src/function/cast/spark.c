@@ -11,6 +11,7 @@
 #include "types/value_text.h"
 
 #define MICROSECOND_DIGITS 6
+#define HOURS_PER_DAY 24
 
 static bool covers(const Type *from, const Type *to) {
     if (type_is_nested(to) || to->id == TYPE_INTERVAL) return false;
@@ -60,9 +61,14 @@ static bool parse_instant(const Zone *zone, Scanner s, Value *out) {
     if (!parse_date(&s, &days)) return false;
     out->integer = days;
     if (to->id == TYPE_DATE) return true;
-    if (!scanner_done(&s)) return value_parse(zone, text, to, out);
-    int64_t ticks;
-    if (!timestamp_from_date(days, type_ticks_per_day(to), &ticks)) return false;
+    int64_t hour = 0, ticks;
+    if (!scanner_done(&s)) { /* A time may stop after its hour. */
+        s.at++;
+        if (!scanner_take_digits(&s, 2, &hour) || hour >= HOURS_PER_DAY) return false;
+        if (!scanner_done(&s)) return value_parse(zone, text, to, out);
+    }
+    if (!timestamp_make(days, (Int128)hour * (type_ticks_per_day(to) / HOURS_PER_DAY), type_ticks_per_day(to), &ticks))
+        return false;
     out->integer = zone_to_instant(zone_for_type(zone, to), ticks, type_ticks_per_day(to));
     return true;
 }
