@@ -67,8 +67,7 @@ static int compare_values(const Vector *vector, uint32_t a, uint32_t b) {
     const Type *type = vector->type;
     int order = 0;
     if (type->physical == PHYSICAL_STRING)
-        return str_compare(compared_bytes(type, ((Str *)vector->data)[a]),
-                           compared_bytes(type, ((Str *)vector->data)[b]));
+        return compare_strings(type, ((Str *)vector->data)[a], ((Str *)vector->data)[b]);
     if (type->physical == PHYSICAL_STRUCT) {
         for (uint32_t i = 0; i < type->field_count && !order; i++) order = compare_values(&vector->children[i], a, b);
         return order;

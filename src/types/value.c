@@ -32,7 +32,7 @@ int value_compare(const Value *a, const Value *b) {
     switch (a->type->physical) {
     case PHYSICAL_F32:
     case PHYSICAL_F64: return real_less(b->real, a->real) - real_less(a->real, b->real);
-    case PHYSICAL_STRING: return str_compare(compared_bytes(a->type, a->bytes), compared_bytes(b->type, b->bytes));
+    case PHYSICAL_STRING: return compare_strings(a->type, a->bytes, b->bytes);
     case PHYSICAL_INTERVAL: return compare_integers(interval_micros(a->interval), interval_micros(b->interval));
     case PHYSICAL_LIST:
     case PHYSICAL_STRUCT:

@@ -303,24 +303,23 @@ void value_write_json(const Zone *zone, const Value *value, Text *text) {
     }
 }
 
-void variant_write_json(const Zone *zone, VariantRef ref, Text *text) {
+/* Returns what follows the value. */
+static VariantRef write_variant_json(const Zone *zone, VariantRef ref, Text *text) {
     VariantKind kind = variant_ref_kind(ref);
+    VariantRef next = variant_ref_advance(ref);
     if (kind != VARIANT_ARRAY && kind != VARIANT_OBJECT) {
         Value scalar;
         text->failed |= variant_ref_scalar(text->arena, ref, &scalar) != STATUS_OK;
         if (!text->failed) value_write_json(zone, &scalar, text);
-        return;
+        return next;
     }
-    VariantItems items = variant_items(ref);
-    VariantRef key, item;
-    text_add_char(text, items.has_keys ? '{' : '[');
-    for (bool is_first = true; variant_items_next(&items, &key, &item); is_first = false) {
-        if (!is_first) text_add_char(text, ',');
-        if (kind == VARIANT_OBJECT) {
-            variant_write_json(zone, key, text);
-            text_add_char(text, ':');
-        }
-        variant_write_json(zone, item, text);
+    text_add_char(text, kind == VARIANT_OBJECT ? '{' : '[');
+    for (size_t i = 0; !variant_ref_is_end(next); i++) {
+        if (i) text_add_char(text, kind == VARIANT_OBJECT && i % 2 ? ':' : ',');
+        next = write_variant_json(zone, next, text);
     }
-    text_add_char(text, items.has_keys ? '}' : ']');
+    text_add_char(text, kind == VARIANT_OBJECT ? '}' : ']');
+    return variant_ref_advance(next);
 }
+
+void variant_write_json(const Zone *zone, VariantRef ref, Text *text) { write_variant_json(zone, ref, text); }

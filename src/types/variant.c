@@ -84,6 +84,13 @@ static VariantRef ref_after(VariantRef ref) {
     return (VariantRef){end, ref.spellings ? ref.spellings + number_count : NULL};
 }
 
+VariantRef variant_ref_advance(VariantRef ref) {
+    uint8_t tag = *ref.at;
+    if (tag != TAG_STRING && tag != TAG_END && tag < TAG_ARRAY) return ref_after(ref);
+    ref.at += tag == TAG_STRING ? strlen((const char *)ref.at) + 1 : 1;
+    return ref;
+}
+
 Status variant_ref_copy(Arena *arena, VariantRef ref, Str *out) {
     size_t number_count = 0, key_bytes = (size_t)(variant_skip(ref.at, &number_count) - ref.at);
     uint8_t any_spelling = SPELLING_EXACT;
@@ -148,6 +155,18 @@ Value variant_ref_number(VariantRef ref) {
     if (!last) return whole_value(digits, negative, spelling);
     return last % 10 ? fraction_value(digits * 100 + last, scale + 2, negative, spelling)
                      : fraction_value(digits * 10 + last / 10, scale + 1, negative, spelling);
+}
+
+bool variant_small_integer(Str variant, int64_t *out) {
+    const uint8_t *at = (const uint8_t *)variant.ptr;
+    size_t count = variant.len - 2; /* A fraction or a tail would add to it. */
+    if (count >= sizeof *out) return false;
+    bool negative = *at == TAG_NEGATIVE - count;
+    if ((!negative && *at != TAG_POSITIVE + count) || at[count + 1] != (negative ? PAIR_MAX_BYTE : 0)) return false;
+    int64_t bits = negative ? -1 : 0;
+    for (size_t i = 1; i <= count; i++) bits = bits * 256 + at[i];
+    *out = bits + negative;
+    return true;
 }
 
 static Status read_bytes(Arena *arena, const uint8_t *at, TypeId id, Value *out) {

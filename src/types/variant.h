@@ -45,6 +45,16 @@ ALWAYS_INLINE Str compared_bytes(const Type *type, Str value) {
     return type->id == TYPE_VARIANT ? variant_key(value) : value;
 }
 
+/* The order of two such values. Most Variants differ within their first few bytes, where a call would not pay. */
+ALWAYS_INLINE int compare_strings(const Type *type, Str a, Str b) {
+    if (type->id != TYPE_VARIANT) return str_compare(a, b);
+    a = variant_key(a);
+    b = variant_key(b);
+    for (size_t i = 0; i < MIN(MIN(a.len, b.len), 8); i++)
+        if (a.ptr[i] != b.ptr[i]) return (uint8_t)a.ptr[i] - (uint8_t)b.ptr[i];
+    return str_compare(a, b);
+}
+
 /* Of the Variants that a type's values become. False if there is none, as for INTERVAL, or no single one. */
 bool variant_kind_of_type(const Type *type, VariantKind *out);
 
@@ -70,6 +80,9 @@ MUST_USE Status variant_ref_scalar(Arena *arena, VariantRef ref, Value *out);
 /* The same for a VARIANT_NUMBER. */
 Value variant_ref_number(VariantRef ref);
 
+/* A short cut for the commonest Variants: exact integers below 2^56 in magnitude. False for any other. */
+bool variant_small_integer(Str variant, int64_t *out);
+
 /* The id of that type; TYPE_LIST for an array and TYPE_STRUCT for an object. */
 TypeId variant_ref_type(VariantRef ref);
 
@@ -86,6 +99,11 @@ VariantItems variant_items(VariantRef container);
 
 /* False at the end. A key is given as a string, for variant_ref_scalar; `key` may be NULL. */
 bool variant_items_next(VariantItems *items, VariantRef *key, VariantRef *value);
+
+/* For reading all of a value in one pass. What follows a container is its first item, keys count as items, and after
+ * the last item comes an end, which is no value. */
+VariantRef variant_ref_advance(VariantRef ref);
+static inline bool variant_ref_is_end(VariantRef ref) { return !*ref.at; }
 
 /* One step of a path. An index is never the key of the same digits. */
 typedef struct VariantStep {

@@ -218,10 +218,15 @@ void variant_add_ref(VariantBuilder *builder, VariantRef ref) {
     builder->spellings.len += number_count;
 }
 
+/* Of two strings as they are stored. Most differ in their first character. */
+ALWAYS_INLINE int compare_keys(const char *a, const char *b) {
+    return a[1] != b[1] ? (uint8_t)a[1] - (uint8_t)b[1] : strcmp(a, b);
+}
+
 /* Equal keys stay in the order in which they came. */
 static int compare_fields(const void *left, const void *right) {
     const VariantField *a = left, *b = right;
-    int order = strcmp(a->key, b->key);
+    int order = compare_keys(a->key, b->key);
     return order ? order : (a->key > b->key) - (a->key < b->key);
 }
 
@@ -255,7 +260,7 @@ const VariantField *variant_sort_fields(VariantBuilder *builder, VariantField *f
     Text *key = &builder->key, *spellings = &builder->spellings;
     if (count < 2 || key->failed || spellings->failed) return NULL;
     size_t sorted = 1;
-    while (sorted < count && strcmp(key->ptr + fields[sorted - 1].offset, key->ptr + fields[sorted].offset) < 0)
+    while (sorted < count && compare_keys(key->ptr + fields[sorted - 1].offset, key->ptr + fields[sorted].offset) < 0)
         sorted++;
     if (sorted == count) return NULL;
     VariantField first = fields[0], next = variant_next_field(builder);
@@ -268,7 +273,7 @@ const VariantField *variant_sort_fields(VariantBuilder *builder, VariantField *f
     }
     sort_fields(fields, count);
     for (size_t i = 1; i < count; i++)
-        if (!strcmp(fields[i - 1].key, fields[i].key)) return &fields[i];
+        if (compare_keys(fields[i - 1].key, fields[i].key) == 0) return &fields[i];
     move_fields(builder, fields, count, first);
     return NULL;
 }

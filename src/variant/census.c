@@ -19,27 +19,33 @@ static Status find_entry(Census *census, uint32_t parent, TypeId type, Str key, 
     return hash_index_add(census->arena, &census->index, hash, *out);
 }
 
-static Status add_value(Census *census, Arena *scratch, uint32_t parent, Str key, VariantRef value) {
-    TypeId type = variant_ref_type(value);
+/* Moves `*next` past it. */
+static Status add_value(Census *census, Arena *scratch, uint32_t parent, Str key, VariantRef *next) {
+    TypeId type = variant_ref_type(*next);
     uint32_t index;
     TRY(find_entry(census, parent, type, key, &index));
     CensusEntry *entry = &census->entries.items[index];
     entry->value_count++;
     entry->variant_count += entry->last_variant != census->variant_count;
     entry->last_variant = census->variant_count;
+    *next = variant_ref_advance(*next);
     if (type != TYPE_LIST && type != TYPE_STRUCT) return STATUS_OK;
-    VariantRef stored_key, item;
-    for (VariantItems items = variant_items(value); variant_items_next(&items, &stored_key, &item);) {
+    while (!variant_ref_is_end(*next)) {
         Value name = value_varchar(STR(""));
-        if (type == TYPE_STRUCT) TRY(variant_ref_scalar(scratch, stored_key, &name));
-        TRY(add_value(census, scratch, index, name.bytes, item));
+        if (type == TYPE_STRUCT) {
+            TRY(variant_ref_scalar(scratch, *next, &name));
+            *next = variant_ref_advance(*next);
+        }
+        TRY(add_value(census, scratch, index, name.bytes, next));
     }
+    *next = variant_ref_advance(*next);
     return STATUS_OK;
 }
 
 Status census_add(Census *census, Arena *scratch, Str variant) {
+    VariantRef root = variant_root(variant);
     census->variant_count++;
-    return add_value(census, scratch, INDEX_NONE, STR(""), variant_root(variant));
+    return add_value(census, scratch, INDEX_NONE, STR(""), &root);
 }
 
 /* A decimal that is whole counts as an integer, and a time in nanoseconds as one in microseconds if it can. */

@@ -105,6 +105,11 @@ static void decimals_are_equal_by_value(void **state) {
         assert_true(str_equal(exact(a, scale), exact(wide, scale + more)));
         assert_int_equal(order(exact(a, scale), exact(b, scale + more)), sign(wide - b));
         Value back = decode(exact(b, scale + more));
+        int64_t small;
+        Value plain = decode(exact(a, scale % 2));
+        bool is_small = type_is_integer(plain.type) && integer_magnitude(plain.integer) >> 56 == 0;
+        assert_int_equal(variant_small_integer(exact(a, scale % 2), &small), is_small);
+        assert_true(!is_small || small == plain.integer);
         assert_true(back.integer * powers_of_ten[scale + more - back.type->scale] == b);
     }
 }

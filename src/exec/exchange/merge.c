@@ -88,8 +88,7 @@ static int compare_values(const Vector *a, size_t i, const Vector *b, size_t j) 
         return (x > y) - (x < y);
     }
     assert(physical == PHYSICAL_STRING);
-    return str_compare(compared_bytes(a->type, ((const Str *)a->data)[i]),
-                       compared_bytes(b->type, ((const Str *)b->data)[j]));
+    return compare_strings(a->type, ((const Str *)a->data)[i], ((const Str *)b->data)[j]);
 }
 
 static bool comes_before(const Reader *reader, const Stream *a, uint32_t i, const Stream *b, uint32_t j) {

@@ -92,8 +92,7 @@ ALWAYS_INLINE Status offer_bytes(Arena *arena, Arena *scratch, const Type *type,
         if (type_is_nested(type))
             TRY(nested_wins(scratch, type, keep, bytes, kept, &wins));
         else
-            wins = order_wins(
-                keep, str_compare(compared_bytes(type, bytes), compared_bytes(type, (Str){kept->ptr, kept->len})));
+            wins = order_wins(keep, compare_strings(type, bytes, (Str){kept->ptr, kept->len}));
     }
     if (!wins) return STATUS_OK;
     TRY(make_room(arena, kept, bytes.len));

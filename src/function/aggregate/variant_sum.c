@@ -54,9 +54,16 @@ static Status variant_sum_update(const AggregateUpdate *update) {
     const Str *variants = dense.args->data;
     for (size_t i = 0; i < dense.pair_count; i++) {
         VariantSum *sum = pair_state(&dense, i);
-        VariantRef ref = variant_root(variants[pair_row(&dense, i)]);
+        Str variant = variants[pair_row(&dense, i)];
+        int64_t integer;
+        if (variant_small_integer(variant, &integer)) {
+            add_whole(sum, integer);
+            sum->count++;
+            continue;
+        }
+        VariantRef ref = variant_root(variant);
         VariantKind kind = variant_ref_kind(ref);
-        if (LIKELY(kind == VARIANT_NUMBER)) {
+        if (kind == VARIANT_NUMBER) {
             Value number = variant_ref_number(ref);
             add_number(sum, &number);
         } else if (kind != VARIANT_NULL && sum->refused == TYPE_NULL) {

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "function/scalar/families.h"
 #include "types/bytes_text.h"
+#include "types/variant.h"
 
 typedef enum Extreme { EXTREME_LEAST = -1, EXTREME_GREATEST = 1 } Extreme;
 
@@ -34,6 +35,7 @@ static Status extreme_of_values(const ScalarCall *call, Extreme extreme, Vector 
         for (uint32_t i = 0; i < call->arg_count; i++) {
             Value value;
             TRY(vector_get(call->arena, &call->args[i], row, &value));
+            if (out->type->id == TYPE_VARIANT && !value.is_null && variant_kind(value.bytes) == VARIANT_NULL) continue;
             int order = value_compare(&value, &best[row]);
             if (!value.is_null && (best[row].is_null || (extreme == EXTREME_LEAST ? order < 0 : order > 0)))
                 best[row] = value;
