@@ -17,7 +17,7 @@ static Arena arena;
 static uint64_t seed;
 
 static uint64_t random_word(void) { return hash_word(++seed); }
-static uint32_t below(uint32_t limit) { return (uint32_t)(random_word() % limit); }
+static uint32_t below(uint32_t limit) { return (uint32_t)((UInt128)random_word() * limit >> 64); }
 
 /* Of any length up to `bits`, and either sign. */
 static Int128 random_integer(uint32_t bits) {
