@@ -11,7 +11,10 @@ YARDSTICK = SHARED / "yardstick"
 
 
 @pytest.mark.skipif(not YARDSTICK.is_dir(), reason="../shared/yardstick is absent")
-@pytest.mark.parametrize("command", ["check.py cases.toml core", "files.py parquet"])
+@pytest.mark.parametrize(
+    "command",
+    ["check.py cases.toml core", "check.py cases.toml variant", "files.py parquet", "files.py shredded variant"],
+)
 def test_yardstick(command):
     arguments = [sys.executable, "-B", *command.split(), "--tally", BINARY]
     done = subprocess.run(arguments, cwd=YARDSTICK, capture_output=True, text=True, check=False)
