@@ -1,11 +1,12 @@
-"""Write the benchmark's seeded tables of events, users and campaigns as Parquet, with pyarrow.
+"""Write the benchmark's seeded tables as Parquet: events, users and campaigns with pyarrow, documents with DuckDB.
 
-python bench/generate.py DIR [--rows N] [--seed N] [--codec NAME] [--skew X]
+python bench/generate.py DIR [--rows N] [--seed N] [--codec NAME] [--skew X] [--docs]
 """
 
 import argparse
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,6 +30,10 @@ EVENT_TYPES = [
     "error",
 ]
 DEVICES = ["android", "ios", "web", "tv", "watch", "kiosk"]
+DOCUMENTS = """SELECT id, {{'kind': kind, 'seq': id, 'actor': actor, 'items': items, 'note': note,
+    'profile': {{'age': age, 'address': {{'zip': {zip}, 'city': city, 'rank': rank}}}},
+    'client': {{'os': os, 'build': rank * 31 + 7, 'locale': left(city, 2)}}}}{cast} AS payload
+    FROM flat WHERE {where}"""
 
 
 class Source:
@@ -123,6 +128,43 @@ def write_dimensions(out: Path, src: Source, total: int, codec: str) -> None:
     )
 
 
+def write_docs(out: Path, src: Source, total: int, codec: str) -> None:
+    """The same payloads as shredded Variants and as plain structs. In the last file's second half, one zip in 50 is a
+    string in the Variant, which leaves it beside the shredded leaf, and NULL in the struct."""
+    rows = total // 2 // FILES
+    cities, skus, notes = src.words("", 2000, 12), src.words("sku-", 20_000, 6), src.words("", 50_000, 40)
+    is_odd = f"id >= {FILES * rows - rows // 2} AND id % 50 = 0"
+    writer = duckdb.connect(
+        config={"threads": 1, "autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    )
+    for part in range(FILES):
+        items = src.lists(rows, skus, 0, 4, nulls=0.0)
+        count = len(items.values)
+        fields = [items.values, pa.array(src.rng.integers(1, 6, count)), pa.array(src.rng.integers(50, 20_000, count))]
+        flat = {
+            "id": np.arange(part * rows, (part + 1) * rows),
+            "kind": src.pick(rows, pa.array(EVENT_TYPES)),
+            "actor": scatter(src.ranks(rows, total // 25)),
+            "zip": 10_000 + src.ranks(rows, 40_000),
+            "city": src.pick(rows, cities),
+            "rank": src.rng.integers(0, 100, rows),
+            "age": pa.array(src.rng.integers(16, 90, rows), mask=src.rng.random(rows) < 0.1),
+            "os": src.pick(rows, pa.array(DEVICES)),
+            "note": src.pick(rows, notes),
+            "items": pa.ListArray.from_arrays(
+                items.offsets, pa.StructArray.from_arrays(fields, ["sku", "qty", "cents"])
+            ),
+        }
+        writer.register("flat", pa.table(flat))
+        for table, cast, odd_zip in (("docs", "::VARIANT", "'n/a'"), ("docs_plain", "", "NULL")):
+            usual = DOCUMENTS.format(zip="zip", cast=cast, where=f"NOT ({is_odd})")
+            odd = DOCUMENTS.format(zip=odd_zip, cast=cast, where=is_odd)
+            path = str(out / table / f"part-{part}.parquet").replace("'", "''")
+            writer.execute(
+                f"COPY ({usual} UNION ALL {odd} ORDER BY id) TO '{path}' (COMPRESSION {codec}, ROW_GROUP_SIZE 61440)"
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
@@ -130,12 +172,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--codec", default="zstd")
     parser.add_argument("--skew", type=float, default=3.0, help="1 is uniform; higher is more skewed")
+    parser.add_argument("--docs", action="store_true", help="write half as many documents instead of the events")
     args = parser.parse_args()
-    for table in ("events", "users", "campaigns"):
+    for table in ("docs", "docs_plain") if args.docs else ("events", "users", "campaigns"):
         (args.out / table).mkdir(parents=True, exist_ok=True)
     source = Source(args.seed, args.skew)
-    write_events(args.out, source, args.rows, args.codec)
-    write_dimensions(args.out, source, args.rows, args.codec)
+    for write in [write_docs] if args.docs else [write_events, write_dimensions]:
+        write(args.out, source, args.rows, args.codec)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Run the benchmark's queries on Tally and DuckDB side by side, and print the tables of docs/performance.md.
 
-    python bench/run.py [FAMILY-OR-NAME ...] [--data DIR] [--tpch DIR] [--threads N] [--runs N]
+    python bench/run.py [FAMILY-OR-NAME ...] [--data DIR] [--docs DIR] [--tpch DIR] [--threads N] [--runs N]
 
 The engines take turns on a warm page cache, and the best run counts. Exit status 1 means a wrong answer.
 """
@@ -25,6 +25,7 @@ BENCH = Path(__file__).resolve().parent
 BUILD = BENCH.parent / "build"
 START_UP_RUNS = 200
 EVENT_TABLES = ("events", "users", "campaigns")
+DOCUMENT_TABLES = ("docs", "docs_plain")
 TPCHGEN = Path(sys.executable).with_name("tpchgen-cli")
 
 
@@ -66,6 +67,9 @@ def with_paths(sql: str, args: argparse.Namespace) -> str:
         if match[1] in EVENT_TABLES:
             generate_if_absent(args.data, [sys.executable, BENCH / "generate.py"])
             path = args.data / match[1] / "*.parquet"
+        elif match[1] in DOCUMENT_TABLES:
+            generate_if_absent(args.docs, [sys.executable, BENCH / "generate.py", "--docs"])
+            path = args.docs / match[1] / "*.parquet"
         else:
             generate_if_absent(args.tpch, [TPCHGEN, "parquet", "--scale-factor", "1", "--output-dir"])
             path = args.tpch / f"{match[1]}.parquet"
@@ -114,6 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("only", nargs="*")
     parser.add_argument("--data", type=Path, default=BUILD / "bench-events", help="written if absent")
+    parser.add_argument("--docs", type=Path, default=BUILD / "bench-docs", help="likewise")
     parser.add_argument("--tpch", type=Path, default=BUILD / "bench-tpch", help="likewise")
     parser.add_argument("--tally", type=Path, default=BUILD / "tally")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
