@@ -9,6 +9,7 @@
 #include "exec/query.h"
 #include "source/memory_table.h"
 #include "vector/row_codec.h"
+#include "vector/variant_keys.h"
 
 typedef struct RecurseProducer {
     Producer producer;
@@ -65,18 +66,10 @@ static Status start_round(Rounds *rounds) {
 }
 
 static Status encode_rows(Arena *arena, const Batch *batch, Str **out) {
-    size_t *sizes;
-    uint8_t **cursors;
-    TRY(ARENA_ZEROS(arena, batch->row_count, &sizes));
-    TRY(ARENA_ARRAY(arena, batch->row_count, &cursors));
+    const Vector *keys;
+    TRY(vectors_variant_keys(arena, batch->columns, batch->column_count, &keys));
     TRY(ARENA_ARRAY(arena, batch->row_count, out));
-    for (uint32_t i = 0; i < batch->column_count; i++) row_measure(&batch->columns[i], sizes);
-    for (uint32_t row = 0; row < batch->row_count; row++) {
-        TRY(ARENA_BYTES(arena, sizes[row], &cursors[row]));
-        (*out)[row] = (Str){(const char *)cursors[row], sizes[row]};
-    }
-    for (uint32_t i = 0; i < batch->column_count; i++) row_encode(&batch->columns[i], ROW_CANONICAL, cursors);
-    return STATUS_OK;
+    return rows_as_bytes(arena, keys, batch->column_count, ROW_CANONICAL, *out);
 }
 
 static bool has_seen(const Rounds *rounds, Str row, uint64_t hash) {

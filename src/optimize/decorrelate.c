@@ -15,6 +15,8 @@
 #include "optimize/decorrelate.h"
 
 #include "base/limits.h"
+#include "function/spelling.h"
+#include "optimize/conditions.h"
 
 /* Substituting stacked projections into each other can double an expression at every level. */
 #define MAX_PEELED_NODES 2000
@@ -112,6 +114,22 @@ static Status restore_inner_conditions(Lateral *l) {
     return plan_new_filter(l->c.builder, l->core, condition, &l->core);
 }
 
+/* The subquery may tell apart Variants or intervals that are equal, so the domain must too. */
+static Status add_spellings(Lateral *l) {
+    Correlation *c = &l->c;
+    for (uint32_t i = 0, count = c->outer.count; i < count; i++) {
+        const Expr *spelling;
+        Column column;
+        if (!type_loses_spelling(c->outer.items[i].type)) continue;
+        TRY(expr_new_column(c->arena, &c->outer.items[i], &spelling));
+        TRY(compose_call(c->arena, &function_spelling, &spelling));
+        TRY(plan_new_column_for(c->builder, spelling, &column));
+        TRY(compose_append(c->builder, &column, spelling, &l->left));
+        TRY(LIST_PUSH(c->arena, &c->outer, column));
+    }
+    return STATUS_OK;
+}
+
 /* Make the core uncorrelated. `*link` is what then ties its rows to the left's, or NULL; `*with`, unless NULL, is to
  * be put above the join. */
 static Status free_core(Lateral *l, const Expr **link, Plan **with) {
@@ -124,6 +142,7 @@ static Status free_core(Lateral *l, const Expr **link, Plan **with) {
         return expr_new_junction(c->arena, EXPR_AND, terms.items, terms.count, link);
     }
     Column *domain;
+    TRY(add_spellings(l));
     TRY(plan_share(c->builder, STR("outer"), &l->left, with));
     c->left = l->left;
     c->shared_left = *with;

@@ -253,3 +253,18 @@ Status row_decode(Arena *arena, const Type *type, const uint8_t **cursors, uint3
     if (!memchr(out->valid, 0, count)) out->valid = NULL;
     return STATUS_OK;
 }
+
+Status rows_as_bytes(Arena *arena, const Vector *columns, uint32_t column_count, RowForm form, Str *out) {
+    uint32_t count = columns->count;
+    size_t *sizes;
+    uint8_t **cursors;
+    TRY(ARENA_ZEROS(arena, count, &sizes));
+    TRY(ARENA_ARRAY(arena, count, &cursors));
+    for (uint32_t i = 0; i < column_count; i++) row_measure(&columns[i], sizes);
+    for (uint32_t row = 0; row < count; row++) {
+        TRY(ARENA_BYTES(arena, sizes[row], &cursors[row]));
+        out[row] = (Str){(const char *)cursors[row], sizes[row]};
+    }
+    for (uint32_t i = 0; i < column_count; i++) row_encode(&columns[i], form, cursors);
+    return STATUS_OK;
+}

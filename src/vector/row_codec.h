@@ -16,6 +16,9 @@ typedef enum RowForm {
 void row_measure(const Vector *vector, size_t *sizes);
 void row_encode(const Vector *vector, RowForm form, uint8_t **cursors);
 
+/* Both steps, for at least one column. `out` has room for the rows. */
+MUST_USE Status rows_as_bytes(Arena *arena, const Vector *columns, uint32_t column_count, RowForm form, Str *out);
+
 /* A flat vector whose strings point into the rows. */
 MUST_USE Status row_decode(Arena *arena, const Type *type, const uint8_t **cursors, uint32_t count, Vector *out);
 

@@ -16,6 +16,7 @@
 #include "types/decimal.h"
 #include "types/value_text.h"
 #include "types/zone_names.h"
+#include "variant/json.h"
 
 #define BUDGET_BYTES ((size_t)1 << 20)
 #define MAX_ARGS 3
@@ -113,7 +114,14 @@ static void add_sample(const Type *type) {
     if (physical_is_integer(type->physical)) add_integers(sample);
     for (size_t i = 0; type_is_float(type) && i < COUNT_OF(reals); i++)
         sample->values[sample->count++] = (Value){.type = type, .real = reals[i]};
-    for (size_t i = 0; type->physical == PHYSICAL_STRING && i < COUNT_OF(texts); i++)
+    static const char *const documents[] = {
+        "null", "true", "-1e300", "-2.5", "0", "1e0", "77", "\"12\"", "\"a\"", "[]", "[1,\"a\",null]", "{\"a\":[1e0]}"};
+    JsonParser parser = json_parser(&lasting);
+    for (size_t i = 0; type->id == TYPE_VARIANT && i < COUNT_OF(documents); i++) {
+        sample->values[sample->count] = (Value){.type = type};
+        OK(json_parse(&parser, str_from_c(documents[i]), &sample->values[sample->count++].bytes));
+    }
+    for (size_t i = 0; (type->id == TYPE_VARCHAR || type->id == TYPE_BLOB) && i < COUNT_OF(texts); i++)
         sample->values[sample->count++] = (Value){.type = type, .bytes = str_from_c(texts[i])};
     for (size_t i = 0; type->id == TYPE_INTERVAL && i < COUNT_OF(intervals); i++)
         sample->values[sample->count++] = (Value){.type = type, .interval = intervals[i]};
@@ -126,7 +134,7 @@ static int set_up(void **state) {
     budget_init(&budget, BUDGET_BYTES); /* so that repeat and lpad are refused rather than slow */
     arena_init(&lasting, &budget);
     arena_init(&scratch, &budget);
-    for (TypeId id = TYPE_BOOLEAN; id <= TYPE_INTERVAL; id++)
+    for (TypeId id = TYPE_BOOLEAN; id <= TYPE_VARIANT; id++)
         if (id != TYPE_DECIMAL) add_sample(type_of(id));
     for (size_t i = 0; i < COUNT_OF(decimals); i++) {
         const Type *type;
@@ -217,7 +225,7 @@ static void plain_casts_need_no_variant(void **state) {
     (void)state;
     for (const Sample *from = samples; from < samples + type_count; from++) {
         const Type *type = from->type;
-        if (type->id == TYPE_INTERVAL) continue;
+        if (type->id == TYPE_INTERVAL || type->id == TYPE_VARIANT) continue;
         bool is_drawn = type->id == TYPE_DECIMAL || type->id == TYPE_HUGEINT || type_is_timestamp(type);
         for (const Sample *to = samples; to < samples + type_count; to++) {
             for (uint32_t i = 0; i < from->count + (is_drawn ? DRAWN_NUMBERS : 0); i++) {
