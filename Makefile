@@ -28,6 +28,8 @@ test: test-programs $(VENV)
 	$(PYTEST) -m "not long"
 
 test-long: test-programs $(VENV)
+	@scripts/install-packages java
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-long.txt
 	$(PYTEST)
 
 lint: $(VENV)

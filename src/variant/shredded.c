@@ -20,6 +20,10 @@ typedef struct Rebuilder {
     uint32_t row;
 } Rebuilder;
 
+Status shredded_fail_both(Error *error) {
+    return binary_fail(error, "both value and typed_value are set, and it is not an object");
+}
+
 WrapperFields wrapper_fields(const Type *wrapper) {
     WrapperFields fields = {NO_FIELD, NO_FIELD, NO_FIELD};
     for (uint32_t i = 0; i < wrapper->field_count; i++) {
@@ -128,7 +132,7 @@ static Status add_cell(Rebuilder *rebuilder, const Wrapper *wrapper, Cell cell) 
     }
     const Vector *typed = vector_storage(wrapper->typed);
     if (typed->type->id == TYPE_STRUCT) return add_object(rebuilder, wrapper, cell);
-    if (cell.value) return binary_fail(decoder->error, "both value and typed_value are set, and it is not an object");
+    if (cell.value) return shredded_fail_both(decoder->error);
     switch (typed->type->id) {
     case TYPE_LIST: return add_array(rebuilder, wrapper, cell.typed_slot);
     case TYPE_VARCHAR: variant_add_string(&decoder->builder, ((const Str *)typed->data)[cell.typed_slot]); break;

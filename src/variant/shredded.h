@@ -15,6 +15,9 @@ typedef struct WrapperFields {
 
 WrapperFields wrapper_fields(const Type *wrapper);
 
+/* For a row of a wrapper that has a scalar or an array, and a `value` too. */
+Status shredded_fail_both(Error *error);
+
 /* The VARIANT of each wrapper, of any kind of vector; NULL where the wrapper is. Where both of its fields are NULL, an
  * object's field is missing and gives NULL, and any other value is the Variant null. Faults are as in binary.h. */
 MUST_USE Status shredded_rebuild(Arena *arena, Error *error, const Vector *metadata, const Vector *wrappers,

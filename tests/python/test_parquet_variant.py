@@ -113,6 +113,13 @@ def test_wrong_typed_values(tally, tmp_path, typed, words):
     assert_refused(tally, write(tmp_path / "t.parquet", shredded_as(typed)), words, "doc.a")
 
 
+def nested_arrays(depth):
+    value = ONE
+    for _ in range(depth):
+        value = encode_container([value], None)
+    return value
+
+
 @pytest.mark.parametrize(
     ("metadata", "value", "words"),
     [
@@ -125,6 +132,7 @@ def test_wrong_typed_values(tally, tmp_path, typed, words):
         (A_B, encode_container([ONE, TWO], [0, 0]), '"a" twice'),
         (A_B, encode_container([b"\5\xff"], [0]), "UTF-8"),
         (A_B, encode_container([b"\xfc"], [0]), "primitive type 63"),
+        pytest.param(A_B, encode_container([nested_arrays(1001)], [0]), "nested deeper", id="deep"),
     ],
 )
 def test_wrong_bytes(tally, tmp_path, metadata, value, words):
@@ -139,6 +147,7 @@ def test_wrong_bytes(tally, tmp_path, metadata, value, words):
         (ONE, 1, "doc", "both value and typed_value"),
         (ONE, [{"value": ONE}], "doc", "both value and typed_value"),
         (None, {"a": {"value": ONE, "typed_value": 1}}, "doc", "both value and typed_value"),
+        (None, {"a": {"value": ONE, "typed_value": 1}}, "doc.a::INTEGER", "both value and typed_value"),
         (ONE, {"a": {"value": ONE}}, "doc", "not an object"),
         (encode_container([ONE], [0]), {"a": {"value": TWO}}, "doc", '"a" is also in'),
     ],

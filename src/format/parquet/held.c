@@ -189,6 +189,8 @@ Status held_halves(Holder *holder, const Held *variant, bool drops_null, Halves 
         TRY(rebuild(holder, variant, &rest));
     } else {
         out->typed = typed.expr;
+        TRY(find_value(holder, variant, drops_null, &rest));
+        if (typed.expr && rest && !holder->doubts) TRY(call_alone(arena, variant->node, rest, &out->typed));
         TRY(decode_value(holder, variant, drops_null, &rest));
         if (!drops_null && !variant->is_field) TRY(null_unless_absent(arena, variant->stored, &null));
         TRY(expr_new_coalesce(arena, rest, null, &rest));

@@ -6,7 +6,7 @@
 #include "vector/selection.h"
 
 static const ScalarFunction function_seek = {.name = "seek"}, function_doubt = {.name = "doubt"},
-                            function_rebuild = {.name = "rebuild"};
+                            function_rebuild = {.name = "rebuild"}, function_alone = {.name = "alone"};
 
 static Status new_call(Arena *arena, BoundCall call, const Type *type, const Expr *const *args, uint32_t count,
                        const Expr **out) {
@@ -15,7 +15,7 @@ static Status new_call(Arena *arena, BoundCall call, const Type *type, const Exp
 }
 
 static Status located(const SchemaNode *node, Error *error, Status status) {
-    if (status == STATUS_CORRUPT) schema_locate_error(node, error);
+    if (status == STATUS_CORRUPT || status == STATUS_LIMIT) schema_locate_error(node, error);
     return status;
 }
 
@@ -49,6 +49,21 @@ Status call_step(Arena *arena, const Expr *step, const Expr **variant) {
     for (uint32_t i = 0; i < from->arg_count; i++) args[i] = from->args[i];
     args[from->arg_count] = step->args[1];
     return new_call(arena, from->call, from->type, args, from->arg_count + 1, variant);
+}
+
+static Status alone_kernel(const ScalarCall *call, Vector *out) {
+    const uint8_t *has_typed, *has_value, *has_both;
+    TRY(vector_validity(call->arena, &call->args[0], &has_typed));
+    TRY(vector_validity(call->arena, &call->args[1], &has_value));
+    TRY(mask_and(call->arena, has_typed, has_value, call->row_count, &has_both));
+    *out = call->args[0];
+    if (has_both && !mask_count(has_both, call->row_count)) return STATUS_OK;
+    return located(call->data, call->error, shredded_fail_both(call->error));
+}
+
+Status call_alone(Arena *arena, const SchemaNode *node, const Expr *value, const Expr **typed) {
+    return new_call(arena, (BoundCall){&function_alone, alone_kernel, node, FUNCTION_TAKES_VECTORS}, (*typed)->type,
+                    (const Expr *[]){*typed, value}, 2, typed);
 }
 
 /* Doubts */

@@ -9,8 +9,11 @@
 MUST_USE Status call_decode(Arena *arena, const SchemaNode *node, const Expr *metadata, const Expr *value,
                             const Expr **out);
 
-/* Stands for that in a condition that is only judged by statistics, and tells them nothing unless the column holds
- * only NULLs and Variant nulls. */
+/* The scalar `typed_value`, having checked that no row has a `value` too. */
+MUST_USE Status call_alone(Arena *arena, const SchemaNode *node, const Expr *value, const Expr **typed);
+
+/* Stands for a decoded value in a condition that is only judged by statistics, and tells them nothing unless the column
+ * holds only NULLs and Variant nulls. */
 MUST_USE Status call_doubt(Arena *arena, const Expr *value, const Expr **out);
 
 /* Take one more step, that of the call `step`, from `*variant`. What is decoded is then only the part at its end. */
