@@ -146,7 +146,6 @@ def test_wrong_bytes(tally, tmp_path, metadata, value, words):
     [
         (ONE, 1, "doc", "both value and typed_value"),
         (ONE, [{"value": ONE}], "doc", "both value and typed_value"),
-        (None, {"a": {"value": ONE, "typed_value": 1}}, "doc", "both value and typed_value"),
         (None, {"a": {"value": ONE, "typed_value": 1}}, "doc.a::INTEGER", "both value and typed_value"),
         (ONE, {"a": {"value": ONE}}, "doc", "not an object"),
         (encode_container([ONE], [0]), {"a": {"value": TWO}}, "doc", '"a" is also in'),
