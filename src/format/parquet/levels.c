@@ -31,7 +31,7 @@ static inline void write_offsets_portable(uint64_t lists, uint64_t elements, uin
 
 #if HAVE_AVX2
 /* For each byte: the positions of its set bits, for each position the number of set bits below it, and their number. */
-static _Alignas(__m256i) uint32_t bit_positions[256][8], bits_below[256][8], bit_counts[256];
+static _Alignas(sizeof(__m256i)) uint32_t bit_positions[256][8], bits_below[256][8], bit_counts[256];
 static pthread_once_t tables_once = PTHREAD_ONCE_INIT;
 
 static void fill_tables(void) {
