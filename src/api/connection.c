@@ -38,6 +38,7 @@ static tally_status public_status(Status status) {
     case STATUS_DONE: return TALLY_DONE;
     case STATUS_SYNTAX: return TALLY_ERROR_SYNTAX;
     case STATUS_BIND: return TALLY_ERROR_BIND;
+    case STATUS_MISFIT:
     case STATUS_VALUE: return TALLY_ERROR_VALUE;
     case STATUS_IO: return TALLY_ERROR_IO;
     case STATUS_CORRUPT: return TALLY_ERROR_CORRUPT;

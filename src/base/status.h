@@ -13,6 +13,7 @@ typedef enum Status {
     STATUS_SYNTAX,      /* SQL that does not parse */
     STATUS_BIND,        /* an unknown name, or types that do not fit */
     STATUS_VALUE,       /* a value that an operation cannot take: overflow, a failed cast */
+    STATUS_MISFIT,      /* text that does not fit the types guessed for it; see format/text/hindsight.h */
     STATUS_IO,          /* a file that cannot be found or read */
     STATUS_CORRUPT,     /* a file that breaks its format */
     STATUS_UNSUPPORTED, /* valid input that uses a feature Tally lacks */

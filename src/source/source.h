@@ -5,6 +5,7 @@
 #pragma once
 
 #include "expr/scan_request.h"
+#include "format/options.h"
 #include "types/bounds.h"
 #include "vector/producer.h"
 
@@ -61,12 +62,6 @@ struct Source {
     bool accepts_filters;   /* if not, a request has none, and all of its columns are output */
     bool computes_variants; /* if not, no column of a request is a reading */
 };
-
-typedef struct TableArgument {
-    Str name; /* of `name = value` or `name := value`, else empty */
-    Value value;
-    Span span;
-} TableArgument;
 
 typedef struct TableFunction {
     const char *name;
