@@ -33,7 +33,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libzstd liblz4 libdeflate libbrotlidec libxxhash libutf8proc
-                  libpcre2-8 libmd)
+                  libpcre2-8 libmd zlib)
 
 # Loading the shared libraries is much of the time of a small query.
 if(TALLY_STATIC_LIBS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT TALLY_SANITIZE)

@@ -41,7 +41,7 @@ Status run_create(tally_result *result) {
     if (existing && !existing->table != object->is_view) return fail_other_kind(&connection->error, object);
 
     PlanBuilder builder = {.arena = &result->arena};
-    BindOptions options = statement_bind_options(result->statement);
+    BindOptions options = result_bind_options(result);
     Plan *plan;
     CatalogEntry *entry;
     TRY(bind_definition(&builder, &connection->error, &options, ast, &plan));

@@ -41,6 +41,7 @@ typedef struct ResultColumn {
 struct tally_result {
     tally_statement *statement;
     Arena arena; /* the plan and its sources */
+    Hindsight hindsight;
     ResultColumn *columns;
     uint32_t column_count;
     Query *query;        /* NULL once it has ended, and when `batch` is all that there is */
@@ -61,7 +62,7 @@ tally_status connection_report_misuse(tally_connection *connection, const char *
 MUST_USE Status connection_set(tally_connection *connection, Str name, Span name_span, const Value *value,
                                Span value_span);
 
-BindOptions statement_bind_options(const tally_statement *statement);
+BindOptions result_bind_options(tally_result *result);
 
 /* Hand the builder's warnings to the connection's handler. */
 void statement_warn(const tally_statement *statement, const PlanBuilder *builder);
@@ -69,7 +70,7 @@ void statement_warn(const tally_statement *statement, const PlanBuilder *builder
 /* Optimize the plan, and warn. */
 MUST_USE Status result_optimize(tally_result *result, PlanBuilder *builder, Plan **plan);
 
-/* The query's next batch, after any warning that groups have been left out. */
+/* The query's next batch, after any warning that groups or bad rows have been left out. */
 MUST_USE Status result_next_batch(tally_result *result, Batch *out);
 
 /* Run the plan, giving its rows to `consume`; or if that is NULL, timing it. */

@@ -21,6 +21,7 @@ void tally_result_close(tally_result *result) {
     result_stop(result);
     arena_destroy(&result->cell_arena);
     arena_destroy(&result->arena);
+    hindsight_destroy(&result->hindsight);
     tally_statement_close(result->statement);
     free(result);
     memory_trim();

@@ -68,22 +68,25 @@ tally_kind tally_statement_kind(const tally_statement *statement) {
     UNREACHABLE();
 }
 
-BindOptions statement_bind_options(const tally_statement *statement) {
+BindOptions result_bind_options(tally_result *result) {
+    const tally_statement *statement = result->statement;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (BindOptions){.settings = &statement->connection->settings,
                          .catalog = &statement->connection->catalog,
+                         .hindsight = &result->hindsight,
                          .now_micros = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000,
                          .sql_bytes = statement->ast->span.length};
 }
 
-static Status run_set(const tally_statement *statement) {
+static Status run_set(tally_result *result) {
+    const tally_statement *statement = result->statement;
     tally_connection *connection = statement->connection;
     const AstStatement *ast = statement->ast;
     if (!ast->value) return connection_set(connection, ast->setting->text, ast->setting->span, NULL, ast->span);
     Arena scratch;
     arena_init(&scratch, &connection->statement_budget);
-    BindOptions options = statement_bind_options(statement);
+    BindOptions options = result_bind_options(result);
     Value value;
     Status status =
         bind_setting_value(&(PlanBuilder){.arena = &scratch}, &connection->error, &options, ast->value, &value);
@@ -146,6 +149,9 @@ Status result_next_batch(tally_result *result, Batch *out) {
     if (status != STATUS_OK && status != STATUS_DONE) return status;
     PlanBuilder builder = {.arena = &result->arena};
     for (uint32_t i = 0; i < result->trims.count; i++) TRY(group_trim_warn(result->trims.items[i], &builder));
+    Str skipped = {0};
+    if (status == STATUS_DONE) TRY(hindsight_take_warning(&result->hindsight, &result->arena, &skipped));
+    if (skipped.len) TRY(plan_warn(&builder, (Span){0}, skipped));
     statement_warn(result->statement, &builder);
     return status;
 }
@@ -171,22 +177,44 @@ static Status explain(tally_result *result, Plan *plan, bool analyze) {
     return describe_columns(result, &column, 1);
 }
 
+/* Until there are rows, the statement may still start again, with other columns. */
+static Status fetch_first_rows(tally_result *result) {
+    Status status = result_next_batch(result, &result->batch);
+    if (status == STATUS_OK) return STATUS_OK;
+    result->batch = (Batch){0};
+    result_stop(result);
+    return status == STATUS_DONE ? STATUS_OK : status;
+}
+
 static Status execute(tally_result *result) {
     const tally_statement *statement = result->statement;
     tally_connection *connection = statement->connection;
     AstStatementKind kind = statement->ast->kind;
-    if (kind == AST_STATEMENT_SET) return run_set(statement);
+    if (kind == AST_STATEMENT_SET) return run_set(result);
     if (kind == AST_STATEMENT_CREATE) return run_create(result);
     if (kind == AST_STATEMENT_DROP) return run_drop(connection, &statement->ast->object);
 
     PlanBuilder builder = {.arena = &result->arena};
-    BindOptions options = statement_bind_options(statement);
+    BindOptions options = result_bind_options(result);
     Plan *plan;
     TRY(bind_query(&builder, &connection->error, &options, statement->ast->query, &plan));
     if (kind == AST_STATEMENT_QUERY) TRY(describe_columns(result, plan->columns, plan->column_count));
     TRY(result_optimize(result, &builder, &plan));
-    if (kind == AST_STATEMENT_QUERY) return start_query(result, plan, false);
-    return explain(result, plan, kind == AST_STATEMENT_EXPLAIN_ANALYZE);
+    if (kind != AST_STATEMENT_QUERY) return explain(result, plan, kind == AST_STATEMENT_EXPLAIN_ANALYZE);
+    TRY(start_query(result, plan, false));
+    return result->hindsight.has_guessed ? fetch_first_rows(result) : STATUS_OK;
+}
+
+static Status execute_until_types_fit(tally_result *result) {
+    Status status;
+    while ((status = execute(result)) == STATUS_MISFIT) {
+        result_stop(result);
+        if (!hindsight_restart(&result->hindsight)) break;
+        error_clear(&result->statement->connection->error);
+        arena_destroy(&result->arena);
+        result->trims = (GroupTrimList){0};
+    }
+    return status;
 }
 
 tally_status tally_execute(tally_statement *statement, tally_result **result) {
@@ -198,9 +226,10 @@ tally_status tally_execute(tally_statement *statement, tally_result **result) {
     (*result)->statement = statement;
     statement->references++;
     arena_init(&(*result)->arena, &connection->budget);
+    hindsight_init(&(*result)->hindsight, &connection->budget, &connection->interrupted);
     arena_init(&(*result)->cell_arena, &connection->budget);
 
-    tally_status status = connection_report(connection, execute(*result), statement->sql_bytes);
+    tally_status status = connection_report(connection, execute_until_types_fit(*result), statement->sql_bytes);
     if (status != TALLY_OK) {
         tally_result_close(*result);
         *result = NULL;

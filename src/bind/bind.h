@@ -3,12 +3,14 @@
 
 #include "catalog/catalog.h"
 #include "catalog/settings.h"
+#include "format/text/hindsight.h"
 #include "plan/plan.h"
 #include "sql/ast.h"
 
 typedef struct BindOptions {
     const Settings *settings;
     const Catalog *catalog;
+    Hindsight *hindsight;
     int64_t now_micros; /* when the statement began */
     uint32_t sql_bytes; /* the statement's length, in proportion to which its expressions may grow */
 } BindOptions;

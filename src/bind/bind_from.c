@@ -57,6 +57,8 @@ static NO_INLINE Status bind_source(Binder *b, const Context *around, Relation *
     const AstTable *table = reader->table;
     SourceContext context = {.arena = b->arena, .error = b->error, .thread_count = b->options->settings->threads};
     context.zone = b->options->settings->zone;
+    context.hindsight = b->options->hindsight;
+    context.parse_type = sql_parse_type;
     Source *source;
     TRY(open_source(b, around, &context, table, &source));
     if (!relation->name.len) relation->name = source->alias;

@@ -22,6 +22,7 @@ static Status bind_using_side(Joining *j, const Ast *name, bool is_left, Found *
     *found = scope_find_column(scope, (Str){0}, name->text);
     if (found->relation) return bind_found_column(b, found, name->span, out);
     scope_hint(scope, &(Suggestion){.wanted = name->text}, b->arena, b->error);
+    b->has_missed_name = true;
     return error_at(b->error, STATUS_BIND, name->span, "no column named \"%.*s\" on the %s side of the join",
                     STR_ARG(name->text), is_left ? "left" : "right");
 }

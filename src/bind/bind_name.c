@@ -48,6 +48,7 @@ static Status fail_unknown_column(const Clause *clause, const Ast *ast) {
     scope_hint(clause->scope, &suggestion, b->arena, b->error);
     if (ast->kind == AST_NAME && ast->double_quoted && !suggestion.best.len)
         error_hint(b->error, "Double quotes make a name; for text, use single quotes.");
+    b->has_missed_name = true;
     return error_at(b->error, STATUS_BIND, ast->span, "no column named \"%.*s\"", STR_ARG(ast->text));
 }
 
@@ -152,6 +153,7 @@ static Status bind_field(Binder *b, const Expr *whole, Str name, Span span, cons
     Suggestion suggestion = {.wanted = name};
     for (uint32_t i = 0; i < type->field_count; i++) suggestion_offer(&suggestion, type->fields[i].name);
     suggestion_hint(&suggestion, b->error);
+    b->has_missed_name = true;
     return error_at(b->error, STATUS_BIND, span, "no field named \"%.*s\" in %s", STR_ARG(name),
                     type_name(b->arena, type));
 }

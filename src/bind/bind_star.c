@@ -134,6 +134,7 @@ static Status check_all_used(const Clause *clause, const Options *options) {
 }
 
 Status bind_star(const Clause *clause, const Ast *ast, SelectList *select) {
+    clause->binder->options->hindsight->has_star = true;
     static const AstStarOptions none;
     const AstStarOptions *options = ast->star_options ? ast->star_options : &none;
     Star star = {.clause = clause,

@@ -51,6 +51,7 @@ typedef struct Binder {
     uint64_t repeated_nodes; /* added by using a subtree, a CTE or a view more than once */
     uint32_t pruned_count;   /* sources that were given a partition filter */
     uint32_t narrowed_stars; /* over tables that may lack columns for that reason */
+    bool has_missed_name;    /* of a column or a field */
     bool wants_all_columns;  /* those of pruned files too */
     bool has_elements;       /* the statement has an ARRAY_TO_MV */
     Str new_view;            /* that is being defined, and so may not be read */

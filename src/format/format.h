@@ -49,6 +49,8 @@ typedef struct FilePart {
     uint32_t part;
 } FilePart;
 
+typedef struct FileFormat FileFormat;
+
 typedef struct FileScan {
     const ScanRequest *request;
     ScanCounters *counters;
@@ -56,6 +58,7 @@ typedef struct FileScan {
     uint32_t file_count;
     uint32_t thread_count;
     const FilePart *parts; /* for each of the request's splits */
+    const FileFormat *format;
 } FileScan;
 
 typedef struct OpenContext {
@@ -72,14 +75,18 @@ typedef struct StoredField {
 } StoredField;
 
 /* A format with its options, which follow this struct in memory. */
-typedef struct FileFormat FileFormat;
 struct FileFormat {
-    Str extension;
+    const char *extensions; /* of its files' names, separated by spaces */
 
     /* From any thread. `like` is an opened file or NULL; if the schemas are the same, so are the `row_type` pointers.
      */
     Status (*open)(const FileFormat *format, const OpenContext *context, Str path, const DataFile *like,
                    const DataFile **out);
+
+    /* For a format whose files do not state their types, once they are all open: set each one's `row_type`, and guess
+     * its `row_count`. Such a format has none of the three calls that follow, and does not number its rows. */
+    Status (*settle_types)(const FileFormat *format, const OpenContext *context, const DataFile *const *files,
+                           uint32_t file_count);
 
     /* Set the split's `row_count` and its order, in which a `source_index` is a field of the file's row. */
     Status (*describe_part)(const DataFile *file, Arena *arena, uint32_t part, Split *out);

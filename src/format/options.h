@@ -10,11 +10,13 @@ typedef struct TableArgument {
     Span span;
 } TableArgument;
 
+typedef Status TypeParser(Arena *arena, Error *error, Str text, Span place, const Type **out);
+
 typedef struct OptionContext {
     Arena *arena; /* lasts as long as what the options are for */
     Error *error;
     const Zone *zone;
-    Status (*parse_type)(Arena *arena, Error *error, Str text, Span place, const Type **out);
+    TypeParser *parse_type;
 } OptionContext;
 
 /* The options of one part of the work. */

@@ -216,12 +216,26 @@ static Status expand_glob(Walk *walk, Str pattern) {
     return walk->found.count ? STATUS_OK : error_set(walk->error, STATUS_IO, "no files match '%s'", pattern.ptr);
 }
 
-static Status expand_directory(Walk *walk, Str path, Str extension) {
+bool path_has_extension(Str path, const char *extensions) {
+    static const char *const codecs[] = {".gz", ".gzip", ".zst", ".zstd"};
+    const char *end = path.ptr + path.len;
+    for (size_t i = 0; i < COUNT_OF(codecs); i++)
+        if (ends_with(path, str_from_c(codecs[i]))) end -= strlen(codecs[i]);
+    for (Str extension; *extensions; extensions += extension.len + (extensions[extension.len] == ' ')) {
+        extension = (Str){extensions, strcspn(extensions, " ")};
+        if (extension.len <= (size_t)(end - path.ptr) &&
+            str_equal_nocase((Str){end - extension.len, extension.len}, extension))
+            return true;
+    }
+    return false;
+}
+
+static Status expand_directory(Walk *walk, Str path, const char *extensions) {
     TRY(walk_directory(walk, path));
     PathList *found = &walk->found;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < found->count; i++)
-        if (ends_with(found->items[i], extension)) found->items[kept++] = found->items[i];
+        if (path_has_extension(found->items[i], extensions)) found->items[kept++] = found->items[i];
     if (kept) found->count = kept;
     return found->count ? STATUS_OK : error_set(walk->error, STATUS_IO, "no files in the directory '%s'", path.ptr);
 }
@@ -238,7 +252,7 @@ static Status expand_home(Arena *arena, Str pattern, Str *out) {
 
 static int compare_paths(const void *a, const void *b) { return str_compare(*(const Str *)a, *(const Str *)b); }
 
-Status glob_expand(Arena *arena, Error *error, Str pattern, Str extension, PathList *paths) {
+Status glob_expand(Arena *arena, Error *error, Str pattern, const char *extensions, PathList *paths) {
     TRY(expand_home(arena, pattern, &pattern));
     if (strlen(pattern.ptr) != pattern.len) return error_set(error, STATUS_IO, "a path cannot hold a NUL character");
     struct stat facts;
@@ -249,7 +263,7 @@ Status glob_expand(Arena *arena, Error *error, Str pattern, Str extension, PathL
     if (failure && (failure == ENAMETOOLONG || !has_wildcard(pattern)))
         return error_set(error, STATUS_IO, "cannot open '%s': %s", pattern.ptr, file_error_text(failure));
     Walk walk = {.arena = arena, .error = error};
-    TRY(failure ? expand_glob(&walk, pattern) : expand_directory(&walk, pattern, extension));
+    TRY(failure ? expand_glob(&walk, pattern) : expand_directory(&walk, pattern, extensions));
     qsort(walk.found.items, walk.found.count, sizeof(Str), compare_paths);
     for (uint32_t i = 0; i < walk.found.count; i++) TRY(LIST_PUSH(arena, paths, walk.found.items[i]));
     return STATUS_OK;

@@ -16,7 +16,7 @@ typedef struct Stream Stream;
 /* `path` is followed by a NUL, and `*info` borrows it. A pipe has the size 0. Settles what the options leave open. */
 MUST_USE Status stream_open(Arena *arena, Error *error, Str path, StreamOptions *options, FileInfo *info, Stream **out);
 
-bool stream_is_pipe(const Stream *stream);
+bool path_is_pipe(Str path);
 
 /* Errors from here on do not name the file. */
 
@@ -29,5 +29,5 @@ uint64_t stream_position(const Stream *stream);
 /* Fails if the file is not, or is no longer, the one described. */
 MUST_USE Status stream_check_unchanged(Stream *stream, Error *error, const FileInfo *info);
 
-/* The text in UTF-8, followed by `padding` zeros. */
+/* The text in UTF-8, followed by `padding` zeros; `out->ptr` is NULL if it is not Windows-1252. */
 MUST_USE Status text_from_1252(Arena *arena, Str text, size_t padding, Str *out);

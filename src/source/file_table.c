@@ -119,6 +119,7 @@ static Status add_file_columns(const SourceContext *context, FileTable *table, b
     };
     for (size_t i = 0; i < COUNT_OF(extras); i++) {
         if (extras[i].is_visible != visible) continue;
+        if (extras[i].origin.kind == ORIGIN_ROW_NUMBER && table->format->settle_types) continue;
         if (!has_column(table, extras[i].field.name)) {
             TRY(add_column(context->arena, table, extras[i].field, extras[i].origin));
         } else if (visible) {
@@ -188,6 +189,14 @@ static Status find_schema_files(const SourceContext *context, FileTable *table, 
     return STATUS_OK;
 }
 
+static Status settle_types(const SourceContext *context, const FileTable *table) {
+    OpenContext opening = {.arena = context->arena, .error = context->error};
+    TRY(arena_new_child(context->arena, &opening.scratch));
+    TRY(table->format->settle_types(table->format, &opening, table->schema_files.items, table->schema_files.count));
+    arena_destroy(opening.scratch);
+    return STATUS_OK;
+}
+
 static Status resolve(Source *source, const SourceContext *context, const PartitionFilter *filter) {
     FileTable *table = (FileTable *)source;
     ConstantColumns partitions = {.columns = filter->columns, .count = source->partition_column_count};
@@ -195,6 +204,7 @@ static Status resolve(Source *source, const SourceContext *context, const Partit
     TRY(select_files(context->arena, table, &filter->conditions, &partitions, &kept));
     TRY(keep_files(context, table, &kept));
     TRY(find_schema_files(context, table, &kept, filter->wants_all_columns));
+    if (table->format->settle_types) TRY(settle_types(context, table));
     TRY(merged_schema_new(context->arena, context->error, table->schema_files.items, table->schema_files.count,
                           source->partition_columns, source->partition_column_count, &table->schema));
     for (uint32_t i = 0; i < table->file_count; i++)
@@ -281,7 +291,7 @@ static Status scan_table(Source *source, const SourceContext *context, const Sca
         else
             TRY(find_origins(arena, table, request, positions, files[i].file, &files[i].columns));
     }
-    FileScan scan = {request, counters, files, kept.count, context->thread_count, NULL};
+    FileScan scan = {request, counters, files, kept.count, context->thread_count, .format = table->format};
     if (request->splits.count) TRY(find_parts(arena, table, &kept, &scan));
     return table->format->scan(arena, &scan, out);
 }
@@ -299,7 +309,7 @@ static Status list_files(const SourceContext *context, const FileFormat *format,
         if (items[i].is_null || items[i].type->id != TYPE_VARCHAR)
             return error_set(context->error, STATUS_BIND, "a path must be a string, not %s",
                              items[i].is_null ? "NULL" : type_name(context->arena, items[i].type));
-        TRY(glob_expand(context->arena, context->error, items[i].bytes, format->extension, paths));
+        TRY(glob_expand(context->arena, context->error, items[i].bytes, format->extensions, paths));
         if (i && i <= LABEL_MAX_PATTERNS) text_add_c(&text, i < LABEL_MAX_PATTERNS ? ", " : ", ...");
         if (i < LABEL_MAX_PATTERNS) value_write_sql(&items[i], &text);
     }
@@ -327,14 +337,17 @@ Status file_table_open(const SourceContext *context, const FileFormat *format, c
                                   .splits = file_table_splits,
                                   .split_bounds = file_table_split_bounds,
                                   .scan = scan_table};
+    static const SourceOps text_ops = {.resolve = resolve, .scan = scan_table};
+    bool is_text = format->settle_types;
     Arena *arena = context->arena;
     FileTable *table;
     PathList paths = {0};
     Partitions partitions;
     TRY(ARENA_NEW(arena, &table));
-    *table = (FileTable){.base = {.ops = &ops, .accepts_filters = true, .computes_variants = true},
-                         .format = format,
-                         .options = *options};
+    *table =
+        (FileTable){.base = {.ops = is_text ? &text_ops : &ops, .accepts_filters = true, .computes_variants = !is_text},
+                    .format = format,
+                    .options = *options};
     TRY(list_files(context, format, patterns, &paths, &table->base.label));
     TRY(hive_find_partitions(arena, context->error, &paths, options->hive, &partitions));
     table->base.partition_columns = partitions.columns;

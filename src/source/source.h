@@ -16,6 +16,8 @@ typedef struct SourceContext {
     Error *error; /* the binder adds the SQL position */
     uint32_t thread_count;
     const Zone *zone; /* the connection's, while the source is opened */
+    struct Hindsight *hindsight;
+    TypeParser *parse_type;
 } SourceContext;
 
 /* Conditions that every wanted row meets and that read only partition columns; columns[i] is partition column i. */

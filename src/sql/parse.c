@@ -169,11 +169,19 @@ static Status parse_whole_type(Parser *p, const Type **out) {
     return p->token->kind == TOKEN_END ? STATUS_OK : parser_unexpected(p, "the end of the type");
 }
 
-Status sql_parse_spark_type(Arena *arena, Error *error, Str text, Span place, const Type **out) {
-    if (text.len > LIMIT_SQL_BYTES)
-        return error_at(error, STATUS_LIMIT, place, "the SQL text exceeds the limit of %u MB", LIMIT_SQL_BYTES >> 20);
-    Status status =
-        parse_whole_type(&(Parser){.arena = arena, .error = error, .sql = text, .has_spark_types = true}, out);
-    if (status != STATUS_OK) error->span = place;
+static Status parse_type_at(Parser *p, Span place, const Type **out) {
+    if (p->sql.len > LIMIT_SQL_BYTES)
+        return error_at(p->error, STATUS_LIMIT, place, "the SQL text exceeds the limit of %u MB",
+                        LIMIT_SQL_BYTES >> 20);
+    Status status = parse_whole_type(p, out);
+    if (status != STATUS_OK) p->error->span = place;
     return status;
+}
+
+Status sql_parse_type(Arena *arena, Error *error, Str text, Span place, const Type **out) {
+    return parse_type_at(&(Parser){.arena = arena, .error = error, .sql = text}, place, out);
+}
+
+Status sql_parse_spark_type(Arena *arena, Error *error, Str text, Span place, const Type **out) {
+    return parse_type_at(&(Parser){.arena = arena, .error = error, .sql = text, .has_spark_types = true}, place, out);
 }

@@ -10,5 +10,8 @@ MUST_USE Status sql_parse(Arena *arena, Error *error, Str sql, size_t *offset, A
 /* Parse an AstObject's `query_text` again. It is no part of the current SQL, so every span in the tree is `place`. */
 MUST_USE Status sql_parse_view(Arena *arena, Error *error, Str sql, Span place, const AstQuery **out);
 
-/* A type's name that stands in a string at `place`. As in Spark, TIMESTAMP is an instant and DECIMAL has ten digits. */
+/* A type's name that stands in a string at `place`. */
+MUST_USE Status sql_parse_type(Arena *arena, Error *error, Str text, Span place, const Type **out);
+
+/* The same as in Spark, where TIMESTAMP is an instant and DECIMAL has ten digits. */
 MUST_USE Status sql_parse_spark_type(Arena *arena, Error *error, Str text, Span place, const Type **out);

@@ -23,7 +23,7 @@ static Status open_file(const FileFormat *format, const OpenContext *context, St
 Status parquet_format_new(Arena *arena, ParquetOptions options, const FileFormat **out) {
     ParquetFormat *format;
     TRY(ARENA_NEW(arena, &format));
-    format->base = (FileFormat){.extension = STR(".parquet"),
+    format->base = (FileFormat){.extensions = ".parquet",
                                 .open = open_file,
                                 .describe_part = describe_group,
                                 .bounds = describe_bounds,

@@ -20,6 +20,7 @@ typedef struct TextPiece {
     uint64_t first_line;    /* from 1 */
     bool is_first, is_last; /* of its file */
     bool is_utf8;           /* if not, each record that breaks UTF-8 is a bad one */
+    Str path;               /* set only for `open` */
 } TextPiece;
 
 /* A format's own description of a file starts with this. */
@@ -28,7 +29,8 @@ typedef struct TextFile {
     char line_end; /* '\n', or '\r' for a file that has no other; `open` sets it */
     /* The rest is not the format's. */
     StreamOptions stream;
-    struct Pipe *pipe;
+    bool may_be_1252;
+    struct Pipe *pipe; /* or NULL */
 } TextFile;
 
 typedef struct TextOptions {
@@ -38,6 +40,7 @@ typedef struct TextOptions {
     const Zone *zone;
 } TextOptions;
 
+typedef struct TextFormat TextFormat;
 typedef struct TextGuess TextGuess;
 typedef struct TextParser TextParser;
 
@@ -49,8 +52,7 @@ struct ParseContext {
     const TextFile *file;
     const Origin *origins; /* for each column of the request. A stored one has the type that the file gives it. */
     TextPiece piece;
-    struct Hindsight *hindsight;
-    const TextOptions *options;
+    const TextFormat *format;
 };
 
 /* For a record, within the piece, about which the worker's error has just been set: add its line and its text. Gives
@@ -61,8 +63,8 @@ MUST_USE Status text_reject(const ParseContext *context, Str record, Status stat
 /* The line of a place in the piece. */
 uint64_t text_line_of(const TextFile *file, const TextPiece *piece, const char *at);
 
-/* A format with its own options, which follow this struct in memory. */
-typedef struct TextFormat TextFormat;
+/* Of its line ends. */
+uint64_t text_count_lines(const TextFile *file, Str text);
 
 typedef struct TextOps {
     const char *extensions;  /* that a directory's files may have, separated by spaces, as in ".csv .tsv" */
@@ -99,6 +101,7 @@ typedef struct TextOps {
     Status (*parser_next)(TextParser *parser, Arena *scratch, Batch *out);
 } TextOps;
 
+/* A format's own options follow this struct in memory. */
 struct TextFormat {
     FileFormat base;
     const TextOps *ops;
