@@ -32,8 +32,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libzstd liblz4 libdeflate libbrotlidec libxxhash libutf8proc
-                  libpcre2-8 libmd zlib)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libzstd liblz4 libdeflate libbrotlidec libbrotlienc libxxhash
+                  libutf8proc libpcre2-8 libmd zlib)
 
 # Loading the shared libraries is much of the time of a small query.
 if(TALLY_STATIC_LIBS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT TALLY_SANITIZE)

@@ -8,13 +8,9 @@
 
 #include <pthread.h>
 
-enum { LITERAL, COPY_1, COPY_2, COPY_4 }; /* a tag's low bits; the number is the bytes of the offset */
-
-#define SHORT_LITERAL_MAX 60 /* a longer literal's length follows its tag */
-#define ELEMENT_MAX_BYTES 64 /* of a copy or a short literal */
 #define MOVE_BYTES 32
 #define WINDOW_BYTES 512
-#define MARGIN_BYTES (ELEMENT_MAX_BYTES + 16)
+#define MARGIN_BYTES (SNAPPY_ELEMENT_MAX_BYTES + 16)
 
 typedef struct Stream {
     const uint8_t *in, *in_end;
@@ -28,11 +24,12 @@ static bool take_number(Stream *stream, size_t bytes, size_t *out) {
     return true;
 }
 
-static size_t length_of(size_t tag) { return (tag & 3) == COPY_1 ? (tag >> 2 & 7) + 4 : (tag >> 2) + 1; }
+static size_t length_of(size_t tag) { return (tag & 3) == SNAPPY_COPY_1 ? (tag >> 2 & 7) + 4 : (tag >> 2) + 1; }
 
 static bool expand_literal(Stream *stream, size_t tag) {
     size_t last = tag >> 2;
-    if (last >= SHORT_LITERAL_MAX && !take_number(stream, last - SHORT_LITERAL_MAX + 1, &last)) return false;
+    if (last >= SNAPPY_SHORT_LITERAL_MAX && !take_number(stream, last - SNAPPY_SHORT_LITERAL_MAX + 1, &last))
+        return false;
     if (last >= (size_t)(stream->in_end - stream->in) || last >= (size_t)(stream->out_end - stream->out)) return false;
     memcpy(stream->out, stream->in, last + 1);
     stream->in += last + 1;
@@ -43,8 +40,8 @@ static bool expand_literal(Stream *stream, size_t tag) {
 /* A copy may overlap its own output, which repeats a pattern; each pass can take twice as much as the one before. */
 static bool expand_copy(Stream *stream, size_t tag) {
     size_t kind = tag & 3, len = length_of(tag), offset;
-    if (!take_number(stream, kind == COPY_4 ? 4 : kind, &offset)) return false;
-    if (kind == COPY_1) offset |= tag >> 5 << 8;
+    if (!take_number(stream, kind == SNAPPY_COPY_4 ? 4 : kind, &offset)) return false;
+    if (kind == SNAPPY_COPY_1) offset |= tag >> 5 << 8;
     if (offset - 1 >= (size_t)(stream->out - stream->out_start) || len > (size_t)(stream->out_end - stream->out))
         return false;
     for (const uint8_t *from = stream->out - offset; len; offset *= 2) {
@@ -81,17 +78,17 @@ static void describe_tags(void) {
         size_t kind = tag & 3;
         uint16_t len = (uint16_t)length_of(tag);
         Element element = {.len = len};
-        if (kind == LITERAL && len <= SHORT_LITERAL_MAX) element.offset_high = len;
-        if (kind == LITERAL) element.literal_mask = -1;
-        if (kind == COPY_1) element.offset_high = (uint16_t)(tag >> 5 << 8);
-        if (kind == COPY_1 || kind == COPY_2) element.offset_mask = kind == COPY_1 ? 0xFF : 0xFFFF;
+        if (kind == SNAPPY_LITERAL && len <= SNAPPY_SHORT_LITERAL_MAX) element.offset_high = len;
+        if (kind == SNAPPY_LITERAL) element.literal_mask = -1;
+        if (kind == SNAPPY_COPY_1) element.offset_high = (uint16_t)(tag >> 5 << 8);
+        if (kind == SNAPPY_COPY_1 || kind == SNAPPY_COPY_2) element.offset_mask = kind == SNAPPY_COPY_1 ? 0xFF : 0xFFFF;
         elements[tag] = element;
     }
 }
 
 static bool expand_exactly(Stream *stream) {
     size_t tag = *stream->in++;
-    return (tag & 3) == LITERAL ? expand_literal(stream, tag) : expand_copy(stream, tag);
+    return (tag & 3) == SNAPPY_LITERAL ? expand_literal(stream, tag) : expand_copy(stream, tag);
 }
 
 static bool has_margins(const Stream *stream) {
