@@ -64,16 +64,34 @@ ALWAYS_INLINE char *write_field(const Step *step, const Clock *clock, char *out)
                      : digits_format((uint64_t)value, step->unpadded ? 1 : step->digits, out);
 }
 
-static Status give_clock(const Row *row, const Format *format, Clock *clock) {
+static char *write_clock(const Format *format, Clock *clock, char *out) {
     clock->date = civil_from_days(clock->days);
-    char *out;
-    TRY(row_reserve(row, format->max_bytes, &out));
     for (uint32_t i = 0, count = format->steps.count; i < count; i++) {
         const Step *step = &format->steps.items[i];
         out = str_put(step->literal, out);
         if (step->field) out = write_field(step, clock, out);
     }
-    return row_give_written(row, out);
+    return out;
+}
+
+char *format_write(const Format *format, const Value *moment, const Zone *zone, char *out) {
+    int64_t ticks = (int64_t)moment->integer, per_day = type_ticks_per_day(moment->type);
+    if (moment->type->id == TYPE_DATE) return write_clock(format, &(Clock){.days = ticks}, out);
+    Clock clock = {0};
+    if (type_is_zoned(moment->type)) {
+        clock.zone_name = zone_name(zone);
+        clock.offset = zone_offset(zone, ticks, per_day);
+        ticks = zone_to_clock(zone, ticks, per_day);
+    }
+    clock.days = floor_divide(ticks, per_day);
+    clock.nanos = floor_modulo(ticks, per_day) * (NANOS_PER_DAY / per_day);
+    return write_clock(format, &clock, out);
+}
+
+static Status give_clock(const Row *row, const Format *format, Clock *clock) {
+    char *out;
+    TRY(row_reserve(row, format->max_bytes, &out));
+    return row_give_written(row, write_clock(format, clock, out));
 }
 
 static Status format_row(const Row *row) {

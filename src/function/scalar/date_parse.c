@@ -54,7 +54,7 @@ static bool resolve_date(const Format *format, const int64_t *slots, int64_t *da
     return true;
 }
 
-static bool read_timestamp(const Format *format, Str text, const Type *type, const Zone *zone, int64_t *out) {
+bool format_read(const Format *format, Str text, const Type *type, const Zone *zone, int64_t *out) {
     int64_t slots[SLOT_COUNT] =
         {[SLOT_YEAR] = 1900, [SLOT_MONTH] = 1, [SLOT_DAY] = 1, [SLOT_ISO_WEEK] = 1, [SLOT_ISO_WEEKDAY] = 1},
             days;
@@ -86,7 +86,7 @@ static bool read_timestamp(const Format *format, Str text, const Type *type, con
 static bool read_any(const Format *formats, uint32_t count, Str text, const Type *type, const Zone *zone,
                      int64_t *out) {
     for (uint32_t i = 0; i < count; i++)
-        if (read_timestamp(&formats[i], text, type, zone, out)) return true;
+        if (format_read(&formats[i], text, type, zone, out)) return true;
     return false;
 }
 

@@ -66,6 +66,13 @@ typedef enum Dialect {
 /* `*out` borrows from the source. */
 MUST_USE Status format_compile(Arena *arena, Error *error, Dialect dialect, Str source, Format *out);
 
+/* As a timestamp of `type`; false if the text does not match. Without an offset or zone it is on the clock of `zone`.
+ */
+bool format_read(const Format *format, Str text, const Type *type, const Zone *zone, int64_t *out);
+
+/* Write a finite DATE or timestamp at `out`, which has room for the format's `max_bytes`, and return the end. */
+char *format_write(const Format *format, const Value *moment, const Zone *zone, char *out);
+
 /* The overload's data, for a function that takes a format. */
 typedef struct Formatting {
     Dialect dialect;
