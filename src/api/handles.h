@@ -78,6 +78,7 @@ typedef Status RowConsumer(void *context, const Batch *batch);
 MUST_USE Status result_run_to_end(tally_result *result, Plan *plan, RowConsumer *consume, void *context);
 
 MUST_USE Status run_create(tally_result *result);
+MUST_USE Status run_copy(tally_result *result);
 MUST_USE Status run_drop(tally_connection *connection, const AstObject *object);
 
 /* Destroy the query, if it is still there. */

@@ -63,6 +63,7 @@ tally_kind tally_statement_kind(const tally_statement *statement) {
     case AST_STATEMENT_EXPLAIN_ANALYZE: return TALLY_KIND_EXPLAIN;
     case AST_STATEMENT_SET:
     case AST_STATEMENT_CREATE:
+    case AST_STATEMENT_COPY:
     case AST_STATEMENT_DROP: return TALLY_KIND_COMMAND;
     }
     UNREACHABLE();
@@ -192,6 +193,7 @@ static Status execute(tally_result *result) {
     AstStatementKind kind = statement->ast->kind;
     if (kind == AST_STATEMENT_SET) return run_set(result);
     if (kind == AST_STATEMENT_CREATE) return run_create(result);
+    if (kind == AST_STATEMENT_COPY) return run_copy(result);
     if (kind == AST_STATEMENT_DROP) return run_drop(connection, &statement->ast->object);
 
     PlanBuilder builder = {.arena = &result->arena};

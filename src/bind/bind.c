@@ -138,6 +138,18 @@ Status bind_definition(PlanBuilder *builder, Error *error, const BindOptions *op
     return STATUS_OK;
 }
 
+Status bind_copy(PlanBuilder *builder, Error *error, const BindOptions *options, const AstStatement *copy,
+                 TableArgument **args, Plan **out) {
+    Binder b = binder_of(builder, error, options);
+    TRY(ARENA_ARRAY(b.arena, copy->copy_args.count, args));
+    for (uint32_t i = 0; i < copy->copy_args.count; i++) {
+        const Ast *ast = copy->copy_args.items[i];
+        (*args)[i] = (TableArgument){.name = ast->label, .span = ast->span};
+        TRY(bind_constant(&b, "the options of COPY", true, ast, &(*args)[i].value));
+    }
+    return bind_definition(builder, error, options, copy, out);
+}
+
 Status bind_setting_value(PlanBuilder *builder, Error *error, const BindOptions *options, const Ast *ast, Value *out) {
     Binder b = binder_of(builder, error, options);
     return bind_constant(&b, "SET", true, ast, out);

@@ -24,6 +24,10 @@ MUST_USE Status bind_query(PlanBuilder *builder, Error *error, const BindOptions
 MUST_USE Status bind_definition(PlanBuilder *builder, Error *error, const BindOptions *options,
                                 const AstStatement *create, Plan **out);
 
+/* The same for a COPY, with a value for each of its `copy_args`. */
+MUST_USE Status bind_copy(PlanBuilder *builder, Error *error, const BindOptions *options, const AstStatement *copy,
+                          TableArgument **args, Plan **out);
+
 /* The value in a SET statement, where a bare word is text. */
 MUST_USE Status bind_setting_value(PlanBuilder *builder, Error *error, const BindOptions *options, const Ast *ast,
                                    Value *out);

@@ -36,6 +36,14 @@ const char *file_error_text(int code) {
     case EMFILE:
     case ENFILE: return "too many open files";
     case ENOMEM: return "the system is out of memory";
+    case ENOSPC: return "the disk is full";
+    case EDQUOT: return "the disk quota is used up";
+    case EFBIG: return "the file would be too large";
+    case EROFS: return "the file system is read-only";
+    case EISDIR: return "it is a directory";
+    case ENOTEMPTY: return "the directory is not empty";
+    case EPIPE: return "the pipe's reader has gone";
+    case EXDEV: return "part of it is on another file system";
     case ESTALE: return "stale file handle";
     default: return "input/output error";
     }

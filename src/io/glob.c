@@ -216,11 +216,18 @@ static Status expand_glob(Walk *walk, Str pattern) {
     return walk->found.count ? STATUS_OK : error_set(walk->error, STATUS_IO, "no files match '%s'", pattern.ptr);
 }
 
+bool path_is_directory(Str path) {
+    struct stat facts;
+    return stat(path.ptr, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+bool path_has_suffix(Str path, const char *suffix) { return ends_with(path, str_from_c(suffix)); }
+
 bool path_has_extension(Str path, const char *extensions) {
     static const char *const codecs[] = {".gz", ".gzip", ".zst", ".zstd"};
     const char *end = path.ptr + path.len;
     for (size_t i = 0; i < COUNT_OF(codecs); i++)
-        if (ends_with(path, str_from_c(codecs[i]))) end -= strlen(codecs[i]);
+        if (path_has_suffix(path, codecs[i])) end -= strlen(codecs[i]);
     for (Str extension; *extensions; extensions += extension.len + (extensions[extension.len] == ' ')) {
         extension = (Str){extensions, strcspn(extensions, " ")};
         if (extension.len <= (size_t)(end - path.ptr) &&
@@ -240,7 +247,7 @@ static Status expand_directory(Walk *walk, Str path, const char *extensions) {
     return found->count ? STATUS_OK : error_set(walk->error, STATUS_IO, "no files in the directory '%s'", path.ptr);
 }
 
-static Status expand_home(Arena *arena, Str pattern, Str *out) {
+Status path_expand_home(Arena *arena, Str pattern, Str *out) {
     bool at_home = pattern.len && pattern.ptr[0] == '~' && (pattern.len == 1 || pattern.ptr[1] == '/');
     const char *home = at_home ? getenv("HOME") : NULL; /* NOLINT(concurrency-mt-unsafe): Tally never sets it */
     if (!home) return str_copy(arena, pattern, out);
@@ -253,7 +260,7 @@ static Status expand_home(Arena *arena, Str pattern, Str *out) {
 static int compare_paths(const void *a, const void *b) { return str_compare(*(const Str *)a, *(const Str *)b); }
 
 Status glob_expand(Arena *arena, Error *error, Str pattern, const char *extensions, PathList *paths) {
-    TRY(expand_home(arena, pattern, &pattern));
+    TRY(path_expand_home(arena, pattern, &pattern));
     if (strlen(pattern.ptr) != pattern.len) return error_set(error, STATUS_IO, "a path cannot hold a NUL character");
     struct stat facts;
     int failure = stat(pattern.ptr, &facts) == 0 ? 0 : errno;

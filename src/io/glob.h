@@ -14,6 +14,12 @@ typedef LIST_OF(Str) PathList;
  * A leading `~` is the home directory. Descending to any depth does not follow links to directories. */
 MUST_USE Status glob_expand(Arena *arena, Error *error, Str pattern, const char *extensions, PathList *paths);
 
+/* A copy, followed by a NUL, in which a leading `~` is the home directory. */
+MUST_USE Status path_expand_home(Arena *arena, Str pattern, Str *out);
+
+bool path_is_directory(Str path);
+bool path_has_suffix(Str path, const char *suffix);
+
 /* Whether it ends in one of these, which are separated by spaces, in any case, and perhaps then in `.gz` or `.zst`. */
 bool path_has_extension(Str path, const char *extensions);
 

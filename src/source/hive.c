@@ -203,3 +203,29 @@ Status hive_find_partitions(Arena *arena, Error *error, const PathList *paths, H
                              STR_ARG(given->name));
     return STATUS_OK;
 }
+
+static void write_escaped(Str plain, bool escapes_first, Text *text) {
+    for (size_t i = 0; i < plain.len; i++) {
+        char c = ascii_lower(plain.ptr[i]);
+        bool is_safe = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == '_' || c == '.';
+        if (is_safe && (i || !escapes_first))
+            text_add_char(text, plain.ptr[i]);
+        else
+            text_printf(text, "%%%02X", (uint8_t)plain.ptr[i]);
+    }
+}
+
+/* Readers pass over names that start with a dot or an underscore. */
+void hive_write_directory(const Zone *zone, Str name, const Value *value, Text *text) {
+    Text plain = {.arena = text->arena};
+    write_escaped(name, name.len && (name.ptr[0] == '.' || name.ptr[0] == '_'), text);
+    text_add_char(text, '=');
+    if (value->is_null) {
+        text_add_c(text, HIVE_NULL);
+    } else {
+        value_write_text_in(zone, value, &plain);
+        write_escaped((Str){plain.ptr, plain.len}, spells_null((Str){plain.ptr, plain.len}, TYPE_NULL), text);
+    }
+    text->failed |= plain.failed;
+    text_add_char(text, '/');
+}

@@ -29,3 +29,6 @@ typedef struct Partitions {
 
 MUST_USE Status hive_find_partitions(Arena *arena, Error *error, const PathList *paths, HiveOptions options,
                                      Partitions *out);
+
+/* Append "name=value/", escaped so that it is one directory, which reads back as that value. */
+void hive_write_directory(const Zone *zone, Str name, const Value *value, Text *text);

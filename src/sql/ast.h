@@ -284,6 +284,7 @@ typedef enum AstStatementKind {
     AST_STATEMENT_SET,
     AST_STATEMENT_CREATE,
     AST_STATEMENT_DROP,
+    AST_STATEMENT_COPY,
 } AstStatementKind;
 
 /* What CREATE or DROP is about. */
@@ -304,6 +305,7 @@ typedef struct AstStatement {
     Ast *setting; /* an AST_NAME */
     Ast *value;   /* NULL to reset the setting */
     AstObject object;
+    AstList copy_args; /* the path, and then the options, each labelled with its name */
 } AstStatement;
 
 /* The name of the result column that an expression without an alias gives. */

@@ -9,7 +9,6 @@ static const Refusal refused_statements[] = {
     {"INSERT", "INSERT statements"},
     {"UPDATE", "UPDATE statements"},
     {"DELETE", "DELETE statements"},
-    {"COPY", "COPY statements"},
     {"ATTACH", "ATTACH statements"},
     {"SHOW", "SHOW statements other than SHOW TABLES"},
     {"SUMMARIZE", "SUMMARIZE statements"},
@@ -74,8 +73,8 @@ static Status parse_create(Parser *p, AstStatement *statement) {
 }
 
 static Status fail_unknown_statement(Parser *p) {
-    static const char *const keywords[] = {"SELECT", "FROM",  "VALUES", "DESCRIBE", "EXPLAIN",
-                                           "SET",    "RESET", "WITH",   "CREATE",   "DROP"};
+    static const char *const keywords[] = {"SELECT", "FROM", "VALUES", "DESCRIBE", "EXPLAIN", "SET",
+                                           "RESET",  "WITH", "CREATE", "DROP",     "COPY"};
     TRY(parser_refuse(p, refused_statements));
     Suggestion suggestion = {.wanted = parser_token_text(p, p->token)};
     for (size_t i = 0; i < COUNT_OF(keywords); i++) suggestion_offer(&suggestion, str_from_c(keywords[i]));
@@ -87,6 +86,7 @@ static Status parse_statement_body(Parser *p, AstStatement *statement) {
     if (parser_accept(p, "SET")) return parse_set(p, statement);
     if (parser_accept(p, "RESET")) return parse_setting_name(p, statement);
     if (parser_accept(p, "CREATE")) return parse_create(p, statement);
+    if (parser_accept(p, "COPY")) return parse_copy(p, statement);
     if (parser_accept(p, "DROP")) {
         statement->kind = AST_STATEMENT_DROP;
         return parse_object(p, "IF EXISTS", &statement->object);

@@ -181,3 +181,6 @@ bool parser_at_subquery(const Parser *p, uint32_t ahead);
 
 /* A query in parentheses may turn out to be the start of a longer one: take the rest of that, if there is any. */
 MUST_USE Status parse_query_rest(Parser *p, Span first, AstQuery **query);
+
+/* After COPY. */
+MUST_USE Status parse_copy(Parser *p, AstStatement *statement);

@@ -1,0 +1,71 @@
+/* source/open_path.c: FROM 'path'. Names choose the format: the path's own, or else those of the files that it names.
+ * Failing both, the first file's content does. */
+#include "format/text/sample.h"
+#include "io/glob.h"
+#include "source/table_functions.h"
+
+#define PARQUET_EXTENSIONS ".parquet"
+#define CSV_EXTENSIONS ".csv .tsv .tab"
+#define JSON_EXTENSIONS ".json .jsonl .ndjson"
+
+/* NULL if the name does not say. */
+static const TableFunction *reader_of_name(Str path) {
+    if (path_has_extension(path, PARQUET_EXTENSIONS)) return &table_function_read_parquet;
+    if (path_has_extension(path, CSV_EXTENSIONS)) return table_function_find(STR("read_csv"));
+    return path_has_extension(path, JSON_EXTENSIONS) ? table_function_find(STR("read_json")) : NULL;
+}
+
+static bool starts_as_parquet(Str head) { return head.len >= 4 && !memcmp(head.ptr, "PAR1", 4); }
+
+/* What is not text is left for the Parquet reader to explain. */
+static const TableFunction *reader_of_content(Str head, bool is_pipe) {
+    if (starts_as_parquet(head) || (head.len ? memchr(head.ptr, 0, head.len) != NULL : !is_pipe))
+        return &table_function_read_parquet;
+    size_t at = 0;
+    while (at < head.len && strchr(" \t\r\n", head.ptr[at])) at++;
+    bool is_json = at < head.len && (head.ptr[at] == '{' || head.ptr[at] == '[');
+    return is_json ? table_function_find(STR("read_json")) : table_function_find(STR("read_csv"));
+}
+
+static Status choose_reader(const SourceContext *context, Arena *scratch, Str pattern, const TableFunction **out) {
+    PathList paths = {0};
+    Str head;
+    TRY(str_copy(scratch, pattern, &pattern));
+    *out = path_is_directory(pattern) ? NULL : reader_of_name(pattern);
+    if (*out) return STATUS_OK;
+    TRY(glob_expand(scratch, context->error, pattern, PARQUET_EXTENSIONS, &paths));
+    const Str *unnamed = NULL;
+    for (const Str *path = paths.items; path < paths.items + paths.count; path++) {
+        const TableFunction *reader = reader_of_name(*path);
+        if (!reader && !unnamed) unnamed = path;
+        if (!*out || reader == &table_function_read_parquet) *out = reader;
+    }
+    if (!unnamed || *out == &table_function_read_parquet) return STATUS_OK;
+    /* A note in JSON beside Parquet files that have no extension does not make them text. */
+    TRY(text_peek(&(OpenContext){.scratch = scratch, .error = context->error}, context->hindsight, *unnamed, &head));
+    const TableFunction *reader = reader_of_content(head, path_is_pipe(*unnamed));
+    if (!*out || starts_as_parquet(head)) *out = reader;
+    return STATUS_OK;
+}
+
+/* The last component of the path, up to its first dot. */
+static Str stem_of(Str path) {
+    while (path.len && path.ptr[path.len - 1] == '/') path.len--;
+    size_t start = path.len;
+    while (start && path.ptr[start - 1] != '/') start--;
+    size_t end = MIN(start + 1, path.len);
+    while (end < path.len && path.ptr[end] != '.') end++;
+    return (Str){path.ptr + start, end - start};
+}
+
+Status source_open_path(const SourceContext *context, Str path, Source **out) {
+    const TableFunction *reader;
+    Arena scratch;
+    arena_init(&scratch, context->arena->budget);
+    Status status = choose_reader(context, &scratch, path, &reader);
+    arena_destroy(&scratch);
+    TRY(status);
+    if (!reader) reader = &table_function_read_parquet;
+    TRY(reader->open(context, &(TableArgument){.value = value_varchar(path)}, 1, out));
+    return str_copy(context->arena, stem_of(path), &(*out)->alias);
+}
