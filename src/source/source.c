@@ -6,6 +6,7 @@
 static const TableFunction *const functions[] = {
     &table_function_generate_series,
     &table_function_range,
+    &table_function_read_csv,
     &table_function_read_parquet,
     &table_function_variant_paths,
 };
