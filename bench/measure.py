@@ -17,7 +17,7 @@ PEER = """
 import decimal, duckdb, json, sys, time
 config = {"threads": sys.argv[1], "autoinstall_known_extensions": False, "autoload_known_extensions": False}
 start = time.perf_counter()
-rows = duckdb.connect(config=config).sql(sys.argv[2]).fetchall()
+rows = duckdb.connect(config=config).execute(sys.argv[2]).fetchall()
 seconds = time.perf_counter() - start
 plain = lambda value: float(value) if isinstance(value, decimal.Decimal) else str(value)
 print(json.dumps({"seconds": seconds, "rows": rows}, default=plain))
@@ -31,6 +31,7 @@ class Run:
     seconds: float
     megabytes: float
     rows: list[Row]
+    written_bytes: int = 0
 
 
 def execute(command: list[str]) -> tuple[str, float, float]:

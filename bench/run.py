@@ -1,6 +1,6 @@
 """Run the benchmark's queries on Tally and DuckDB side by side, and print the tables of docs/performance.md.
 
-    python bench/run.py [FAMILY-OR-NAME ...] [--data DIR] [--docs DIR] [--tpch DIR] [--threads N] [--runs N]
+    python bench/run.py [FAMILY-OR-NAME ...] [--data DIR] [--threads N] [--runs N]
 
 The engines take turns on a warm page cache, and the best run counts. Exit status 1 means a wrong answer.
 """
@@ -26,6 +26,8 @@ BUILD = BENCH.parent / "build"
 START_UP_RUNS = 200
 EVENT_TABLES = ("events", "users", "campaigns")
 DOCUMENT_TABLES = ("docs", "docs_plain")
+TEXT_FILES = {"events_csv": "events.csv", "events_json": "events.jsonl"}
+OUTPUT = BUILD / "bench-output.parquet"
 TPCHGEN = Path(sys.executable).with_name("tpchgen-cli")
 
 
@@ -33,6 +35,7 @@ TPCHGEN = Path(sys.executable).with_name("tpchgen-cli")
 class Query:
     sql: str
     peer_spellings: list[str]
+    check: str | None  # For a COPY: a query of its output, which DuckDB runs to get the answer.
 
 
 @dataclass
@@ -70,6 +73,12 @@ def with_paths(sql: str, args: argparse.Namespace) -> str:
         elif match[1] in DOCUMENT_TABLES:
             generate_if_absent(args.docs, [sys.executable, BENCH / "generate.py", "--docs"])
             path = args.docs / match[1] / "*.parquet"
+        elif match[1] in TEXT_FILES:
+            generate_if_absent(args.data, [sys.executable, BENCH / "generate.py"])
+            generate_if_absent(args.text, [sys.executable, BENCH / "generate_text.py", args.data])
+            path = args.text / TEXT_FILES[match[1]]
+        elif match[1] == "output":
+            path = OUTPUT
         else:
             generate_if_absent(args.tpch, [TPCHGEN, "parquet", "--scale-factor", "1", "--output-dir"])
             path = args.tpch / f"{match[1]}.parquet"
@@ -79,18 +88,27 @@ def with_paths(sql: str, args: argparse.Namespace) -> str:
 
 
 def read_query(entry: dict[str, Any], args: argparse.Namespace) -> Query:
-    return Query(with_paths(entry["sql"], args), [with_paths(sql, args) for sql in entry.get("peer", [entry["sql"]])])
+    spellings = [with_paths(sql, args) for sql in entry.get("peer", [entry["sql"]])]
+    return Query(with_paths(entry["sql"], args), spellings, entry.get("check") and with_paths(entry["check"], args))
 
 
 def measure(name: str, query: Query, args: argparse.Namespace) -> Result:
     sql = query.sql
 
-    def run_peer() -> Run:
-        return min((run_duckdb(args.threads, text) for text in query.peer_spellings), key=lambda run: run.seconds)
+    def checked(run: Run) -> Run:
+        if query.check:
+            run.rows, run.written_bytes = run_duckdb(args.threads, query.check).rows, OUTPUT.stat().st_size
+            OUTPUT.unlink()
+        return run
 
-    rounds = [
-        (run_tally(args.tally, args.threads, sql), run_peer(), run_tally(args.tally, 1, sql)) for _ in range(args.runs)
-    ]
+    def run_ours(threads: int) -> Run:
+        return checked(run_tally(args.tally, threads, sql))
+
+    def run_peer() -> Run:
+        runs = (checked(run_duckdb(args.threads, text)) for text in query.peer_spellings)
+        return min(runs, key=lambda run: run.seconds)
+
+    rounds = [(run_ours(args.threads), run_peer(), run_ours(1)) for _ in range(args.runs)]
     for ours, theirs, one_thread in rounds:
         if not same_answer(ours.rows, theirs.rows, sql) or not same_answer(one_thread.rows, theirs.rows, sql):
             sys.exit(f"{name}: Tally's answer differs from DuckDB's")
@@ -112,6 +130,10 @@ def report_family(family: str, queries: dict[str, Query], args: argparse.Namespa
     speed = statistics.geometric_mean(result.speed for result in results)
     scaling = statistics.geometric_mean(result.scaling for result in results)
     print(f"| geometric mean | | | **{speed:.1f}x** | | | {scaling:.2f}x |")
+    for name, result in zip(queries, results, strict=True):
+        if result.tally.written_bytes:
+            ours, theirs = result.tally.written_bytes / 1e6, result.duckdb.written_bytes / 1e6
+            print(f"\n`{name.partition('.')[2]}` writes {ours:.0f} MB, where DuckDB writes {theirs:.0f} MB.")
 
 
 def main() -> None:
@@ -119,6 +141,7 @@ def main() -> None:
     parser.add_argument("only", nargs="*")
     parser.add_argument("--data", type=Path, default=BUILD / "bench-events", help="written if absent")
     parser.add_argument("--docs", type=Path, default=BUILD / "bench-docs", help="likewise")
+    parser.add_argument("--text", type=Path, default=BUILD / "bench-text", help="likewise")
     parser.add_argument("--tpch", type=Path, default=BUILD / "bench-tpch", help="likewise")
     parser.add_argument("--tally", type=Path, default=BUILD / "tally")
     parser.add_argument("--threads", type=int, default=os.cpu_count())

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, ROOT
+from harness import BINARY, ROOT, Tally
 
 PAGES = [path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if path.exists()]
 EXAMPLE = re.compile(r"^```sql\n(.*?)^```\n(?:\s*^```text\n(.*?)^```$)?", re.MULTILINE | re.DOTALL)
@@ -20,17 +20,26 @@ def examples(pattern):
             yield pytest.param(*match.groups(), id=f"{page.name}:{line}")
 
 
+@pytest.fixture
+def workplace(tmp_path):
+    """Has the examples, and room for what an example writes."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    return tmp_path
+
+
 @pytest.mark.parametrize(("sql", "expected"), list(examples(EXAMPLE)))
-def test_sql_example(tally, sql, expected):
-    printed = tally.output(sql, "table")
+def test_sql_example(workplace, sql, expected):
+    printed = Tally(cwd=workplace).output(sql, "table")
     assert expected is None or printed == expected
 
 
 @pytest.mark.parametrize(("command", "expected"), list(examples(COMMAND)))
-def test_command_example(command, expected):
+def test_command_example(workplace, command, expected):
     """A `console` block is one command, and all that it shows."""
     environment = {"PATH": f"{BINARY.parent}:/usr/bin:/bin"}
-    done = subprocess.run(["sh", "-c", f"{command} 2>&1"], cwd=ROOT, env=environment, capture_output=True, check=False)
+    done = subprocess.run(
+        ["sh", "-c", f"{command} 2>&1"], cwd=workplace, env=environment, capture_output=True, check=False
+    )
     assert done.stdout.decode() == expected
 
 
