@@ -110,8 +110,8 @@ static Status new_writer(const OptionContext *context, Format format, Writer **o
 
     // json: if (format == FORMAT_JSON) return json_writer_new(context, out);
 
-    // csv: if (format == FORMAT_CSV || format == FORMAT_TSV) return csv_writer_new(context, format == FORMAT_TSV ? '\t'
-    // : ',', out);
+    if (format == FORMAT_CSV || format == FORMAT_TSV)
+        return csv_writer_new(context, format == FORMAT_TSV ? '\t' : ',', out);
 
     return error_set(context->error, STATUS_UNSUPPORTED, "COPY to this format is not supported");
 }
