@@ -12,7 +12,7 @@ static bool guess_holds_number(const CsvColumn *column, const SpeltNumber *numbe
     if (column->type->id == TYPE_DOUBLE) return column->is_approximate || !csv_number_outgrows_double(number);
     if (number->is_scientific) return false;
     if (column->type->id == TYPE_DECIMAL) return number->scale <= column->type->scale;
-    return !number->has_fraction && (!number->is_like_phone || column->is_signed);
+    return !number->has_fraction && !number->is_accounting && (!number->is_like_phone || column->is_signed);
 }
 
 static bool read_number(const CsvConversion *conversion, Str cell, Value *out) {

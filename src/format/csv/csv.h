@@ -14,12 +14,12 @@ typedef enum Choice { CHOICE_GUESS, CHOICE_NO, CHOICE_YES } Choice;
 typedef struct CsvOptions {
     CsvDialect dialect; /* the delimiter is empty unless it was given */
     bool has_quote, has_escape;
-    Choice header, trim, keep_empty_rows;
+    Choice header, trim, keep_empty_rows, allow_quoted_nulls;
     bool has_skip;
     uint64_t skip_lines;
     FieldList columns, types;
     TextList names, null_texts, never_null;
-    bool all_varchar, no_detection, null_padding, normalize_names, allow_quoted_nulls, is_lenient;
+    bool all_varchar, no_detection, null_padding, normalize_names, is_lenient;
     char decimal_separator; /* 0 unless it was given */
     bool has_thousands;
     char thousands;
@@ -47,7 +47,9 @@ typedef struct CsvFile {
     CsvDialect dialect;
     size_t data_offset; /* of the first row */
     bool trims;         /* spaces around a field are no part of it */
-    bool keeps_empty_rows;
+    bool keeps_empty_rows, has_quoted_nulls;
+    bool refuses_totals;
+    bool starts_typed; /* its first column holds numbers or dates */
     uint32_t column_count;
     Field *fields;      /* guess_end sets the types */
     CsvColumn *columns; /* guess_end sets them */

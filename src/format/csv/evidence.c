@@ -32,6 +32,7 @@ static bool add_number(Evidence *evidence, const CsvOptions *options, Str cell) 
     evidence->whole_digits = MAX(evidence->whole_digits, number.whole_digits + (is_ambiguous ? number.scale : 0));
     evidence->has_minus |= number.plain[0] == '-';
     evidence->is_scientific |= number.is_scientific;
+    evidence->is_accounting |= number.is_accounting;
     if (is_ambiguous) {
         evidence->doubtful_fractions |= number.has_fraction ? STYLE_POINT : STYLE_COMMA;
         evidence->is_like_phone |= number.is_like_phone;
@@ -98,7 +99,9 @@ static TypeId number_type(const Evidence *evidence) {
     if (evidence->has_leading_zero) return TYPE_VARCHAR;
     if (evidence->has_fraction || scale_of(evidence) || evidence->is_scientific)
         return evidence->outgrows_double && evidence_fits_decimal(evidence) ? TYPE_DECIMAL : TYPE_DOUBLE;
-    if (evidence->outgrows_hugeint || (evidence->is_like_phone && !evidence->has_minus)) return TYPE_VARCHAR;
+    /* Among whole numbers, +49, (1) and 2- are more likely labels. */
+    if (evidence->outgrows_hugeint || evidence->is_accounting || (evidence->is_like_phone && !evidence->has_minus))
+        return TYPE_VARCHAR;
     return evidence->outgrows_bigint ? TYPE_HUGEINT : TYPE_BIGINT;
 }
 

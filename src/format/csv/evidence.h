@@ -11,7 +11,7 @@ typedef struct Evidence {
     /* What some cell was: */
     uint8_t truths; /* a bit for each Truth */
     bool has_long_truth;
-    bool has_fraction, is_scientific, has_leading_zero, is_like_phone, has_minus, has_groups;
+    bool has_fraction, is_scientific, has_leading_zero, is_like_phone, is_accounting, has_minus, has_groups;
     bool outgrows_bigint, outgrows_hugeint, outgrows_double;
     uint8_t doubtful_fractions; /* the styles in which a cell with two meanings has a fraction */
     uint32_t whole_digits, scale;

@@ -54,17 +54,12 @@ typedef struct Contrast {
     uint32_t words, values;
 } Contrast;
 
-static bool is_null_text(const CsvOptions *options, Str text) {
-    for (uint32_t i = 0; i < options->null_texts.count; i++)
-        if (str_equal(text, options->null_texts.items[i])) return true;
-    return !text.len;
-}
-
 static Contrast contrast_of(const CsvOptions *options, const Survey *survey, uint32_t index) {
     const SurveyRow *row = &survey->rows.items[index];
     Contrast contrast = {0};
     for (uint32_t column = 0; column < row->extent; column++)
-        if (!is_null_text(options, row->cells[column].text) && is_typed_below(survey, index, column))
+        if (row->cells[column].text.len && !csv_is_null_text(options, row->cells[column].text) &&
+            is_typed_below(survey, index, column))
             ++*(row->cells[column].is_typed ? &contrast.values : &contrast.words);
     return contrast;
 }
@@ -126,30 +121,52 @@ static bool has_header(const CsvOptions *options, const Survey *survey, uint32_t
     return contrast.words || !row->typed_count || has_years(row);
 }
 
-/* Short words above numbers, such as kg, with nothing above the columns of text. */
+/* Not a word for a missing value, nor an odd value. */
+static bool may_be_unit(Str text) {
+    const Str gaps[] = {STR("na"),  STR("n/a"), STR("null"), STR("none"),   STR("nan"),
+                        STR("\\N"), STR("-"),   STR("?"),    STR("unknown")};
+    for (size_t i = 0; i < COUNT_OF(gaps); i++)
+        if (str_equal_nocase(text, gaps[i])) return false;
+    return text.len && !char_is_digit(*text.ptr);
+}
+
+/* Words above numbers, such as kg, which do not come again; and nothing above the columns of text. */
 static bool has_units_row(const CsvOptions *options, const Survey *survey, uint32_t index) {
-    if (options->header || options->columns.count || options->all_varchar || index + 2 >= survey->rows.count)
-        return false;
+    bool has_types = options->columns.count || options->types.count || options->all_varchar;
+    if (options->header || has_types || index + 2 >= survey->rows.count) return false;
     const SurveyRow *row = &survey->rows.items[index];
+    uint32_t column = 0;
+    while (column < row->extent && !may_be_unit(row->cells[column].text)) column++;
+    if (column == row->extent) return false;
     for (uint32_t i = index + 1; i < MIN(survey->rows.count, index + 1 + JUDGED_ROWS); i++)
-        for (uint32_t column = 0; column < MIN(row->extent, survey->rows.items[i].extent); column++)
+        for (column = 0; column < MIN(row->extent, survey->rows.items[i].extent); column++)
             if (row->cells[column].text.len &&
                 str_equal(row->cells[column].text, cell_text(&survey->rows.items[i], column)))
                 return false;
-    return !row->typed_count && row->filled_count < row->field_count &&
-           contrast_of(options, survey, index).words == row->filled_count;
+    return !row->typed_count && row->field_count > 1 && contrast_of(options, survey, index).words == row->filled_count;
 }
 
-/* As in "a, b, c": every field but the first starts with a space. */
+/* As in "a, b, c": every unquoted field but the first starts with a space. */
 static bool has_spaced_fields(const Survey *survey, uint32_t index) {
     bool has_any = false;
     for (const SurveyRow *row = survey->rows.items + index; row < survey->rows.items + survey->rows.count; row++)
         for (uint32_t column = 1; column < row->extent; column++) {
-            if (!row->cells[column].follows_space && row->cells[column].text.len) return false;
-            has_any = true;
+            const SurveyCell *cell = &row->cells[column];
+            if (!cell->follows_space && !cell->is_quoted && cell->text.len) return false;
+            has_any |= cell->follows_space;
         }
     return has_any;
 }
+
+/* A program that quotes names, numbers and all has no other way to write NULL than "". */
+static bool quotes_everything(const Survey *survey, uint32_t index) {
+    for (const SurveyRow *row = survey->rows.items + index; row < survey->rows.items + survey->rows.count; row++)
+        for (uint32_t column = 0; column < row->field_count; column++)
+            if (!row->cells[column].is_quoted) return false;
+    return survey->typed_count;
+}
+
+static bool choose(Choice choice, bool guess) { return choice == CHOICE_GUESS ? guess : choice == CHOICE_YES; }
 
 static uint32_t count_columns(const CsvOptions *options, const Survey *survey, uint32_t index, bool is_header) {
     if (options->columns.count) return options->columns.count;
@@ -230,10 +247,11 @@ static Status place_table(const OpenContext *context, const TextPiece *head, con
         unsigned long long line = text_line_of(&file->base, head, first[1].text.ptr);
         error_hint(context->error,
                    "Pass skip = %llu and names = [...] to leave it out, or header = true to read it as a row.", line);
-        return error_set(context->error, STATUS_VALUE, "line %llu looks like a row of units below the header", line);
+        return error_set(context->error, STATUS_VALUE, "line %llu looks like units, or a second row of names", line);
     }
-    file->trims =
-        options->trim ? options->trim == CHOICE_YES : !options->no_detection && has_spaced_fields(survey, index);
+    file->trims = choose(options->trim, !options->no_detection && has_spaced_fields(survey, index));
+    file->has_quoted_nulls = choose(options->allow_quoted_nulls, is_header && quotes_everything(survey, index));
+    file->starts_typed = is_typed_below(survey, index, 0);
     file->column_count = count_columns(options, survey, index, is_header);
     return name_columns(context, is_header ? first : NULL, file);
 }
@@ -256,7 +274,8 @@ Status csv_open(const TextFormat *format, const OpenContext *context, const Text
                       .options = options,
                       .dialect = survey.dialect,
                       .data_offset = start,
-                      .keeps_empty_rows = options->keep_empty_rows ? options->keep_empty_rows == CHOICE_YES : is_exact};
+                      .keeps_empty_rows = choose(options->keep_empty_rows, is_exact),
+                      .refuses_totals = !is_exact && !options->is_lenient};
     TRY(str_copy(context->arena, survey.dialect.delimiter, &file->dialect.delimiter));
     *out = &file->base;
     return place_table(context, head, &survey, file);

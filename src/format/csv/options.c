@@ -170,7 +170,7 @@ static Status set_option(const OptionContext *context, void *target, uint32_t op
     case OPTION_AUTO_DETECT: return read_opposite(context, arg, &options->no_detection);
     case OPTION_NULLSTR: return option_texts(context, arg, &options->null_texts);
     case OPTION_FORCE_NOT_NULL: return option_texts(context, arg, &options->never_null);
-    case OPTION_ALLOW_QUOTED_NULLS: return option_flag(context, arg, &options->allow_quoted_nulls);
+    case OPTION_ALLOW_QUOTED_NULLS: return read_choice(context, arg, &options->allow_quoted_nulls);
     case OPTION_DATEFORMAT: return csv_option_format(context, arg, &options->date_format);
     case OPTION_TIMESTAMPFORMAT: return csv_option_format(context, arg, &options->timestamp_format);
     case OPTION_DECIMAL_SEPARATOR:

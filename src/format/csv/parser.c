@@ -142,7 +142,7 @@ static size_t cut(const TextFile *base, Str text, bool is_first) {
 }
 
 const TextOps csv_ops = {
-    .extensions = ".csv .tsv",
+    .extensions = ".csv .tsv .tab",
     .falls_back_on_1252 = true,
     .open = csv_open,
     .cut = cut,

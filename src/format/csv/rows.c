@@ -20,7 +20,8 @@ static Str without_quotes(const CsvFile *file, Str field) {
     return field.len >= 2 && *field.ptr == file->dialect.quote ? str_slice(field, 1, field.len - 1) : field;
 }
 
-/* A spreadsheet's last row, which would count everything twice: a word for "total", and then numbers and blanks. */
+/* A spreadsheet's last row, which would count everything twice: a word for "total" and then numbers, which is unlike
+ * the rows above in having blanks, or in having a word there. */
 static bool is_totals_row(const CsvFile *file, const CsvSplitter *splitter, const CsvRecord *record) {
     const Str labels[] = {STR("Total"), STR("Totals"), STR("Grand Total"), STR("Total:"), STR("Sum")};
     Str label = without_quotes(file, csv_field(splitter, record, 0)), text = csv_record_text(splitter, record);
@@ -37,7 +38,7 @@ static bool is_totals_row(const CsvFile *file, const CsvSplitter *splitter, cons
         has_blank |= !cell.len;
         has_number |= cell.len != 0;
     }
-    return has_blank && has_number;
+    return has_number && (has_blank || file->starts_typed);
 }
 
 RecordKind csv_unusual_record_kind(const CsvFile *file, const TextPiece *piece, const CsvSplitter *splitter,
@@ -49,8 +50,7 @@ RecordKind csv_unusual_record_kind(const CsvFile *file, const TextPiece *piece, 
     if (!may_be_empty && is_blank_from(splitter, record, 0)) return RECORD_BLANK;
     if (!piece->is_utf8 && !str_is_utf8(csv_record_text(splitter, record))) return RECORD_NOT_UTF8;
     if (record->is_malformed && !options->is_lenient) return RECORD_MALFORMED;
-    if (piece->is_last && !options->is_lenient && !options->columns.count && is_totals_row(file, splitter, record))
-        return RECORD_TOTALS;
+    if (piece->is_last && file->refuses_totals && is_totals_row(file, splitter, record)) return RECORD_TOTALS;
     if (found < wanted) return options->null_padding ? RECORD_ROW : RECORD_WRONG_WIDTH;
     return options->is_lenient || is_blank_from(splitter, record, wanted) ? RECORD_ROW : RECORD_WRONG_WIDTH;
 }
@@ -75,7 +75,7 @@ Status csv_unquote(Arena *arena, const CsvDialect *dialect, Str field, Str *out,
     return STATUS_OK;
 }
 
-static bool is_null_text(const CsvOptions *options, Str text) {
+bool csv_is_null_text(const CsvOptions *options, Str text) {
     for (uint32_t i = 0; i < options->null_texts.count; i++)
         if (str_equal(text, options->null_texts.items[i])) return true;
     return !options->null_texts.count && !text.len;
@@ -87,8 +87,8 @@ static Status read_cell(Arena *arena, const CsvFile *file, const CsvColumn *colu
     if (file->trims && !is_quoted) *cell = csv_trim(*cell);
     /* Quotes keep text from being NULL. A number or a date has no need of that. */
     bool is_text = column->type && column->type->physical == PHYSICAL_STRING;
-    bool may_be_null = !column->is_never_null && (!is_quoted || !is_text || file->options->allow_quoted_nulls);
-    *valid = !may_be_null || !(is_null_text(file->options, *cell) || (!is_text && !csv_trim(*cell).len));
+    bool may_be_null = !column->is_never_null && (!is_quoted || !is_text || file->has_quoted_nulls);
+    *valid = !may_be_null || !(csv_is_null_text(file->options, *cell) || (!is_text && !csv_trim(*cell).len));
     return STATUS_OK;
 }
 

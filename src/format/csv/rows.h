@@ -30,6 +30,8 @@ ALWAYS_INLINE RecordKind csv_record_kind(const CsvFile *file, const TextPiece *p
 
 Str csv_trim(Str text);
 
+bool csv_is_null_text(const CsvOptions *options, Str text);
+
 /* What a field stands for. A copy that is made is padded, as a piece is. */
 MUST_USE Status csv_unquote(Arena *arena, const CsvDialect *dialect, Str field, Str *out, bool *is_quoted);
 

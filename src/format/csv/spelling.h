@@ -18,6 +18,7 @@ typedef struct SpeltNumber {
     bool is_scientific; /* with an exponent; or infinite, or NaN */
     bool has_leading_zero;
     bool is_like_phone; /* with a plus sign, or plain spaces between its digits */
+    bool is_accounting; /* (1.50) or 1.50- */
     bool has_groups;
 } SpeltNumber;
 

@@ -75,8 +75,7 @@ static bool read_in_style(const CsvOptions *options, Str text, NumberStyle style
         memcpy(number->plain, text.ptr, number->len = (uint32_t)text.len);
         return number->is_scientific = real_parse(text, PHYSICAL_F64, &special);
     }
-    /* Accountants write (1.50) or 1.50-. Without a fraction, those are more likely labels. */
-    bool is_accounting = s.end[-1] == '-' || (s.end[-1] == ')' && scanner_take(&s, '('));
+    bool is_accounting = number->is_accounting = s.end[-1] == '-' || (s.end[-1] == ')' && scanner_take(&s, '('));
     s.end -= is_accounting;
     if (is_accounting || scanner_take(&s, '-') || scanner_take_text(&s, STR("\xE2\x88\x92")))
         number->plain[number->len++] = '-';
@@ -89,8 +88,7 @@ static bool read_in_style(const CsvOptions *options, Str text, NumberStyle style
         number->scale = copy_digits(&s, number);
         if (style == STYLE_COMMA && !number->scale) return false;
     }
-    return (number->whole_digits || number->scale) && take_exponent(&s, number) && scanner_done(&s) &&
-           (number->scale || !is_accounting);
+    return (number->whole_digits || number->scale) && take_exponent(&s, number) && scanner_done(&s);
 }
 
 uint8_t csv_read_number(const CsvOptions *options, Str text, uint8_t styles, SpeltNumber *out, bool *is_ambiguous) {

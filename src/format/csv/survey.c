@@ -37,8 +37,7 @@ static Status describe_row(const Surveyor *surveyor, const CsvRecord *record, bo
     row->cells = cells;
     for (uint32_t i = 0; i < row->field_count; i++) {
         Str field = csv_field(splitter, record, i);
-        bool is_quoted;
-        TRY(csv_unquote(surveyor->arena, splitter->dialect, field, &cells[i].text, &is_quoted));
+        TRY(csv_unquote(surveyor->arena, splitter->dialect, field, &cells[i].text, &cells[i].is_quoted));
         cells[i].text = csv_trim(cells[i].text);
         cells[i].follows_space = field.len && *field.ptr == ' ';
         if (!cells[i].text.len) continue;

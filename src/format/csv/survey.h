@@ -8,7 +8,7 @@
 typedef struct SurveyCell {
     Str text;      /* without quotes, or spaces around it */
     bool is_typed; /* a number, a date, a time or a truth value */
-    bool follows_space;
+    bool is_quoted, follows_space;
 } SurveyCell;
 
 typedef struct SurveyRow {
