@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "io/file.h"
+#include "io/staging.h"
 
 /* One character, as its UTF-8 bytes packed so that they order as code points do. */
 static uint32_t take_character(Str text, size_t *at) {
@@ -119,7 +120,7 @@ static Status read_entries(Walk *walk, DIR *directory, Str path, EntryList *entr
         const struct dirent *found = readdir(directory); /* NOLINT(concurrency-mt-unsafe): the stream is private */
         if (!found) return errno ? fail_listing(walk, path) : STATUS_OK;
         Str name = str_from_c(found->d_name);
-        if (str_equal(name, STR(".")) || str_equal(name, STR(".."))) continue;
+        if (str_equal(name, STR(".")) || str_equal(name, STR("..")) || is_staging_name(name.ptr)) continue;
         Entry entry = {.kind = entry_kind(directory, found)};
         TRY(join(walk->arena, path, name, &entry.path));
         entry.name = (Str){entry.path.ptr + entry.path.len - name.len, name.len};

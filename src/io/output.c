@@ -1,5 +1,5 @@
-/* io/output.c: while it is written, a file has no name at all, or else only a number in a staging directory. So no glob
- * for files of its kind finds it, even after a kill. A directory's files are opened for each write, however many. */
+/* io/output.c: while it is written, a file has no name at all, so a kill leaves nothing of it. That takes a descriptor
+ * and a file system that can do it; other files are numbers in a staging directory, and are opened for each write. */
 #include "io/output.h"
 
 #include <dirent.h>
@@ -8,12 +8,20 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "io/file.h"
 #include "io/staging.h"
+
+#define SHARE_OF_DESCRIPTORS 4
+
+typedef struct OutputFile {
+    Str name;
+    int descriptor; /* or -1 */
+} OutputFile;
 
 struct Output {
     Arena *arena;
@@ -25,8 +33,7 @@ struct Output {
     bool is_directory;
     bool stages_within; /* the target cannot be renamed: it is a mount, the working directory, or in a read-only one */
     bool is_direct, has_escaped;
-    int descriptor; /* of a single file, or -1 */
-    LIST_OF(Str) names;
+    LIST_OF(OutputFile) files;
 };
 
 static Status fail(const Output *output) {
@@ -62,12 +69,13 @@ static Status directory_of(Arena *arena, const char *path, const char **out) {
 
 static void close_output(void *resource) {
     const Output *output = resource;
-    if (output->descriptor >= 0) close(output->descriptor);
+    for (uint32_t i = 0; i < output->files.count; i++)
+        if (output->files.items[i].descriptor >= 0) close(output->files.items[i].descriptor);
 }
 
 static Status output_new(Arena *arena, Error *error, Str path, Output **out) {
     char resolved[PATH_MAX];
-    TRY(ARENA_COPY(arena, (&(Output){arena, error, path, .descriptor = -1}), 1, out));
+    TRY(ARENA_COPY(arena, (&(Output){arena, error, .shown = path}), 1, out));
     while (path.len > 1 && path.ptr[path.len - 1] == '/') path.len--;
     TRY(str_copy(arena, path, &path));
     if (realpath(path.ptr, resolved)) TRY(str_copy(arena, str_from_c(resolved), &path));
@@ -76,46 +84,32 @@ static Status output_new(Arena *arena, Error *error, Str path, Output **out) {
     return arena_defer(arena, close_output, *out);
 }
 
-static Status make_staging(Output *output, const char *within) {
-    TRY(staging_new(output->arena, within, &output->staging));
+static const char *workplace(const Output *output) { return output->stages_within ? output->target : output->parent; }
+
+static Status need_staging(Output *output) {
+    if (!output->staging) TRY(staging_new(output->arena, workplace(output), &output->staging));
     return check(output, output->staging);
 }
 
-static Status staged_path(const Output *output, uint32_t file, char out[PATH_MAX]) {
+static Status staged_path(Output *output, uint32_t file, char out[PATH_MAX]) {
+    TRY(need_staging(output));
     errno = ENAMETOOLONG;
     return check(output, snprintf(out, PATH_MAX, "%s/%u", output->staging, file) < PATH_MAX);
 }
 
-static int open_unnamed(const char *directory) {
-#ifdef O_TMPFILE
-    if (access("/proc/self/fd", F_OK) == 0) return open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-#endif
-    (void)directory;
-    return -1;
+/* -1 for any other path. */
+static int standard_descriptor(Str path) {
+    return str_equal(path, STR("/dev/stdout"))   ? STDOUT_FILENO
+           : str_equal(path, STR("/dev/stderr")) ? STDERR_FILENO
+                                                 : -1;
 }
 
 Status output_open_file(Arena *arena, Error *error, Str path, Output **out) {
     TRY(output_new(arena, error, path, out));
-    Output *output = *out;
     struct stat facts;
     bool exists = stat(path.ptr, &facts) == 0;
-    int standard = str_equal(path, STR("/dev/stdout"))   ? STDOUT_FILENO
-                   : str_equal(path, STR("/dev/stderr")) ? STDERR_FILENO
-                                                         : -1;
-    output->is_direct = standard >= 0 || (exists && !S_ISREG(facts.st_mode));
-    if (output->is_direct) {
-        output->descriptor = standard >= 0 ? fcntl(standard, F_DUPFD_CLOEXEC, 0) : open(path.ptr, O_WRONLY | O_CLOEXEC);
-        return check(output, output->descriptor >= 0);
-    }
-    TRY(check(output, exists ? access(path.ptr, W_OK) == 0 : errno == ENOENT));
-    output->descriptor = open_unnamed(output->parent);
-    if (output->descriptor < 0) {
-        char staged[PATH_MAX];
-        TRY(make_staging(output, output->parent));
-        TRY(staged_path(output, 0, staged));
-        output->descriptor = open(staged, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    }
-    return check(output, output->descriptor >= 0 && (!exists || fchmod(output->descriptor, facts.st_mode & 0777) == 0));
+    (*out)->is_direct = standard_descriptor(path) >= 0 || (exists && !S_ISREG(facts.st_mode));
+    return check(*out, (*out)->is_direct || (exists ? access(path.ptr, W_OK) == 0 : errno == ENOENT));
 }
 
 static Status refuse_unless_empty(const Output *output) {
@@ -157,14 +151,34 @@ Status output_open_directory(Arena *arena, Error *error, Str path, OutputMode mo
     if (mode == OUTPUT_REFUSES) TRY(refuse_unless_empty(output));
     TRY(check(output, make_directories(output->parent, strlen(output->parent))));
     output->stages_within = exists && !can_be_renamed(output, &facts);
-    return make_staging(output, output->stages_within ? output->target : output->parent);
+    return check(output, access(workplace(output), W_OK) == 0);
 }
 
 /* Writing */
 
+static int open_unnamed(const Output *output) {
+#ifdef O_TMPFILE
+    struct rlimit limit;
+    bool has_room =
+        getrlimit(RLIMIT_NOFILE, &limit) == 0 && output->files.count <= limit.rlim_cur / SHARE_OF_DESCRIPTORS;
+    if (has_room && access("/proc/self/fd", F_OK) == 0)
+        return open(workplace(output), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+#endif
+    (void)output;
+    return -1;
+}
+
 Status output_add_file(Output *output, Str name, uint32_t *file) {
-    *file = output->names.count;
-    return LIST_PUSH(output->arena, &output->names, name);
+    *file = output->files.count;
+    TRY(LIST_PUSH(output->arena, &output->files, (OutputFile){name, -1}));
+    int *descriptor = &output->files.items[*file].descriptor, standard = standard_descriptor(output->shown);
+    if (output->is_direct) {
+        *descriptor =
+            standard >= 0 ? fcntl(standard, F_DUPFD_CLOEXEC, 0) : open(output->shown.ptr, O_WRONLY | O_CLOEXEC);
+        return check(output, *descriptor >= 0);
+    }
+    *descriptor = open_unnamed(output);
+    return *descriptor >= 0 ? STATUS_OK : output_write(output, *file, NULL, 0);
 }
 
 static bool write_parts(int descriptor, const Str *parts, uint32_t part_count) {
@@ -183,10 +197,11 @@ static bool write_parts(int descriptor, const Str *parts, uint32_t part_count) {
 
 Status output_write(Output *output, uint32_t file, const Str *parts, uint32_t part_count) {
     output->has_escaped = output->is_direct;
-    if (!output->is_directory) return check(output, write_parts(output->descriptor, parts, part_count));
+    int descriptor = output->files.items[file].descriptor;
+    if (descriptor >= 0) return check(output, write_parts(descriptor, parts, part_count));
     char staged[PATH_MAX];
     TRY(staged_path(output, file, staged));
-    int descriptor = open(staged, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    descriptor = open(staged, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     TRY(check(output, descriptor >= 0));
     Status status = check(output, write_parts(descriptor, parts, part_count));
     return close(descriptor) != 0 && status == STATUS_OK ? fail(output) : status;
@@ -196,15 +211,25 @@ bool output_has_escaped(const Output *output) { return output->has_escaped; }
 
 /* Committing */
 
+/* Give the file its number in the staging directory, and make it last. */
+static Status stage_file(Output *output, uint32_t file, char staged[PATH_MAX]) {
+    char unnamed[32];
+    int descriptor = output->files.items[file].descriptor;
+    TRY(staged_path(output, file, staged));
+    if (descriptor < 0) return check(output, sync_path(staged));
+    (void)snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", descriptor);
+    return check(output, fsync(descriptor) == 0 && linkat(AT_FDCWD, unnamed, AT_FDCWD, staged, AT_SYMLINK_FOLLOW) == 0);
+}
+
+static bool inherit_permissions(const char *old, const char *new) {
+    struct stat facts;
+    return stat(old, &facts) != 0 || chmod(new, facts.st_mode & (S_ISDIR(facts.st_mode) ? 07777 : 0777)) == 0;
+}
+
 static Status commit_file(Output *output) {
-    char staged[PATH_MAX], unnamed[32];
-    bool has_name = output->staging;
-    TRY(check(output, fsync(output->descriptor) == 0));
-    if (!has_name) TRY(make_staging(output, output->parent));
-    TRY(staged_path(output, 0, staged));
-    (void)snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", output->descriptor);
-    TRY(check(output, has_name || linkat(AT_FDCWD, unnamed, AT_FDCWD, staged, AT_SYMLINK_FOLLOW) == 0));
-    return check(output, rename(staged, output->target) == 0);
+    char staged[PATH_MAX];
+    TRY(stage_file(output, 0, staged));
+    return check(output, inherit_permissions(output->target, staged) && rename(staged, output->target) == 0);
 }
 
 /* From the path's directory up to the root, so that every new entry lasts. */
@@ -217,13 +242,12 @@ static Status sync_directories(const Output *output, Arena *scratch, const char 
 }
 
 /* Give a file its name in the tree that is to be moved. */
-static Status place_file(const Output *output, Arena *scratch, const char *tree, uint32_t file) {
+static Status place_file(Output *output, Arena *scratch, const char *tree, uint32_t file) {
     char staged[PATH_MAX];
     const char *path;
-    TRY(staged_path(output, file, staged));
-    TRY(path_in(scratch, tree, output->names.items[file], &path));
-    return check(output,
-                 sync_path(staged) && make_directories(path, directory_length(path)) && rename(staged, path) == 0);
+    TRY(stage_file(output, file, staged));
+    TRY(path_in(scratch, tree, output->files.items[file].name, &path));
+    return check(output, make_directories(path, directory_length(path)) && rename(staged, path) == 0);
 }
 
 typedef struct Move {
@@ -232,7 +256,7 @@ typedef struct Move {
 
 /* Of a file, or of its whole directory. */
 static Status move_of(const Output *output, Arena *scratch, const char *tree, uint32_t file, Move *out) {
-    Str name = output->names.items[file];
+    Str name = output->files.items[file].name;
     if (output->mode == OUTPUT_REPLACES_PARTITIONS) name.len = directory_length(name.ptr);
     TRY(path_in(scratch, tree, name, &out->from));
     return path_in(scratch, output->target, name, &out->to);
@@ -243,15 +267,15 @@ static Status merge_tree(const Output *output, const char *tree) {
     Move *moves;
     uint32_t done = 0;
     bool is_of_files = output->mode != OUTPUT_REPLACES_PARTITIONS;
-    TRY(ARENA_ARRAY(output->arena, output->names.count, &moves));
-    for (uint32_t i = 0; i < output->names.count; i++) TRY(move_of(output, output->arena, tree, i, &moves[i]));
-    for (; done < output->names.count; done++) {
+    TRY(ARENA_ARRAY(output->arena, output->files.count, &moves));
+    for (uint32_t i = 0; i < output->files.count; i++) TRY(move_of(output, output->arena, tree, i, &moves[i]));
+    for (; done < output->files.count; done++) {
         Move move = moves[done];
         if (!make_directories(move.to, directory_length(move.to))) break;
         if (is_of_files ? rename(move.from, move.to) != 0 : !replace_directory(output->staging, move.from, move.to))
             break;
     }
-    Status status = check(output, done == output->names.count);
+    Status status = check(output, done == output->files.count);
     while (status != STATUS_OK && done--) {
         Move move = moves[done];
         if (access(move.from, F_OK) == 0)
@@ -263,10 +287,10 @@ static Status merge_tree(const Output *output, const char *tree) {
 }
 
 static Status sync_tree(const Output *output, Arena *scratch, const char *root) {
-    for (uint32_t i = 0; i < output->names.count; i++) {
+    for (uint32_t i = 0; i < output->files.count; i++) {
         const char *path;
         arena_reset(scratch);
-        TRY(path_in(scratch, root, output->names.items[i], &path));
+        TRY(path_in(scratch, root, output->files.items[i].name, &path));
         TRY(sync_directories(output, scratch, root, path));
     }
     return STATUS_OK;
@@ -275,12 +299,12 @@ static Status sync_tree(const Output *output, Arena *scratch, const char *root) 
 static Status commit_directory(Output *output) {
     const char *tree;
     Arena *scratch;
-    struct stat facts;
-    bool exists = stat(output->target, &facts) == 0;
+    bool exists = access(output->target, F_OK) == 0;
+    TRY(need_staging(output));
     TRY(arena_new_child(output->arena, &scratch));
     TRY(path_in(output->arena, output->staging, STR("tree"), &tree));
-    TRY(check(output, mkdir(tree, 0777) == 0 && (!exists || chmod(tree, facts.st_mode & 07777) == 0)));
-    for (uint32_t i = 0; i < output->names.count; i++) {
+    TRY(check(output, mkdir(tree, 0777) == 0 && inherit_permissions(output->target, tree)));
+    for (uint32_t i = 0; i < output->files.count; i++) {
         arena_reset(scratch);
         TRY(place_file(output, scratch, tree, i));
     }

@@ -38,6 +38,7 @@ static Status set_option(const OptionContext *context, void *target, uint32_t op
     if (option == OPTION_ENCODING) return set_encoding(context, arg, &options->stream.encoding);
     if (option == OPTION_IGNORE_ERRORS) return option_flag(context, arg, &options->ignore_errors);
     TRY(option_integer(context, arg, -1, INT64_MAX, &rows));
+    options->has_sample_size = true;
     options->sample_rows = rows < 0 ? UINT64_MAX : (uint64_t)rows;
     return STATUS_OK;
 }

@@ -5,7 +5,6 @@
 #include "format/text/cutter.h"
 
 #define MORSEL_BYTES ((uint64_t)1 << 20)
-#define LIKELY_COMPRESSION_RATIO 8
 
 typedef struct Waiting Waiting;
 struct Waiting {
@@ -44,7 +43,7 @@ Status feed_new(Arena *arena, const TextFormat *format, const TextFile *file, Sc
                 Feed **out) {
     TRY(ARENA_NEW(arena, out));
     Feed *feed = *out;
-    uint64_t bytes = MORSEL_BYTES / (file->stream.compression == COMPRESSION_NONE ? 1 : LIKELY_COMPRESSION_RATIO);
+    uint64_t bytes = MORSEL_BYTES / text_likely_expansion(file);
     uint64_t count = is_shared ? file->base.info.size / bytes + 1 : 1;
     *feed = (Feed){format, file, counters, bytes, count, .lock = PTHREAD_MUTEX_INITIALIZER, .end = &feed->first};
     arena_init(&feed->arena, arena->budget);

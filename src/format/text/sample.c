@@ -8,6 +8,7 @@
 #define HEAD_BYTES ((size_t)64 << 10)
 #define PIECE_BYTES ((size_t)256 << 10)
 #define LATER_FILES 32
+#define SMALL_TABLE_BYTES ((uint64_t)4 << 20)
 #define LIKELY_PIPE_ROWS 10000000
 
 static Status named(const TextFile *file, Error *error, Status status) {
@@ -154,11 +155,19 @@ static void estimate_rows(const Sampler *sampler) {
     }
 }
 
+/* Sampling all of it takes a moment, and spares it the failure of a guess after rows have been delivered. */
+static bool is_small(const Sampler *sampler) {
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < sampler->file_count; i++)
+        bytes += sampler->files[i]->base.info.size * text_likely_expansion(sampler->files[i]);
+    return bytes <= SMALL_TABLE_BYTES && !sampler->format->options.has_sample_size;
+}
+
 static Status guess_types(Sampler *sampler) {
     const TextOps *ops = sampler->format->ops;
     Hindsight *hindsight = sampler->format->hindsight;
     TRY(ops->guess_begin(sampler->format, sampler->context, sampler->files, sampler->file_count, &sampler->guess));
-    TRY(sample_files(sampler, hindsight->samples_all));
+    TRY(sample_files(sampler, hindsight->samples_all || is_small(sampler)));
     if (!has_seen_all(sampler)) TRY(learn_lessons(sampler));
     Status status = ops->guess_end(sampler->guess, has_seen_all(sampler));
     if (status == STATUS_MISFIT) {

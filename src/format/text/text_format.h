@@ -33,9 +33,15 @@ typedef struct TextFile {
     struct Pipe *pipe; /* or NULL */
 } TextFile;
 
+/* Bytes of text for each byte of the file. */
+static inline uint64_t text_likely_expansion(const TextFile *file) {
+    return file->stream.compression == COMPRESSION_NONE ? 1 : 8;
+}
+
 typedef struct TextOptions {
     StreamOptions stream;
     uint64_t sample_rows;
+    bool has_sample_size; /* from the user */
     bool ignore_errors;
     const Zone *zone;
 } TextOptions;
