@@ -6,5 +6,7 @@
 extern const TableFunction table_function_range;
 extern const TableFunction table_function_generate_series;
 extern const TableFunction table_function_read_csv;
+extern const TableFunction table_function_read_json;
+extern const TableFunction table_function_read_json_objects;
 extern const TableFunction table_function_read_parquet;
 extern const TableFunction table_function_variant_paths;

@@ -1,236 +1,152 @@
 #include "variant/json.h"
 
 #include "base/limits.h"
-#include "types/characters.h"
 #include "types/number_text.h"
 
-#define SURROGATE_HIGH 0xD800
-#define SURROGATE_LOW 0xDC00
-#define SURROGATE_END 0xE000
-#define WORD_DIGITS 19 /* so many always fit in 64 bits */
-
 JsonParser json_parser(Arena *arena) {
-    return (JsonParser){.builder = variant_builder(arena), .unescaped.arena = arena};
+    return (JsonParser){.lexer = json_lexer(arena), .builder = variant_builder(arena), .padded.arena = arena};
 }
 
-static Status fail(JsonParser *p, const char *at, const char *problem) {
-    p->at = at;
-    p->problem = problem;
-    return STATUS_VALUE;
-}
-
-/* The next byte after any white space; NUL at the end. */
-ALWAYS_INLINE char peek(JsonParser *p) {
-    for (; p->at < p->end; p->at++) {
-        char c = *p->at;
-        if (LIKELY((uint8_t)c > ' ') || (c != ' ' && c != '\n' && c != '\r' && c != '\t')) return c;
-    }
-    return '\0';
-}
-
-ALWAYS_INLINE bool take(JsonParser *p, char c) {
-    bool found = peek(p) == c;
-    p->at += found;
-    return found;
-}
-
-/* The first quote, backslash or control character, or the end. */
-ALWAYS_INLINE const char *find_special(const char *at, const char *end) {
-    const uint64_t ones = 0x0101010101010101;
-    for (; end - at >= 8; at += 8) {
-        uint64_t word = load_u64(at);
-        uint64_t borrows = (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-        uint64_t found = borrows & ~word & ones * 0x80;
-        if (found) return at + __builtin_ctzll(found) / 8;
-    }
-    while (at < end && (uint8_t)*at >= ' ' && *at != '"' && *at != '\\') at++;
-    return at;
-}
-
-/* The number in \uXXXX, or -1. */
-static int32_t code_unit(const char *at, const char *end) {
-    if (end - at < 6 || at[0] != '\\' || at[1] != 'u') return -1;
-    int32_t unit = 0;
-    for (int i = 2; i < 6; i++) {
-        int digit = char_hex_value(at[i]);
-        if (digit < 0) return -1;
-        unit = unit * 16 + digit;
-    }
-    return unit;
-}
-
-static Status parse_escape(JsonParser *p) {
-    static const char meanings[UINT8_MAX + 1] = {
-        ['"'] = '"', ['\\'] = '\\', ['/'] = '/', ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
-    const char *at = p->at;
-    if (p->end - at >= 2 && meanings[(uint8_t)at[1]]) {
-        text_add_char(&p->unescaped, meanings[(uint8_t)at[1]]);
-        p->at += 2;
-        return STATUS_OK;
-    }
-    int32_t code = code_unit(at, p->end);
-    if (code < 0) return fail(p, at, "unknown escape");
-    p->at += 6;
-    if (code >= SURROGATE_HIGH && code < SURROGATE_END) {
-        int32_t low = code < SURROGATE_LOW ? code_unit(p->at, p->end) : -1;
-        if (low < SURROGATE_LOW || low >= SURROGATE_END) return fail(p, at, "half of a surrogate pair");
-        code = 0x10000 + ((code - SURROGATE_HIGH) << 10) + (low - SURROGATE_LOW);
-        p->at += 6;
-    }
-    char *room = text_room(&p->unescaped, CHARACTER_MAX_BYTES);
-    if (room) p->unescaped.len += (size_t)(character_format(code, room) - room);
-    return STATUS_OK;
-}
-
-static NO_INLINE Status parse_escaped_string(JsonParser *p) {
-    const char *quote = p->at++;
-    for (p->unescaped.len = 0;;) {
-        const char *special = find_special(p->at, p->end);
-        text_add(&p->unescaped, (Str){p->at, (size_t)(special - p->at)});
-        p->at = special;
-        if (special == p->end) return fail(p, quote, "unterminated string");
-        if (*special == '"') break;
-        if (*special != '\\') return fail(p, special, "control character in a string");
-        TRY(parse_escape(p));
-    }
-    if (p->unescaped.failed) return STATUS_MEMORY;
-    p->at++;
-    variant_add_string(&p->builder, (Str){p->unescaped.ptr, p->unescaped.len});
-    return STATUS_OK;
-}
-
-ALWAYS_INLINE Status parse_string(JsonParser *p) {
-    const char *first = p->at + 1, *special = find_special(first, p->end);
-    if (UNLIKELY(special == p->end || *special != '"')) return parse_escaped_string(p);
-    variant_add_string(&p->builder, (Str){first, (size_t)(special - first)});
-    p->at = special + 1;
-    return STATUS_OK;
-}
-
-/* At least one, appended to `*number`, which may wrap. */
-ALWAYS_INLINE Status parse_digits(JsonParser *p, uint64_t *number) {
-    const char *at = p->at;
-    uint64_t digits = *number;
-    for (; at < p->end && char_is_digit(*at); at++) digits = digits * 10 + (uint64_t)(*at - '0');
-    if (at == p->at) return fail(p, at, "expected a digit");
-    p->at = at;
-    *number = digits;
-    return STATUS_OK;
-}
-
-ALWAYS_INLINE bool take_adjacent(JsonParser *p, char c) {
-    bool found = p->at < p->end && *p->at == c;
-    p->at += found;
-    return found;
-}
-
-static NO_INLINE void add_long_number(JsonParser *p, Str text, bool is_exact, size_t scale) {
+static NO_INLINE void add_long_number(VariantBuilder *builder, Str text, bool is_exact, size_t scale) {
     Int128 unscaled;
     double real = 0;
     if (is_exact && decimal_parse(text, (uint32_t)scale, &unscaled)) {
-        variant_add_exact(&p->builder, unscaled, (uint32_t)scale);
+        variant_add_exact(builder, unscaled, (uint32_t)scale);
         return;
     }
     real_parse(text, PHYSICAL_F64, &real);
-    variant_add_real(&p->builder, real, false);
+    variant_add_real(builder, real, false);
 }
 
-static Status parse_number(JsonParser *p) {
-    const char *first = p->at;
-    bool negative = take_adjacent(p, '-');
-    const char *whole = p->at;
-    uint64_t digits = 0, exponent = 0;
-    TRY(parse_digits(p, &digits));
-    if (*whole == '0' && p->at > whole + 1) return fail(p, whole, "leading zero");
-    size_t whole_count = *whole == '0' ? 0 : (size_t)(p->at - whole), scale = 0;
-    if (take_adjacent(p, '.')) {
-        const char *fraction = p->at;
-        TRY(parse_digits(p, &digits));
-        scale = (size_t)(p->at - fraction);
-    }
-    bool has_exponent = take_adjacent(p, 'e') || take_adjacent(p, 'E');
-    if (has_exponent) {
-        if (!take_adjacent(p, '+')) take_adjacent(p, '-');
-        TRY(parse_digits(p, &exponent));
-    }
-    if (LIKELY(!has_exponent && whole_count + scale <= WORD_DIGITS))
-        variant_add_exact(&p->builder, negative ? -(Int128)digits : (Int128)digits, (uint32_t)scale);
+ALWAYS_INLINE const char *add_number(JsonParser *p, const char *at) {
+    JsonNumber number;
+    JSON_TRY(at, json_number(&p->lexer, at, &number));
+    bool is_plain = number.form == JSON_PLAIN;
+    if (LIKELY(is_plain && number.digit_count <= JSON_WORD_DIGITS))
+        variant_add_exact(&p->builder, number.negative ? -(Int128)number.digits : (Int128)number.digits,
+                          (uint32_t)number.scale);
     else
-        add_long_number(p, (Str){first, (size_t)(p->at - first)},
-                        !has_exponent && whole_count + scale <= DECIMAL_MAX_DIGITS, scale);
-    return STATUS_OK;
+        add_long_number(&p->builder, number.text, is_plain && number.digit_count <= DECIMAL_MAX_DIGITS, number.scale);
+    return at;
 }
 
-ALWAYS_INLINE Status parse_word(JsonParser *p, Str word) {
-    if ((size_t)(p->end - p->at) < word.len || memcmp(p->at, word.ptr, word.len) != 0)
-        return fail(p, p->at, "expected a value");
-    p->at += word.len;
-    return STATUS_OK;
-}
+/* In these, `wanted` is the chain of the parts that are read, or NULL for all. */
+static const char *add_container(JsonParser *p, const char *at, uint32_t depth, const VariantBranch *wanted);
 
-static Status parse_value(JsonParser *p, uint32_t depth);
-
-static Status parse_elements(JsonParser *p, uint32_t depth) {
-    if (take(p, ']')) return STATUS_OK;
-    do TRY(parse_value(p, depth));
-    while (take(p, ','));
-    return take(p, ']') ? STATUS_OK : fail(p, p->at, "expected , or ]");
-}
-
-static Status parse_fields(JsonParser *p, uint32_t depth) {
-    if (take(p, '}')) return STATUS_OK;
-    uint32_t first = p->fields.count;
-    do {
-        if (peek(p) != '"') return fail(p, p->at, "expected a key in double quotes");
-        VariantField field = variant_next_field(&p->builder);
-        field.origin = (size_t)(p->at - p->start);
-        TRY(LIST_PUSH(p->unescaped.arena, &p->fields, field));
-        TRY(parse_string(p));
-        if (!take(p, ':')) return fail(p, p->at, "expected :");
-        TRY(parse_value(p, depth));
-    } while (take(p, ','));
-    if (!take(p, '}')) return fail(p, p->at, "expected , or }");
-    const VariantField *repeat = variant_sort_fields(&p->builder, p->fields.items + first, p->fields.count - first);
-    p->fields.count = first;
-    return repeat ? fail(p, p->start + repeat->origin, "duplicate key") : STATUS_OK;
-}
-
-static Status parse_value(JsonParser *p, uint32_t depth) {
-    char c = peek(p);
-    switch (c) {
-    case '"': return parse_string(p);
-    case 't': variant_add_boolean(&p->builder, true); return parse_word(p, STR("true"));
-    case 'f': variant_add_boolean(&p->builder, false); return parse_word(p, STR("false"));
-    case 'n': variant_add_null(&p->builder); return parse_word(p, STR("null"));
-    case '[':
-    case '{':
-        if (depth == LIMIT_NESTING) return STATUS_LIMIT;
-        p->at++;
-        (c == '[' ? variant_begin_array : variant_begin_object)(&p->builder);
-        TRY(c == '[' ? parse_elements(p, depth + 1) : parse_fields(p, depth + 1));
-        variant_end(&p->builder);
-        return STATUS_OK;
-    default: return c == '-' || char_is_digit(c) ? parse_number(p) : fail(p, p->at, "expected a value");
+ALWAYS_INLINE const char *add_value(JsonParser *p, const char *at, uint32_t depth, const VariantBranch *wanted) {
+    if (*at == '"') {
+        Str string;
+        JSON_TRY(at, json_string(&p->lexer, at, &string));
+        variant_add_string(&p->builder, string);
+        return at;
     }
+    if (*at < '[') return add_number(p, at);
+    if ((*at | 0x20) == '{') return add_container(p, at, depth, wanted);
+    if (*at == 'n')
+        variant_add_null(&p->builder);
+    else
+        variant_add_boolean(&p->builder, *at == 't');
+    return json_skip_value(&p->lexer, at, depth);
+}
+
+static const char *add_elements(JsonParser *p, const char *at, uint32_t depth) {
+    bool is_closed;
+    for (at = json_first_item(&p->lexer, at, ']', &is_closed); !is_closed;) {
+        JSON_TRY(at, add_value(p, at, depth, NULL));
+        JSON_TRY(at, json_next_item(&p->lexer, at, ']', &is_closed));
+    }
+    return at;
+}
+
+/* The fields have been sorted, with equal keys in the order in which they came; their bytes have not been moved. */
+static NO_INLINE void keep_last_values(VariantBuilder *builder, const VariantField *fields, size_t count,
+                                       VariantField first) {
+    Text *key = &builder->key, *spellings = &builder->spellings;
+    VariantField end = variant_next_field(builder);
+    for (size_t i = 0; i < count; i++) { /* A buffer that is outgrown stays readable. */
+        if (i + 1 < count && !strcmp(fields[i].key, fields[i + 1].key)) continue;
+        text_add(key, (Str){fields[i].key, fields[i].bytes});
+        if (fields[i].number_count)
+            text_add(spellings, (Str){spellings->ptr + fields[i].first_number, fields[i].number_count});
+    }
+    size_t bytes = key->len - end.offset, number_count = spellings->len - end.first_number;
+    memcpy(key->ptr + first.offset, key->ptr + end.offset, bytes);
+    if (number_count) memcpy(spellings->ptr + first.first_number, spellings->ptr + end.first_number, number_count);
+    key->len = first.offset + bytes;
+    spellings->len = first.first_number + number_count;
+}
+
+static const VariantBranch *branches_of(const AccessPath *path) { return path->whole ? NULL : path->branches; }
+
+static const VariantBranch *find_branch(const VariantBranch *branch, Str key) {
+    while (branch && (branch->step.is_index || !str_equal(branch->step.key, key))) branch = branch->next;
+    return branch;
+}
+
+ALWAYS_INLINE const char *add_field(JsonParser *p, const char *start, uint32_t depth, const VariantBranch *wanted) {
+    Str key;
+    const char *at;
+    JSON_TRY(at, json_key(&p->lexer, start, &key));
+    at = json_skip_spaces(&p->lexer, at);
+    if (wanted) {
+        const VariantBranch *branch = find_branch(wanted, key);
+        if (!branch) return json_skip_value(&p->lexer, at, depth);
+        wanted = branches_of(&branch->path);
+    }
+    VariantField field = variant_next_field(&p->builder);
+    field.origin = (size_t)(p->lexer.end - start);
+    if (LIKELY(p->fields.count < p->fields.capacity))
+        p->fields.items[p->fields.count++] = field;
+    else if (LIST_PUSH(p->padded.arena, &p->fields, field) != STATUS_OK)
+        return json_fail_with(&p->lexer, at, STATUS_MEMORY);
+    variant_add_string(&p->builder, key);
+    return add_value(p, at, depth, wanted);
+}
+
+static const char *add_fields(JsonParser *p, const char *at, uint32_t depth, const VariantBranch *wanted) {
+    uint32_t outer_count = p->fields.count;
+    VariantField first = variant_next_field(&p->builder);
+    bool is_closed;
+    for (at = json_first_item(&p->lexer, at, '}', &is_closed); !is_closed;) {
+        JSON_TRY(at, add_field(p, at, depth, wanted));
+        JSON_TRY(at, json_next_item(&p->lexer, at, '}', &is_closed));
+    }
+    uint32_t count = p->fields.count - outer_count;
+    if (!count) return at;
+    p->fields.count = outer_count;
+    const VariantField *repeat = variant_sort_fields(&p->builder, p->fields.items + outer_count, count);
+    if (repeat && !p->takes_repeated_keys) return json_fail(&p->lexer, p->lexer.end - repeat->origin, "duplicate key");
+    if (repeat) keep_last_values(&p->builder, p->fields.items + outer_count, count, first);
+    return at;
+}
+
+static const char *add_container(JsonParser *p, const char *at, uint32_t depth, const VariantBranch *wanted) {
+    if (depth >= LIMIT_NESTING) return json_fail_with(&p->lexer, at, STATUS_LIMIT);
+    (*at == '[' ? variant_begin_array : variant_begin_object)(&p->builder);
+    JSON_TRY(at, *at == '[' ? add_elements(p, at, depth + 1) : add_fields(p, at, depth + 1, wanted));
+    variant_end(&p->builder);
+    return at;
+}
+
+const char *json_read_variant(JsonParser *parser, const char *at, uint32_t depth, const AccessPath *path, Str *out) {
+    parser->fields.count = 0;
+    variant_discard(&parser->builder);
+    JSON_TRY(at, add_value(parser, at, depth, branches_of(path)));
+    Status status = variant_finish(&parser->builder, out);
+    return status == STATUS_OK ? at : json_fail_with(&parser->lexer, at, status);
 }
 
 Status json_parse(JsonParser *parser, Str text, Str *out) {
-    Scanner whole = scanner_of(text);
-    parser->start = parser->at = whole.at;
-    parser->end = whole.end;
-    parser->fields.count = 0;
-    variant_discard(&parser->builder);
-    TRY(parse_value(parser, 0));
-    peek(parser);
-    if (parser->at < parser->end) return fail(parser, parser->at, "text after the value");
-    return variant_finish(&parser->builder, out);
+    JsonLexer *lexer = &parser->lexer;
+    char *copy = text_room(&parser->padded, text.len + JSON_PADDING);
+    if (!copy) return STATUS_MEMORY;
+    bytes_copy(copy, text.ptr, text.len);
+    lexer->end = memset(copy + text.len, 0, JSON_PADDING);
+    const char *at = json_read_variant(parser, json_skip_spaces(lexer, copy), 0, &(AccessPath){.whole = true}, out);
+    if (at && (at = json_skip_spaces(lexer, at)) < lexer->end) at = json_fail(lexer, at, "text after the value");
+    return at ? STATUS_OK : lexer->status;
 }
 
 Status json_explain(const JsonParser *parser, Status status, Error *error) {
-    size_t offset = (size_t)(parser->at - parser->start);
-    if (status == STATUS_LIMIT)
-        return error_set(error, status, "JSON exceeds the nesting limit of %u levels at offset %zu", LIMIT_NESTING,
-                         offset);
-    if (status != STATUS_VALUE) return status;
-    return error_set(error, status, "invalid JSON at offset %zu: %s", offset, parser->problem);
+    return status == STATUS_MEMORY ? status : json_lexer_explain(&parser->lexer, parser->padded.ptr, error);
 }

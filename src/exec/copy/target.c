@@ -108,7 +108,7 @@ static Status new_writer(const OptionContext *context, Format format, Writer **o
     (void)format, (void)out;
     // pq: if (format == FORMAT_PARQUET) return parquet_writer_new(context, out);
 
-    // json: if (format == FORMAT_JSON) return json_writer_new(context, out);
+    if (format == FORMAT_JSON) return json_writer_new(context, out);
 
     if (format == FORMAT_CSV || format == FORMAT_TSV)
         return csv_writer_new(context, format == FORMAT_TSV ? '\t' : ',', out);
