@@ -78,7 +78,7 @@ const uint8_t *variant_skip(const uint8_t *at, size_t *number_count) {
     return at;
 }
 
-static VariantRef ref_after(VariantRef ref) {
+VariantRef variant_ref_after(VariantRef ref) {
     size_t number_count = 0;
     const uint8_t *end = variant_skip(ref.at, &number_count);
     return (VariantRef){end, ref.spellings ? ref.spellings + number_count : NULL};
@@ -86,7 +86,7 @@ static VariantRef ref_after(VariantRef ref) {
 
 VariantRef variant_ref_advance(VariantRef ref) {
     uint8_t tag = *ref.at;
-    if (tag != TAG_STRING && tag != TAG_END && tag < TAG_ARRAY) return ref_after(ref);
+    if (tag != TAG_STRING && tag != TAG_END && tag < TAG_ARRAY) return variant_ref_after(ref);
     ref.at += tag == TAG_STRING ? strlen((const char *)ref.at) + 1 : 1;
     return ref;
 }
@@ -258,7 +258,7 @@ bool variant_items_next(VariantItems *items, VariantRef *key, VariantRef *value)
         items->next.at += strlen((const char *)items->next.at) + 1;
     }
     *value = items->next;
-    items->next = ref_after(items->next);
+    items->next = variant_ref_after(items->next);
     return true;
 }
 
@@ -273,7 +273,7 @@ static int compare_key(const uint8_t *stored, Str wanted) {
 }
 
 static bool find_field(VariantRef next, Str key, VariantRef *out) {
-    for (; *next.at != TAG_END; next = ref_after(next)) {
+    for (; *next.at != TAG_END; next = variant_ref_after(next)) {
         int order = compare_key(next.at + 1, key);
         if (order > 0) return false;
         next.at += strlen((const char *)next.at) + 1;
@@ -286,11 +286,11 @@ static bool find_field(VariantRef next, Str key, VariantRef *out) {
 
 static bool find_element(VariantRef next, int64_t index, VariantRef *out) {
     if (index < 0) {
-        for (VariantRef counted = next; *counted.at != TAG_END; counted = ref_after(counted)) index++;
+        for (VariantRef counted = next; *counted.at != TAG_END; counted = variant_ref_after(counted)) index++;
         index++;
     }
     if (index < 1) return false;
-    for (; index > 1 && *next.at != TAG_END; index--) next = ref_after(next);
+    for (; index > 1 && *next.at != TAG_END; index--) next = variant_ref_after(next);
     if (*next.at == TAG_END) return false;
     *out = next;
     return true;

@@ -105,6 +105,9 @@ bool variant_items_next(VariantItems *items, VariantRef *key, VariantRef *value)
 VariantRef variant_ref_advance(VariantRef ref);
 static inline bool variant_ref_is_end(VariantRef ref) { return !*ref.at; }
 
+/* What follows the whole of a value. */
+VariantRef variant_ref_after(VariantRef ref);
+
 /* One step of a path. An index is never the key of the same digits. */
 typedef struct VariantStep {
     bool is_index;

@@ -11,30 +11,6 @@
 #include "types/characters.h"
 #include "types/decimal.h"
 
-typedef enum Primitive {
-    PRIMITIVE_NULL,
-    PRIMITIVE_TRUE,
-    PRIMITIVE_FALSE,
-    PRIMITIVE_INT8,
-    PRIMITIVE_INT16,
-    PRIMITIVE_INT32,
-    PRIMITIVE_INT64,
-    PRIMITIVE_DOUBLE,
-    PRIMITIVE_DECIMAL4,
-    PRIMITIVE_DECIMAL8,
-    PRIMITIVE_DECIMAL16,
-    PRIMITIVE_DATE,
-    PRIMITIVE_TIMESTAMPTZ,
-    PRIMITIVE_TIMESTAMP,
-    PRIMITIVE_FLOAT,
-    PRIMITIVE_BINARY,
-    PRIMITIVE_STRING,
-    PRIMITIVE_TIME,
-    PRIMITIVE_TIMESTAMPTZ_NS,
-    PRIMITIVE_TIMESTAMP_NS,
-    PRIMITIVE_UUID,
-} Primitive;
-
 /* The bytes after the header; of a string, those of its length. */
 static const struct {
     uint8_t bytes;

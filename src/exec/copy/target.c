@@ -106,7 +106,7 @@ static Status choose_format(const OptionContext *context, const TableArgument *a
 
 static Status new_writer(const OptionContext *context, Format format, Writer **out) {
     (void)format, (void)out;
-    // pq: if (format == FORMAT_PARQUET) return parquet_writer_new(context, out);
+    if (format == FORMAT_PARQUET) return parquet_writer_new(context, out);
 
     if (format == FORMAT_JSON) return json_writer_new(context, out);
 
