@@ -183,8 +183,8 @@ def rough_key(value: Any) -> tuple[Any, ...]:
     if isinstance(value, list):
         return (0, [rough_key(item) for item in value])
     if isinstance(value, int | float | Decimal):
-        return (1, float(f"{float(value):.5g}"))
-    return (2, str(value))
+        return (1, float(f"{float(value):.5g}") + 0.0)  # Adding drops the sign of a zero.
+    return (2, str(value).rstrip("0"))  # As for a second's fraction.
 
 
 def unmatched(ours: list[Row], theirs: list[Row]) -> tuple[list[Row], list[Row]]:
