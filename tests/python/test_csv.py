@@ -68,6 +68,7 @@ def test_an_ordinary_file_reads_as_a_clean_one(tally, table, text):
         ("1 0.30000000000000004", "DOUBLE", "1.0 0.30000000000000004"),
         ("1.5 99999999999999.99", "DECIMAL(38,2)", "1.50 99999999999999.99"),
         ("0.12345678901234567891", "DECIMAL(38,20)", "0.12345678901234567891"),
+        ("\uff11\uff12\uff0e\uff15", "DOUBLE", "12.5"),
         ("1.234 2.500", "DOUBLE", "1.234 2.5"),
         ("1,234 1,234,567", "BIGINT", "1234 1234567"),
         ("1,234 1,5", "DOUBLE", "1.234 1.5"),
@@ -106,6 +107,9 @@ def test_types(tally, table, cells, type_name, texts):
         ('"a","b"\n"1",""\n"2","x"\n', "", "a b", [[1, None], [2, "x"]]),
         ('a,b\n1,""\n', "allow_quoted_nulls = true", "a b", [[1, None]]),
         ("a,b\nNA,NA\n1,2\n3,4\n", "", "a b", [["NA", "NA"], ["1", "2"], ["3", "4"]]),
+        ("v\nLi, Jo\nWu, Al\n", "", "v", [["Li, Jo"], ["Wu, Al"]]),
+        ("a\tb\n192.168.100.200\t1.234\n", "", "a b", [["192.168.100.200", 1.234]]),
+        ("# From: x\nv\na\n\n", "keep_empty_rows = false", "v", [["a"]]),
         ("a,b\n", "", "a b", []),
         ("", "", "column0", []),
         ("a||b\n1||x|y\n", "delim = '||'", "a b", [[1, "x|y"]]),
@@ -148,6 +152,7 @@ def test_layouts_and_options(tally, table, text, options, names, rows):
         ("a,b\n,kg\nx,3\ny,5\n", "", ["line 2", "units"]),
         ("a,b\n1,2\n", "types = {'c': 'INT'}", ['"c"', "no file has"]),
         ("a,b\n1,2\n", "delim = ',', quote = ','", ["must differ"]),
+        ("x\n1,2\n3,4\n", "columns = {'a': 'INT', 'b': 'INT'}, header = false", ["line 1", "1 field"]),
         ("a,b\n1,2\n", "quote = 'ab'", ["one ASCII character"]),
     ],
 )
@@ -175,8 +180,20 @@ def test_a_cell_that_misses_a_given_type_is_a_bad_row(tally, table):
     ],
 )
 def test_a_late_cell_settles_the_type(tally, table, early, late, expected):
-    source = table("k,v\n" + f"x,{early}\n" * LATE + f"x,{late}\n")
+    source = table("k,v\n" + f"x,{early}\n" * LATE + f"x,{late}\n", "sample_size = 1")
     assert tally.rows(f"SELECT typeof(max(v)), max(v)::VARCHAR FROM {source}") == [expected]
+
+
+def test_a_late_cell_with_two_meanings_is_no_bad_row(tally, table):
+    for text in ["k,v\n" + "x,1\n" * LATE + "x,1.234", "k;v\n" + "x;1\n" * LATE + "x;1,234\nx;0,5"]:
+        source = table(text, "types = {'v': 'DOUBLE'}, ignore_errors = true, sample_size = 1")
+        assert tally.rows(f"SELECT max(v) FROM {source}") == [[1.234]]
+
+
+def test_files_of_a_glob_differ_in_layout(tally, table, tmp_path):
+    for name, text in enumerate(["", "a,b\n1,01/02/2026\n", "B;A\n13/02/2026;2.5\n", "a,b\n"]):
+        table(text, name=f"{name}.csv")
+    assert tally.rows(f"FROM '{tmp_path}/*.csv'") == [[1.0, "2026-02-01"], [2.5, "2026-02-13"]]
 
 
 def test_numbers_of_every_length(tally, table):

@@ -15,11 +15,12 @@ static bool guess_holds_number(const CsvColumn *column, const SpeltNumber *numbe
     return !number->has_fraction && !number->is_accounting && (!number->is_like_phone || column->is_signed);
 }
 
-static bool read_number(const CsvConversion *conversion, Str cell, Value *out) {
+static bool read_number(CsvConversion *conversion, Str cell, Value *out) {
     const CsvColumn *column = conversion->column;
     SpeltNumber number;
     bool is_ambiguous;
     uint8_t styles = csv_read_number(conversion->options, cell, column->styles, &number, &is_ambiguous);
+    if (is_ambiguous) conversion->doubtful_cell = cell.ptr;
     /* A cast takes more, such as 0x1F; but it would take a point for what it is not. */
     if (!styles) return column->is_given && column->styles & STYLE_POINT && value_parse(NULL, cell, column->type, out);
     if (is_ambiguous || (!column->is_given && (styles != column->styles || !guess_holds_number(column, &number))))
@@ -28,7 +29,7 @@ static bool read_number(const CsvConversion *conversion, Str cell, Value *out) {
     return value_parse(NULL, spelt_number_text(&number), column->type, out);
 }
 
-static bool read_moment(const CsvConversion *conversion, Str cell, Value *out) {
+static bool read_moment(CsvConversion *conversion, Str cell, Value *out) {
     const CsvColumn *column = conversion->column;
     const Type *type = column->type;
     SpeltMoment moment;
@@ -40,6 +41,7 @@ static bool read_moment(const CsvConversion *conversion, Str cell, Value *out) {
         return column->is_given && scanner_take_digits(&s, 3, &first) - 1 >= 2 &&
                value_parse(conversion->zone, cell, type, out);
     }
+    if (is_ambiguous) conversion->doubtful_cell = cell.ptr;
     bool loses_nanos = moment.nanos % NANOS_PER_MICRO && !type_has_nanos(type) && !column->is_approximate;
     bool loses_part = (moment.has_time && type->id == TYPE_DATE) || (moment.has_offset && !type_is_zoned(type));
     if (is_ambiguous || (!column->is_given && (loses_part || loses_nanos))) return false;
@@ -56,7 +58,7 @@ static bool read_moment(const CsvConversion *conversion, Str cell, Value *out) {
     return true;
 }
 
-static bool read_value(const CsvConversion *conversion, Str cell, Value *out) {
+static bool read_value(CsvConversion *conversion, Str cell, Value *out) {
     const CsvColumn *column = conversion->column;
     const Type *type = column->type;
     int64_t nanos;
@@ -100,12 +102,7 @@ ALWAYS_INLINE bool convert_plain(Shortcut shortcut, const Type *type, char point
     PlainNumber number;
     switch (shortcut) {
     case SHORTCUT_NONE: return false;
-    case SHORTCUT_BOOLEAN: {
-        uint64_t word = (load_u64(cell.ptr) | EVERY_BYTE(0x20)) & ~(UINT64_MAX << 8 * (cell.len & 7));
-        bool truth = word == load_u64("true\0\0\0");
-        ((uint8_t *)data)[row] = truth;
-        return (cell.len < 8) & (truth | (word == load_u64("false\0\0")));
-    }
+    case SHORTCUT_BOOLEAN: return plain_truth(cell, (uint8_t *)data + row);
     case SHORTCUT_INTEGER:
         if (!plain_integer(cell, &integer)) return false;
         return (((int32_t *)data)[row] = (int32_t)integer) == integer;

@@ -7,21 +7,39 @@ Evidence evidence_none(const CsvOptions *options) {
         .may_be_truth = true, .may_be_time = true, .styles = csv_number_styles(options), .orders = EITHER_STYLE};
 }
 
-/* The usual case: a column that is already known for numbers or dates gains a cell that says nothing new. */
-static bool add_plain(Evidence *evidence, Str cell) {
-    int64_t ticks;
-    int32_t days;
+ALWAYS_INLINE bool is_known_number(const Evidence *evidence, Str cell) {
     PlainNumber number;
-    if (evidence->may_be_truth || evidence->may_be_time || (evidence->styles && evidence->orders)) return false;
-    if (evidence->orders)
-        return (evidence->has_offset && plain_instant(cell, &ticks)) ||
-               (evidence->has_time && plain_timestamp(cell, &ticks)) ||
-               (!evidence->has_time && plain_date(cell, &days));
+    int64_t integer;
     if (!plain_number(cell, evidence->styles == STYLE_COMMA ? ',' : '.', &number))
-        return cell.len <= MIN(evidence->whole_digits, 15) && plain_integer(cell, &ticks) && ticks > 0;
+        return cell.len <= evidence->whole_digits && plain_integer(cell, &integer) && integer > 0 &&
+               (evidence->outgrows_double || integer < (int64_t)powers_of_ten[DOUBLE_SAFE_DIGITS]);
     return number.whole_digits <= evidence->whole_digits && number.scale <= evidence->scale &&
            number.digits < (uint64_t)powers_of_ten[DOUBLE_MAX_DIGITS] && (!number.negative || evidence->has_minus) &&
            (!number.scale || evidence->styles != EITHER_STYLE);
+}
+
+ALWAYS_INLINE bool is_known_moment(const Evidence *evidence, Str cell) {
+    int64_t ticks;
+    int32_t days;
+    if (!evidence->has_time) return plain_date(cell, &days);
+    return plain_timestamp(cell, &ticks) || (evidence->has_offset && plain_instant(cell, &ticks));
+}
+
+uint32_t evidence_next_news(const Evidence *evidence, const CsvOptions *options, const Vector *cells, uint32_t row) {
+    const Evidence known = *evidence;
+    const Str *texts = cells->data;
+    bool is_truth = known.may_be_truth && known.has_long_truth;
+    bool is_open = known.may_be_truth || known.may_be_time || (known.styles && known.orders);
+    bool is_number = !is_open && known.styles;
+    bool is_moment = !is_open && known.orders && !options->date_format && !options->timestamp_format;
+    for (uint8_t truth; row < cells->count; row++) {
+        if (cells->valid && !cells->valid[row]) continue;
+        bool is_known = is_number   ? is_known_number(&known, texts[row])
+                        : is_moment ? is_known_moment(&known, texts[row])
+                                    : is_truth && plain_truth(texts[row], &truth);
+        if (!is_known) break;
+    }
+    return row;
 }
 
 static bool add_number(Evidence *evidence, const CsvOptions *options, Str cell) {
@@ -69,7 +87,7 @@ static bool add_moment(Evidence *evidence, const CsvOptions *options, Str cell) 
 }
 
 bool evidence_add(Evidence *evidence, const CsvOptions *options, Str cell) {
-    if (!options->date_format && !options->timestamp_format && add_plain(evidence, cell)) return false;
+
     evidence->has_cells = true;
     if (evidence->may_be_truth) {
         bool is_short;

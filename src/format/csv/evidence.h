@@ -24,7 +24,10 @@ static inline bool evidence_is_text(const Evidence *evidence) {
     return !evidence->may_be_truth && !evidence->may_be_time && !evidence->styles && !evidence->orders;
 }
 
-/* Whether the cell has two meanings, in the styles or orders that are left. It may be overread as rows.h says. */
+/* The first of csv_cells from `row` on that might add to the evidence, or else their number. */
+uint32_t evidence_next_news(const Evidence *evidence, const CsvOptions *options, const Vector *cells, uint32_t row);
+
+/* Whether the cell has two meanings, in the styles or orders that are left. */
 bool evidence_add(Evidence *evidence, const CsvOptions *options, Str cell);
 
 MUST_USE Status evidence_type(Arena *arena, const Evidence *evidence, const Type **out);

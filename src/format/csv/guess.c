@@ -126,8 +126,8 @@ static Status observe_column(TextGuess *guess, const CsvFile *file, const TextPi
     if (!needs_evidence(column)) return STATUS_OK;
     arena_reset(guess->batch_arena);
     TRY(csv_cells(guess->batch_arena, file, &guess->splitter, index, &cells));
-    for (uint32_t row = 0; row < cells.count; row++) {
-        if (vector_is_null(&cells, row)) continue;
+    for (uint32_t row = 0; (row = evidence_next_news(&column->evidence, guess->options, &cells, row)) < cells.count;
+         row++) {
         Str cell = ((const Str *)cells.data)[row];
         Evidence before = column->evidence;
         bool is_ambiguous = evidence_add(&column->evidence, guess->options, cell);
@@ -166,6 +166,14 @@ typedef struct Customs {
     bool has_semicolons, has_commas; /* as delimiters */
 } Customs;
 
+#define ADDRESS_MIN_DIGITS 10
+
+/* Of a column that only a decimal comma fits. It takes more than points to make 192.168.100.200 a number. */
+static bool shows_decimal_comma(const Customs *customs, const Evidence *evidence) {
+    return evidence->has_fraction || evidence->doubtful_fractions & STYLE_COMMA ||
+           (customs->has_semicolons && evidence->has_groups && evidence->whole_digits < ADDRESS_MIN_DIGITS);
+}
+
 static Customs find_customs(const TextGuess *guess) {
     Customs customs = {0};
     for (uint32_t i = 0; i < guess->file_count; i++) {
@@ -175,7 +183,8 @@ static Customs find_customs(const TextGuess *guess) {
     }
     for (uint32_t i = 0; i < guess->columns.count; i++) {
         const Evidence *evidence = &guess->columns.items[i].evidence;
-        bool has_marks = evidence->has_fraction || evidence->has_groups;
+        bool has_marks = evidence->styles == STYLE_COMMA ? shows_decimal_comma(&customs, evidence)
+                                                         : evidence->has_fraction || evidence->has_groups;
         if (evidence->styles != EITHER_STYLE && has_marks && !evidence->has_leading_zero)
             customs.styles |= evidence->styles;
         if (evidence->orders != EITHER_STYLE) customs.orders |= evidence->orders;
@@ -188,18 +197,17 @@ static uint8_t settle_style(const TextGuess *guess, const Customs *customs, cons
     const Evidence *evidence = &column->evidence;
     if (csv_number_styles(guess->options) != EITHER_STYLE || evidence->styles <= STYLE_POINT) return evidence->styles;
     if (evidence->styles == STYLE_COMMA) {
-        /* Among commas and decimal points, "1,2" is a list; and 192.168.100.200 needs more than points to be a number.
-         */
+        /* Among commas and decimal points, "1,2" is a list. */
         bool is_alien = customs->has_commas && (customs->styles & STYLE_POINT);
-        bool is_grounded = evidence->has_fraction || evidence->doubtful_fractions & STYLE_COMMA ||
-                           (customs->has_semicolons && evidence->whole_digits != 12);
+        bool is_grounded = customs->styles & STYLE_COMMA;
         return column->column.is_given || (!is_alien && is_grounded) ? STYLE_COMMA : 0;
     }
     bool has_comma = evidence->doubtful_fractions & STYLE_COMMA;
     if (customs->styles == STYLE_POINT) return STYLE_POINT;
     if (customs->styles == STYLE_COMMA && (has_comma || !customs->has_commas)) return STYLE_COMMA;
     /* Programs write 1.234 all the time, and semicolons are what a decimal comma brings with it. */
-    bool is_plain = column->doubt.cell.len && !has_comma && !customs->has_semicolons && customs->styles != STYLE_COMMA;
+    bool is_plain = (column->doubt.cell.len || column->column.is_given) && !has_comma && !customs->has_semicolons &&
+                    customs->styles != STYLE_COMMA;
     return is_plain ? STYLE_POINT : EITHER_STYLE;
 }
 

@@ -77,8 +77,9 @@ static uint32_t count_titles(const CsvOptions *options, const Survey *survey) {
     for (;; count++) {
         if (count == MIN(survey->rows.count, MAX_TITLE_ROWS)) return 0;
         const SurveyRow *row = &survey->rows.items[count];
-        bool is_remark = *row->text.ptr == '#' && row->field_count != survey->width;
-        if (is_remark) continue;
+        bool is_remark = row->field_count != survey->width ||
+                         (row->field_count == 1 && memmem(row->text.ptr, row->text.len, ": ", 2));
+        if (*row->text.ptr == '#' && is_remark) continue;
         if (row->extent >= extent && row->filled_count * 2 >= extent) break;
         most_filled = MAX(most_filled, row->filled_count);
         most_fields = MAX(most_fields, row->field_count);
@@ -123,8 +124,8 @@ static bool has_header(const CsvOptions *options, const Survey *survey, uint32_t
 
 /* Not a word for a missing value, nor an odd value. */
 static bool may_be_unit(Str text) {
-    const Str gaps[] = {STR("na"),  STR("n/a"), STR("null"), STR("none"),   STR("nan"),
-                        STR("\\N"), STR("-"),   STR("?"),    STR("unknown")};
+    const Str gaps[] = {STR("na"),  STR("n/a"), STR("null"), STR("none"),
+                        STR("nan"), STR("\\N"), STR("?"),    STR("unknown")};
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (str_equal_nocase(text, gaps[i])) return false;
     return text.len && !char_is_digit(*text.ptr);
@@ -239,6 +240,8 @@ static Status place_table(const OpenContext *context, const TextPiece *head, con
     }
     bool finds_titles = !options->has_skip && !options->no_detection;
     uint32_t index = finds_titles ? count_titles(options, survey) : 0;
+    /* Where the user has described the rows, one that differs is a bad row unless a header follows it. */
+    if ((options->header || options->columns.count) && !has_header(options, survey, index)) index = 0;
     const SurveyRow *first = &survey->rows.items[index];
     bool is_header = has_header(options, survey, index);
     size_t start = (size_t)(first->text.ptr - head->text.ptr);

@@ -66,13 +66,18 @@ static Status keep_rows(TextParser *parser) {
     return STATUS_OK;
 }
 
-static Status describe_misfit(const TextParser *parser, Arena *scratch, uint32_t column, Str cell) {
+static Status describe_misfit(const TextParser *parser, Arena *scratch, uint32_t column, Str cell, bool is_doubtful) {
     Error *error = parser->context->worker->error;
     const CsvColumn *reading = &parser->file->columns[column];
     const char *type = type_name(scratch, reading->type);
     Value value = value_varchar(cell);
     const char *text = value_describe(scratch, &value);
     Str name = parser->file->fields[column].name;
+    if (is_doubtful) {
+        error_hint(error, "Pass %s, or sample_size = -1.",
+                   type_is_numeric(reading->type) ? "decimal_separator" : "dateformat");
+        return error_set(error, STATUS_MISFIT, "%s has two meanings in column \"%.*s\"", text, STR_ARG(name));
+    }
     if (!reading->is_given) {
         error_hint(error,
                    "Pass sample_size = -1 to guess from every row, or give the column's type with types = {...}.");
@@ -86,21 +91,19 @@ static Status describe_misfit(const TextParser *parser, Arena *scratch, uint32_t
 static Status read_column(TextParser *parser, Arena *scratch, uint32_t column, uint32_t *bad_count, Vector *out) {
     const ParseContext *context = parser->context;
     const CsvSplitter *splitter = &parser->splitter;
-    CsvConversion conversion = {parser->file->options,
-                                context->format->options.zone,
-                                &parser->file->columns[column],
-                                scratch,
-                                context->worker->error,
-                                parser->rows,
-                                0};
+    CsvConversion conversion = {parser->file->options,          context->format->options.zone,
+                                &parser->file->columns[column], scratch,
+                                context->worker->error,         .failures = parser->rows};
     Vector cells;
     TRY(csv_cells(scratch, parser->file, splitter, column, &cells));
     TRY(csv_convert(&conversion, &cells, out));
     for (uint32_t i = 0; i < conversion.failure_count; i++) {
         uint32_t row = conversion.failures[i];
-        if (parser->is_bad[row] && conversion.column->is_given) continue;
+        Str cell = ((const Str *)cells.data)[row];
+        bool is_doubtful = cell.ptr == conversion.doubtful_cell;
+        if (parser->is_bad[row] && conversion.column->is_given && !is_doubtful) continue;
         ArenaMark mark = arena_mark(scratch);
-        Status status = describe_misfit(parser, scratch, column, ((const Str *)cells.data)[row]);
+        Status status = describe_misfit(parser, scratch, column, cell, is_doubtful);
         arena_rewind(scratch, mark);
         TRY(text_reject(context, csv_record_text(splitter, &splitter->records[row]), status));
         parser->is_bad[row] = true;

@@ -44,6 +44,12 @@ ALWAYS_INLINE bool plain_integer(Str text, int64_t *out) {
     return true;
 }
 
+ALWAYS_INLINE bool plain_truth(Str text, uint8_t *out) {
+    uint64_t word = (load_u64(text.ptr) | EVERY_BYTE(0x20)) & ~(UINT64_MAX << 8 * (text.len & 7));
+    *out = word == load_u64("true\0\0\0");
+    return (text.len < 8) & (*out | (word == load_u64("false\0\0")));
+}
+
 typedef struct PlainNumber {
     uint64_t digits;
     uint32_t scale, whole_digits;
@@ -67,7 +73,8 @@ ALWAYS_INLINE bool plain_number(Str text, char point, PlainNumber *out) {
     return true;
 }
 
-#define DOUBLE_MAX_DIGITS 17 /* that it takes to spell one */
+#define DOUBLE_SAFE_DIGITS 15 /* that a DOUBLE always keeps */
+#define DOUBLE_MAX_DIGITS 17  /* that it takes to spell one */
 
 ALWAYS_INLINE bool plain_double(Str text, char point, double *out) {
     PlainNumber number;

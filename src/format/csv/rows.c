@@ -46,7 +46,8 @@ RecordKind csv_unusual_record_kind(const CsvFile *file, const TextPiece *piece, 
     const CsvOptions *options = file->options;
     uint32_t found = record->field_count, wanted = file->column_count;
     /* In a file of one column, an empty line is how NULL is written. */
-    bool may_be_empty = found == wanted && (file->keeps_empty_rows || wanted == 1);
+    bool may_be_empty =
+        found == wanted && (file->keeps_empty_rows || (wanted == 1 && options->keep_empty_rows != CHOICE_NO));
     if (!may_be_empty && is_blank_from(splitter, record, 0)) return RECORD_BLANK;
     if (!piece->is_utf8 && !str_is_utf8(csv_record_text(splitter, record))) return RECORD_NOT_UTF8;
     if (record->is_malformed && !options->is_lenient) return RECORD_MALFORMED;
@@ -92,6 +93,20 @@ static Status read_cell(Arena *arena, const CsvFile *file, const CsvColumn *colu
     return STATUS_OK;
 }
 
+/* As a program that quotes everything writes a short value: with no quote or escape inside, and no space first. */
+ALWAYS_INLINE bool is_simply_quoted(const CsvDialect *dialect, Str field) {
+    typedef char Bytes __attribute__((vector_size(16), aligned(1)));
+    static const Bytes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    size_t len = field.len - 2;
+    if (len - 1 >= 2 * sizeof(Bytes) || field.ptr[len + 1] != dialect->quote || field.ptr[1] == ' ') return false;
+    Bytes found = {0};
+    for (size_t at = 0; at < 2 * sizeof(Bytes); at += sizeof(Bytes)) {
+        Bytes bytes = *(const Bytes *)(field.ptr + 1 + at);
+        found |= (Bytes)(((bytes == dialect->quote) | (bytes == dialect->escape)) & (positions + (char)at < (char)len));
+    }
+    return !(load_u64(&found) | load_u64((const char *)&found + 8));
+}
+
 Status csv_cells(Arena *arena, const CsvFile *file, const CsvSplitter *splitter, uint32_t column, Vector *out) {
     const CsvSplitter split = *splitter;
     const CsvColumn *reading = &file->columns[column];
@@ -109,7 +124,9 @@ Status csv_cells(Arena *arena, const CsvFile *file, const CsvSplitter *splitter,
         }
         Str cell = cells[row] = csv_field(&split, &split.records[row], column);
         valid[row] = cell.len != 0;
-        if (!is_plain || *cell.ptr == quote || *cell.ptr == ' ')
+        if (is_plain && *cell.ptr == quote && quote && is_simply_quoted(&file->dialect, cell))
+            cells[row] = (Str){cell.ptr + 1, cell.len - 2};
+        else if (!is_plain || *cell.ptr == quote || *cell.ptr == ' ')
             TRY(read_cell(arena, file, reading, &cells[row], &valid[row]));
         all_valid &= valid[row];
     }

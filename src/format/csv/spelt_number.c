@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#define DOUBLE_SAFE_DIGITS 15
 #define COUNTED_MAX_SCALE 6 /* a longer fraction is taken for one that a program computed */
 
 uint8_t csv_number_styles(const CsvOptions *options) {
@@ -91,7 +90,20 @@ static bool read_in_style(const CsvOptions *options, Str text, NumberStyle style
     return (number->whole_digits || number->scale) && take_exponent(&s, number) && scanner_done(&s);
 }
 
+/* The full-width forms of East Asian keyboards, U+FF01 to U+FF3F, become ASCII. */
+static Str narrow_digits(Str text, char *buffer) {
+    size_t len = 0;
+    if (text.len >= NUMBER_MAX_BYTES || !text.len || (uint8_t)text.ptr[text.len - 1] < 0x80) return text;
+    for (Scanner s = scanner_of(text); !scanner_done(&s);) {
+        bool is_wide = s.end - s.at > 2 && scanner_take_text(&s, STR("\xEF\xBC"));
+        buffer[len++] = (char)(*s.at++ - (is_wide ? 0x60 : 0));
+    }
+    return (Str){buffer, len};
+}
+
 uint8_t csv_read_number(const CsvOptions *options, Str text, uint8_t styles, SpeltNumber *out, bool *is_ambiguous) {
+    char buffer[NUMBER_MAX_BYTES];
+    text = narrow_digits(text, buffer);
     *is_ambiguous = false;
     if (!(styles & STYLE_POINT) || !read_in_style(options, text, STYLE_POINT, out))
         return styles & STYLE_COMMA && read_in_style(options, text, STYLE_COMMA, out) ? STYLE_COMMA : 0;

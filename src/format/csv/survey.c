@@ -131,10 +131,15 @@ static bool is_better(const Survey *a, const Survey *b) {
     return a_typed != b_typed ? a_typed > b_typed : a->width > b->width;
 }
 
-/* A name, and under it numbers such as 12,5. */
-static bool is_column_of_numbers(const Survey *whole) {
-    return whole->width == 1 && whole->rows.count > 1 && !whole->rows.items[0].typed_count &&
-           !whole->rows.items[1].follows_blank && whole->typed_count + 1 == whole->filled_count;
+/* Whether the commas below a lone name belong to the values, as in a column of 12,5 or of Smith, Jo. `split` has taken
+ * them for delimiters, and `whole` has not. */
+static bool is_one_column(const Survey *split, const Survey *whole) {
+    if (whole->regular_count < whole->rows.count || whole->width > 1 || whole->rows.items[0].typed_count ||
+        whole->rows.count < 2 || whole->rows.items[1].follows_blank)
+        return false;
+    const SurveyRow *second = &split->rows.items[1];
+    bool is_prose = !split->typed_count && second->field_count == 2 && second->cells[1].follows_space;
+    return split->width == 1 || is_prose || whole->typed_count + 1 == whole->filled_count;
 }
 
 static bool is_named_tsv(Str path) {
@@ -167,6 +172,6 @@ Status csv_survey(const CsvOptions *options, const OpenContext *context, const T
     if (out->rows.count < 2 || out->rows.items[0].field_count > 1 || out->regular_count == out->rows.count)
         return STATUS_OK;
     TRY(survey_delimiter(&surveyor, STR(";"), &other));
-    if (is_column_of_numbers(&other)) *out = other;
+    if (other.rows.count && is_one_column(out, &other)) *out = other;
     return STATUS_OK;
 }
