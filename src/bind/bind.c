@@ -105,7 +105,7 @@ static Binder binder_of(PlanBuilder *builder, Error *error, const BindOptions *o
 static Status bind_root(Binder start, const AstQuery *query, Plan **out) {
     Binder b = start;
     Status status = bind_nested(&b, &(Context){0}, query, out);
-    bool looks_further = status == STATUS_BIND && b.has_missed_name && hindsight_look_further(b.options->hindsight);
+    bool looks_further = status == STATUS_BIND && hindsight_look_further(b.options->hindsight, b.has_missed_name);
     if (looks_further || (status == STATUS_BIND && b.pruned_count)) {
         /* What the query missed may be a column or a field that only the pruned files have, or unsampled text. */
         error_clear(b.error);

@@ -120,6 +120,7 @@ Status option_types(const OptionContext *context, const TableArgument *arg, Fiel
         if (!is_text(&given->items[i])) return fail_kind(context, arg, wanted);
         if (given->type->id == TYPE_STRUCT) TRY(str_copy(context->arena, given->type->fields[i].name, &field.name));
         TRY(str_copy(context->arena, given->items[i].bytes, &text));
+        if (str_equal_nocase(text, STR("JSON"))) text = STR("VARIANT"); /* as DuckDB's users ask for any value */
         TRY(context->parse_type(context->arena, context->error, text, arg->span, &field.type));
         TRY(LIST_PUSH(context->arena, out, field));
     }

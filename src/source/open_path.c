@@ -11,8 +11,8 @@
 /* NULL if the name does not say. */
 static const TableFunction *reader_of_name(Str path) {
     if (path_has_extension(path, PARQUET_EXTENSIONS)) return &table_function_read_parquet;
-    if (path_has_extension(path, CSV_EXTENSIONS)) return table_function_find(STR("read_csv"));
-    return path_has_extension(path, JSON_EXTENSIONS) ? table_function_find(STR("read_json")) : NULL;
+    if (path_has_extension(path, CSV_EXTENSIONS)) return &table_function_read_csv;
+    return path_has_extension(path, JSON_EXTENSIONS) ? &table_function_read_json : NULL;
 }
 
 static bool starts_as_parquet(Str head) { return head.len >= 4 && !memcmp(head.ptr, "PAR1", 4); }
@@ -24,7 +24,7 @@ static const TableFunction *reader_of_content(Str head, bool is_pipe) {
     size_t at = 0;
     while (at < head.len && strchr(" \t\r\n", head.ptr[at])) at++;
     bool is_json = at < head.len && (head.ptr[at] == '{' || head.ptr[at] == '[');
-    return is_json ? table_function_find(STR("read_json")) : table_function_find(STR("read_csv"));
+    return is_json ? &table_function_read_json : &table_function_read_csv;
 }
 
 static Status choose_reader(const SourceContext *context, Arena *scratch, Str pattern, const TableFunction **out) {
@@ -65,7 +65,6 @@ Status source_open_path(const SourceContext *context, Str path, Source **out) {
     Status status = choose_reader(context, &scratch, path, &reader);
     arena_destroy(&scratch);
     TRY(status);
-    if (!reader) reader = &table_function_read_parquet;
     TRY(reader->open(context, &(TableArgument){.value = value_varchar(path)}, 1, out));
     return str_copy(context->arena, stem_of(path), &(*out)->alias);
 }

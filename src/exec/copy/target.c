@@ -105,15 +105,9 @@ static Status choose_format(const OptionContext *context, const TableArgument *a
 }
 
 static Status new_writer(const OptionContext *context, Format format, Writer **out) {
-    (void)format, (void)out;
     if (format == FORMAT_PARQUET) return parquet_writer_new(context, out);
-
     if (format == FORMAT_JSON) return json_writer_new(context, out);
-
-    if (format == FORMAT_CSV || format == FORMAT_TSV)
-        return csv_writer_new(context, format == FORMAT_TSV ? '\t' : ',', out);
-
-    return error_set(context->error, STATUS_UNSUPPORTED, "COPY to this format is not supported");
+    return csv_writer_new(context, format == FORMAT_TSV ? '\t' : ',', out);
 }
 
 /* The query's column that is this key of its sort, or `column_count`. */

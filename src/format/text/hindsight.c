@@ -22,7 +22,8 @@ bool hindsight_restart(Hindsight *hindsight) {
     return true;
 }
 
-bool hindsight_look_further(Hindsight *hindsight) {
+bool hindsight_look_further(Hindsight *hindsight, bool has_missed_name) {
+    if (!has_missed_name && !hindsight->may_lack_types) return false;
     if (hindsight->samples_all || !hindsight->may_lack_columns) return false;
     hindsight->samples_all = true;
     hindsight->has_guessed = hindsight->may_lack_columns = false;

@@ -33,6 +33,7 @@ typedef struct Hindsight {
     /* Of this attempt: */
     bool has_guessed;      /* from part of some table's text */
     bool may_lack_columns; /* that the rest of the text has */
+    bool may_lack_types;   /* some field had only nulls */
     bool has_star;
 
     pthread_mutex_t lock; /* for all that follows */
@@ -51,8 +52,8 @@ void hindsight_destroy(Hindsight *hindsight);
 /* After STATUS_MISFIT: whether another attempt may do better. If so, get ready for it. */
 bool hindsight_restart(Hindsight *hindsight);
 
-/* After a name was not found: whether it may be in the text that has not been sampled. If so, all will be. */
-bool hindsight_look_further(Hindsight *hindsight);
+/* After a failure to bind: whether the text that has not been sampled may mend it. If so, all will be. */
+bool hindsight_look_further(Hindsight *hindsight, bool has_missed_name);
 
 /* The statement's one opening of this pipe. */
 MUST_USE Status hindsight_open_pipe(Hindsight *hindsight, Error *error, Str path, StreamOptions options, Pipe **out);
