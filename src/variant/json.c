@@ -93,12 +93,15 @@ ALWAYS_INLINE const char *add_field(JsonParser *p, const char *start, uint32_t d
         if (!branch) return json_skip_value(&p->lexer, at, depth);
         wanted = branches_of(&branch->path);
     }
-    VariantField field = variant_next_field(&p->builder);
-    field.origin = (size_t)(p->lexer.end - start);
-    if (LIKELY(p->fields.count < p->fields.capacity))
-        p->fields.items[p->fields.count++] = field;
-    else if (LIST_PUSH(p->padded.arena, &p->fields, field) != STATUS_OK)
+    if (UNLIKELY(p->fields.count == p->fields.capacity) &&
+        !arena_make_room(p->padded.arena, (void **)&p->fields.items, p->fields.count, &p->fields.capacity,
+                         sizeof *p->fields.items))
         return json_fail_with(&p->lexer, at, STATUS_MEMORY);
+    /* Written in place: a copy would wait for the stores that it reads. */
+    VariantField *field = &p->fields.items[p->fields.count++];
+    field->offset = variant_next_field(&p->builder).offset;
+    field->origin = (size_t)(p->lexer.end - start);
+    field->first_number = variant_next_field(&p->builder).first_number;
     variant_add_string(&p->builder, key);
     return add_value(p, at, depth, wanted);
 }

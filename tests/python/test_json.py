@@ -217,6 +217,25 @@ def test_late_value_gives_what_a_full_sample_does(tally, read, early, late):
     assert tally.output(query.format(short)) == tally.output(query.format(full))
 
 
+def test_field_that_is_null_throughout_the_sample(tally, read):
+    table = read('{"a":null,"b":1234567}\n' * FILLER + '{"a":"2024-01-02"}', "sample_size = 1")
+    assert tally.rows(f"SELECT max(year(a)) FROM {table}") == [[2024]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a":1, }', "a trailing comma"),
+        ('[{"a":1},\n]', "a trailing comma"),
+        ('{"a":1} // one', "a comment"),
+        ("{'a':1}", "a string in single quotes"),
+        (b'{"a":"caf\xe9"}', "encoding = "),
+    ],
+)
+def test_near_json_is_refused_with_its_cause(tally, read, text, cause):
+    assert cause in tally.error(f"FROM {read(text)}")
+
+
 def test_late_value_on_a_pipe(tally):
     text = '{"a":1,"padding":"................"}\n' * FILLER + '{"a":"x","b":1}\n'
     done = tally.run("-c", "SELECT max(a) FROM read_json('/dev/stdin', sample_size = 1)", stdin=text)
@@ -258,6 +277,7 @@ def test_bad_line_spoils_only_itself(tally, read, line):
         ('{\n"a":1}\n{\n"a":x\n}\n{\n"a":3}', "line 4: invalid JSON at offset 4", [1, 3]),
         ('Title\n{"a":1}\n', "line 1: invalid JSON at offset 0: expected a value, in: Title", [1]),
         ('[{"a":1},\n{"a":2', "cut short", None),
+        ('{"a":\n{"a":2}\n', "line 1", [2]),
         ('[{"a":1},', "cut short", None),
         ('[{"a":1}', "expected , or ]", None),
         ('{\n"a":1}\n{\n"a":"x}\n{\n"a":3}', "line 4", None),

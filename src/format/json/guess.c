@@ -10,6 +10,7 @@
 #include "format/json/records.h"
 #include "format/json/shape.h"
 #include "format/json/traits.h"
+#include "format/text/hindsight.h"
 
 #define LINE_BITS 40
 
@@ -38,7 +39,7 @@ struct TextGuess {
     Sighting documents; /* the other documents; or all, if none is to be a record */
     uint64_t piece;     /* its file's position, and then its first line */
     uint64_t turn;
-    bool has_good_document, has_bad_document;
+    bool has_good_document, has_bad_document, has_seen_all;
 };
 
 Status json_guess_begin(const TextFormat *format, const OpenContext *context, TextFile *const *files,
@@ -237,6 +238,7 @@ static Status settle(TextGuess *guess, const Sighting *sighting, uint32_t depth,
     *out = (Shape){.type = type_of(TYPE_VARIANT), .key = sighting->key};
     if (depth >= MIN(guess->format->maximum_depth, LIMIT_NESTING - 1)) return STATUS_OK;
     out->is_unseen = !sighting->traits;
+    guess->format->base.hindsight->may_lack_types |= out->is_unseen && !guess->has_seen_all;
     if (out->is_unseen) return STATUS_OK;
     if (sighting->traits == TRAIT_OBJECT)
         return sighting->keys_vary || !sighting->members.count ? STATUS_OK
@@ -284,7 +286,7 @@ static Status settle_table(TextGuess *guess, JsonTable *table) {
 }
 
 Status json_guess_end(TextGuess *guess, bool has_seen_all) {
-    (void)has_seen_all;
+    guess->has_seen_all = has_seen_all;
     const FieldList *given = &guess->format->columns;
     JsonTable *table;
     TRY(ARENA_NEW(guess->arena, &table));

@@ -16,7 +16,7 @@ static bool begins_pretty(const JsonLexer *lexer, const char *start, const char 
 }
 
 /* Lines are the better guess, since a bad one spoils only itself; so it takes a document that is not on one line. */
-static bool has_long_document(JsonLexer *lexer, const char *at, char line_end) {
+static bool has_long_document(JsonLexer *lexer, const char *at, char line_end, bool is_whole) {
     for (bool is_first = true; at && (at = json_skip_separators(lexer, at)) < lexer->end; is_first = false) {
         const char *start = at;
         at = json_skip_value(lexer, start, 0);
@@ -24,7 +24,7 @@ static bool has_long_document(JsonLexer *lexer, const char *at, char line_end) {
         if (at && is_long) return true;
         if (at) continue;
         if (begins_pretty(lexer, start, lexer->problem_at, line_end)) return true;
-        if (is_first && is_long && !find(lexer->problem_at, lexer->end, line_end)) return true;
+        if (is_first && is_long && !is_whole && !find(lexer->problem_at, lexer->end, line_end)) return true;
         at = find(start, lexer->end, line_end);
     }
     return false;
@@ -42,7 +42,7 @@ static JsonLayout detect_layout(JsonLexer *lexer, const char *first, const TextP
         const char *end = brackets_first_boundary(between(first, lexer->end), false);
         return end && json_skip_separators(lexer, end + 1) < lexer->end ? LAYOUT_CONCATENATED : LAYOUT_DETECT;
     }
-    return has_long_document(lexer, first, line_end) ? LAYOUT_CONCATENATED : LAYOUT_LINES;
+    return has_long_document(lexer, first, line_end, head->is_last) ? LAYOUT_CONCATENATED : LAYOUT_LINES;
 }
 
 Status json_open(const TextFormat *format, const OpenContext *context, const TextPiece *head, TextFile **out) {

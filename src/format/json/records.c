@@ -9,6 +9,7 @@
 static_assert(TEXT_PADDING >= JSON_PADDING, "the lexer reads a piece in place");
 
 static const char not_utf8[] = "not UTF-8";
+static const char after_value[] = "text after the value";
 static const char after_array[] = "text after the array";
 
 const char *json_skip_separators(const JsonLexer *lexer, const char *at) {
@@ -66,7 +67,7 @@ static bool check_rest_of_line(Records *records, const char *end) {
         records->checked = at;
         return true;
     }
-    return lexer->status != STATUS_MEMORY && fail(records, end, "text after the value");
+    return lexer->status != STATUS_MEMORY && fail(records, end, after_value);
 }
 
 static bool end_element(Records *records, const char *end) {
@@ -96,7 +97,7 @@ bool records_accept(Records *records, const char *end) {
     case LAYOUT_ARRAY: return end_element(records, end);
     case LAYOUT_LINES:
         return *end == records->file->base.line_end || end <= records->checked || check_rest_of_line(records, end);
-    default: return is_delimited(records->lexer, end) || fail(records, end, "text after the value");
+    default: return is_delimited(records->lexer, end) || fail(records, end, after_value);
     }
 }
 
@@ -147,10 +148,22 @@ static const char *hint_for(const Records *records, const JsonLexer *fault, cons
     return "Pass ignore_errors = true to skip such rows.";
 }
 
+/* The habits of JavaScript and Python are better named than called unexpected. */
+static void name_habit(JsonLexer *fault, const char *start) {
+    const char *at = fault->problem_at, *before = at;
+    if (fault->status != STATUS_VALUE) return;
+    while (before > start && char_is_space(before[-1])) before--;
+    if (fault->problem == after_value) at = json_skip_spaces(fault, at);
+    if ((*at | 0x20) == '}' && before > start && before[-1] == ',') fault->problem = "a trailing comma";
+    if (*at == '#' || (*at == '/' && (at[1] == '/' || at[1] == '*'))) fault->problem = "a comment";
+    if (*at == '\'') fault->problem = "a string in single quotes";
+}
+
 Status records_reject(Records *records, const ParseContext *context) {
     Error *error = context->worker->error;
     JsonLexer fault = *records->lexer;
     if (fault.status == STATUS_MEMORY) return STATUS_MEMORY;
+    name_habit(&fault, records->file->layout == LAYOUT_ARRAY ? records->piece->text.ptr : records->start);
     bool can_skip = records_pass(records);
     Str excerpt = records_excerpt(records, fault.problem_at);
     error_hint(error, "%s", hint_for(records, &fault, (const JsonFormat *)context->format, can_skip));
