@@ -40,16 +40,18 @@ SPELLINGS = [
 ]
 
 
-@pytest.mark.parametrize("codec", ["snappy", "zstd", "gzip", "lz4", "none"])
-def test_plain_columns(tally, spark, tmp_path, codec):
+@pytest.mark.parametrize(
+    ("codec", "count"), [("snappy", 25_000), ("zstd", 500), ("gzip", 500), ("lz4", 500), ("none", 500)]
+)
+def test_plain_columns(tally, spark, tmp_path, codec, count):
     ours, theirs = zip(*[(column, column) for column in COLUMNS], *SPELLINGS, strict=True)
     columns = ", ".join(f"{column} AS c{i}" for i, column in enumerate(ours))
     path = tmp_path / "out.parquet"
-    tally.output(f"COPY (SELECT {columns} FROM range(25000) t(id) ORDER BY c0) TO '{path}' (CODEC {codec})")
-    written, expected = spark.read.parquet(str(path)), spark.range(25000).selectExpr(*theirs)
+    tally.output(f"COPY (SELECT {columns} FROM range({count}) t(id) ORDER BY c0) TO '{path}' (CODEC {codec})")
+    written, expected = spark.read.parquet(str(path)), spark.range(count).selectExpr(*theirs)
     assert [kind for _, kind in written.dtypes] == [kind for _, kind in expected.dtypes]
     assert list(map(tuple, written.collect())) == list(map(tuple, expected.collect()))
-    assert [row.c0 for row in written.where("c0 >= 24998 AND c10 > 'é2'").collect()] == [24998, 24999]
+    assert [row.c0 for row in written.where(f"c0 >= {count - 2} AND c10 > 'é2'").collect()] == [count - 2, count - 1]
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,8 @@ def test_documents(here, options, key_count):
 
 @pytest.mark.parametrize("options", ["SHREDDING true", "SHREDDING false", "SHREDDING {'s.v': 'STRUCT(n BIGINT)'}"])
 def test_variants_within_other_types(here, options):
-    columns = "IF(length(text) % 5 > 0, {'v': v}, NULL) AS s, IF(length(text) % 3 > 0, [v, NULL, v.o], []) AS l, MAP {'k': [v]} AS m"
+    columns = """IF(length(text) % 5 > 0, {'v': v}, NULL) AS s, IF(length(text) % 3 > 0, [v, NULL, v.o], []) AS l,
+        MAP {'k': [v]} AS m"""
     query = f"SELECT {columns} FROM (SELECT text, parse_json(text) AS v FROM 'in.parquet')"
     path = write(here, random_texts(random.Random(3), 200, 5), options, query)
     assert ({"s.v.n", "l[].n", "m.key_value.value[].n"} <= set(typed_leaves(path))) == ("false" not in options)
