@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -13,6 +14,7 @@
 #define BUFFER_BYTES ((size_t)64 << 10)
 #define STEP_MAX_BYTES ((size_t)1 << 30) /* zlib counts in 32 bits */
 #define SIGNATURE_BYTES 4
+#define POLL_MILLISECONDS 50
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 
 typedef struct Buffer {
@@ -24,6 +26,7 @@ struct Stream {
     Error error;        /* the reader's, which outlives any one caller's */
     FileReader *reader; /* NULL for a pipe */
     int pipe;           /* or -1 */
+    const atomic_bool *interrupted;
     uint64_t size, fetched_bytes;
     Buffer raw, decoded;
     z_stream *gzip;
@@ -61,16 +64,25 @@ static Status buffer_drain(Stream *stream, Stage *stage, Buffer *buffer, char *o
 
 /* Reading */
 
+static Status read_pipe(Stream *stream, char *out, size_t room, size_t *count) {
+    while (!*stream->interrupted) {
+        int ready = poll(&(struct pollfd){.fd = stream->pipe, .events = POLLIN}, 1, POLL_MILLISECONDS);
+        if (!ready) continue;
+        ssize_t got = ready < 0 ? -1 : read(stream->pipe, out, room);
+        *count = (size_t)got;
+        if (got >= 0) return STATUS_OK;
+        if (errno != EINTR && errno != EAGAIN)
+            return error_set(&stream->error, STATUS_IO, "cannot read: %s", file_error_text(errno));
+    }
+    return STATUS_CANCELLED;
+}
+
 static Status fetch(Stream *stream, char *out, size_t room, size_t *count) {
     if (stream->reader) {
         *count = MIN(room, stream->size - stream->fetched_bytes);
         TRY(file_read(stream->reader, (ByteRange){stream->fetched_bytes, *count}, out));
     } else {
-        ssize_t got;
-        do got = read(stream->pipe, out, room);
-        while (got < 0 && errno == EINTR);
-        if (got < 0) return error_set(&stream->error, STATUS_IO, "cannot read: %s", file_error_text(errno));
-        *count = (size_t)got;
+        TRY(read_pipe(stream, out, room, count));
     }
     stream->fetched_bytes += *count;
     return STATUS_OK;
@@ -175,7 +187,7 @@ static Status open_input(Arena *arena, Stream *stream, Str path, FileInfo *info)
     /* A socket cannot be opened again by its name. */
     do
         stream->pipe = str_equal(path, STR("/dev/stdin")) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                          : open(path.ptr, O_RDONLY | O_CLOEXEC);
+                                                          : open(path.ptr, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     while (stream->pipe < 0 && errno == EINTR);
     *info = (FileInfo){.path = path};
     if (stream->pipe >= 0) return STATUS_OK;
@@ -239,6 +251,7 @@ Status stream_open(Arena *arena, Error *error, Str path, StreamOptions *options,
     Stream *stream;
     TRY(ARENA_NEW(arena, &stream));
     stream->pipe = -1;
+    stream->interrupted = options->interrupted;
     TRY(ARENA_BYTES(arena, BUFFER_BYTES, &stream->raw.data));
     TRY(ARENA_BYTES(arena, BUFFER_BYTES, &stream->decoded.data));
     TRY(arena_defer(arena, close_stream, stream));

@@ -65,6 +65,7 @@ Status source_open_path(const SourceContext *context, Str path, Source **out) {
     Status status = choose_reader(context, &scratch, path, &reader);
     arena_destroy(&scratch);
     TRY(status);
+    assert(reader); /* A pattern names at least one file. */
     TRY(reader->open(context, &(TableArgument){.value = value_varchar(path)}, 1, out));
     return str_copy(context->arena, stem_of(path), &(*out)->alias);
 }

@@ -107,7 +107,7 @@ def test_globs_leave_out_summaries_and_markers(here, write, tmp_path, pattern):
         ("'nope.parquet'", "cannot open 'nope.parquet': no such file"),
         ("'nope/*.parquet'", "no files match 'nope/*.parquet'"),
         ("'empty'", "no files in the directory 'empty'"),
-        ("'pipe'", "not a regular file"),
+        ("read_parquet('pipe')", "not a regular file"),
         ("'**/x/**'", "more than one '**'"),
         ("''", "no such file"),
         ("read_parquet(['a.parquet', 'b*'])", "no files match 'b*'"),

@@ -41,7 +41,7 @@ static Status find_pipe(Hindsight *hindsight, Error *error, Str path, StreamOpti
     TRY(arena_new_child(&hindsight->arena, &pipe->arena));
     TRY(str_copy(pipe->arena, path, &path));
     if (options.encoding) TRY(str_copy(pipe->arena, str_from_c(options.encoding), &encoding));
-    pipe->options = (StreamOptions){options.compression, encoding.ptr};
+    pipe->options = (StreamOptions){options.compression, encoding.ptr, hindsight->interrupted};
     pipe->sampled.arena = pipe->arena;
     TRY(stream_open(pipe->arena, error, path, &pipe->options, &pipe->info, &pipe->stream));
     *out = pipe;
