@@ -1,5 +1,8 @@
 """Fixtures that every test may use."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import pytest
 
 from harness import Tally
@@ -11,7 +14,7 @@ def tally() -> Tally:
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
+def spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Any]:
     sql = pytest.importorskip("pyspark.sql", reason="`make test-long` installs pyspark")
     folder = tmp_path_factory.mktemp("spark")
     settings = {

@@ -12,7 +12,20 @@ SHAPE = {
     "items": [{"sku": str, "qty": int, "tags": [str]}],
 }
 ODD_KEYS = ["N", "É", "Items", "", "\0\1", "typed_value"]
-ODD_VALUES = [None, True, 0, -(2**63), 10**30, 0.001, "", "é\0" * 30, [], {}, [None, [1], {"n": 1}], {"z": {"y": []}}]
+ODD_VALUES: list[Any] = [
+    None,
+    True,
+    0,
+    -(2**63),
+    10**30,
+    0.001,
+    "",
+    "é\0" * 30,
+    [],
+    {},
+    [None, [1], {"n": 1}],
+    {"z": {"y": []}},
+]
 
 
 def random_part(rng: random.Random, shape: Any, key_count: int) -> Any:

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 
 #define FIRST_SLOTS 1024
+#define BLOCK_VALUES 128
 #define DICTIONARY_MAX_BYTES (64u << 20)
 #define LONG_STRING_BYTES 16
 
@@ -60,33 +61,62 @@ ALWAYS_INLINE uint32_t hash_value(const char *value, size_t value_bytes) {
     return (uint32_t)hash_word(value_bytes == 4 ? load_u32(value) : load_u64(value));
 }
 
-/* STATUS_DONE once it does not pay. Floats go by their bits. */
-ALWAYS_INLINE Status code_values(Coder *coder, const char *values, size_t value_bytes, uint32_t *restrict codes) {
-    for (size_t i = 0, count = coder->value_count; i < count; i++) {
-        const char *value = values + i * value_bytes;
-        size_t length = value_bytes == sizeof(Str) ? ((const Str *)value)->len : 0;
-        coder->seen_bytes += length;
-        if (length > LONG_STRING_BYTES && i && memcmp(value, value - value_bytes, value_bytes) == 0) {
-            codes[i] = codes[i - 1]; /* the very same bytes, as a Variant's metadata is */
-            continue;
-        }
-        uint32_t hash = hash_value(value, value_bytes), at = hash & coder->mask;
-        Slot slot;
-        while ((slot = coder->slots[at]).number &&
-               UNLIKELY(slot.hash != hash ||
-                        !same_value(value, coder->entries + (slot.number - 1) * value_bytes, value_bytes)))
-            at = (at + 1) & coder->mask;
-        if (LIKELY(slot.number)) {
-            codes[i] = slot.number - 1;
-            continue;
-        }
-        memcpy(coder->entries + coder->entry_count * value_bytes, value, value_bytes);
-        codes[i] = coder->entry_count++;
-        coder->slots[at] = (Slot){hash, coder->entry_count};
-        coder->entry_bytes += length;
-        if (!still_pays(coder, i + 1)) return STATUS_DONE;
-        if (coder->entry_count > coder->mask / 4) TRY(resize(coder, (coder->mask + 1) * 4, value_bytes));
+/* Whether it is the very bytes of the long string before it, as a Variant's metadata is. */
+ALWAYS_INLINE bool repeats_last(const char *values, size_t value_bytes, size_t i) {
+    if (value_bytes != sizeof(Str)) return false;
+    const Str *value = (const Str *)values + i;
+    return UNLIKELY(i && value->ptr == value[-1].ptr) && value->len == value[-1].len && value->len > LONG_STRING_BYTES;
+}
+
+static Status add_entry(Coder *coder, const char *value, size_t value_bytes, uint32_t hash, Slot *slot,
+                        size_t seen_count) {
+    bytes_copy(coder->entries + coder->entry_count * value_bytes, value, value_bytes);
+    *slot = (Slot){hash, ++coder->entry_count};
+    if (value_bytes == sizeof(Str)) coder->entry_bytes += ((const Str *)value)->len;
+    if (!still_pays(coder, seen_count)) return STATUS_DONE;
+    return coder->entry_count > coder->mask / 4 ? resize(coder, (coder->mask + 1) * 4, value_bytes) : STATUS_OK;
+}
+
+/* `codes` holds the values' hashes between the two loops, while their slots are fetched. */
+ALWAYS_INLINE Status code_block(Coder *coder, const char *values, size_t value_bytes, size_t from, size_t to,
+                                uint32_t *restrict codes) {
+    Slot *slots = coder->slots;
+    const char *entries = coder->entries;
+    uint32_t mask = coder->mask;
+    size_t bytes = 0;
+    for (size_t i = from; i < to; i++) {
+        if (value_bytes == sizeof(Str)) bytes += ((const Str *)values)[i].len;
+        if (repeats_last(values, value_bytes, i)) continue;
+        codes[i] = hash_value(values + i * value_bytes, value_bytes);
+        __builtin_prefetch(&slots[codes[i] & mask]);
     }
+    coder->seen_bytes += bytes;
+    for (size_t i = from; i < to; i++) {
+        if (repeats_last(values, value_bytes, i)) {
+            codes[i] = codes[i - 1];
+            continue;
+        }
+        const char *value = values + i * value_bytes;
+        uint32_t hash = codes[i], at = hash & mask;
+        while (slots[at].number &&
+               UNLIKELY(slots[at].hash != hash ||
+                        !same_value(value, entries + (slots[at].number - 1) * value_bytes, value_bytes)))
+            at = (at + 1) & mask;
+        if (LIKELY(slots[at].number)) {
+            codes[i] = slots[at].number - 1;
+            continue;
+        }
+        codes[i] = coder->entry_count;
+        TRY(add_entry(coder, value, value_bytes, hash, &slots[at], i + 1));
+        slots = coder->slots, entries = coder->entries, mask = coder->mask;
+    }
+    return STATUS_OK;
+}
+
+/* STATUS_DONE once it does not pay. Floats go by their bits. */
+ALWAYS_INLINE Status code_values(Coder *coder, const char *values, size_t value_bytes, uint32_t *codes) {
+    for (size_t from = 0; from < coder->value_count; from += BLOCK_VALUES)
+        TRY(code_block(coder, values, value_bytes, from, MIN(from + BLOCK_VALUES, coder->value_count), codes));
     return STATUS_OK;
 }
 
