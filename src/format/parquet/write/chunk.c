@@ -42,7 +42,8 @@ Status chunk_encoder_init(Arena *arena, Arena *scratch, Error *error, const Writ
 
 static const void *values_from(const ChunkState *chunk, size_t index) {
     const uint8_t *values = chunk->stripe->values.block.data;
-    return values ? values + index * chunk->value_bytes : NULL;
+    static const Str none;
+    return values ? (const void *)(values + index * chunk->value_bytes) : &none;
 }
 
 static void put_strings(const Str *values, size_t count, bool with_lengths, Text *out) {
