@@ -48,7 +48,8 @@ static Status make_readers(TextParser *parser, const JsonTable *table) {
     parser->row.takes_missing_keys = true;
     parser->row.takes_new_keys = !table->is_guessed || !context->wants_new_columns;
     parser->document = table->has_records ? &parser->row : parser->row.children;
-    parser->batch_rows = (uint32_t)MIN(context->worker->batch_rows, BATCH_MAX_CELLS / count_cells(&parser->row) + 1);
+    uint64_t cell_count = count_cells(&parser->row) + 1;
+    parser->batch_rows = (uint32_t)MIN(context->worker->batch_rows, BATCH_MAX_CELLS / cell_count + 1);
     parser->reading.is_guessed = table->is_guessed;
     parser->table = table;
     return STATUS_OK;

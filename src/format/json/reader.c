@@ -187,7 +187,7 @@ ALWAYS_INLINE const char *read_varchar(Reading *reading, Reader *reader, const c
 
 /* Containers */
 
-static const char *read_container(Reading *reading, Reader *reader, const char *at, uint32_t slot, uint32_t depth);
+static const char *read_container(Reading *reading, Reader *reader, const char *start, uint32_t slot, uint32_t depth);
 
 ALWAYS_INLINE const char *read_value(Reading *reading, Reader *reader, const char *at, uint32_t slot, uint32_t depth) {
     if (reader->kind == READER_SKIP) return json_skip_value(&reading->json.lexer, at, depth);

@@ -3,6 +3,7 @@
 #include "format/json/brackets.h"
 #include "types/characters.h"
 
+#define EXCERPT_BYTES 256 /* more than is shown. A whole file may be one line. */
 #define RECORD_SEPARATOR '\x1E'
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -106,15 +107,16 @@ bool records_check(Records *records) {
     return end && records_accept(records, end);
 }
 
-static const char *end_of_line(const Records *records, const char *at) {
-    const char *end = memchr(at, records->file->base.line_end, (size_t)(records->lexer->end - at));
-    return end ? end : records->lexer->end;
+static const char *end_of_line(const Records *records, const char *at, size_t max_bytes) {
+    size_t bytes = MIN(max_bytes, (size_t)(records->lexer->end - at));
+    const char *end = memchr(at, records->file->base.line_end, bytes);
+    return end ? end : at + bytes;
 }
 
 bool records_pass(Records *records) {
     JsonLayout layout = records->file->layout;
     if (layout == LAYOUT_LINES) {
-        records->at = end_of_line(records, records->start);
+        records->at = end_of_line(records, records->start, SIZE_MAX);
         return true;
     }
     Str rest = {records->start, (size_t)(records->lexer->end - records->start)};
@@ -131,7 +133,7 @@ Str records_excerpt(const Records *records, const char *fault) {
     const char *start = fault == records->lexer->end ? records->start : fault;
     while (start > records->start && start[-1] != records->file->base.line_end) start--;
     while (start < fault && (*start == ' ' || *start == '\t')) start++;
-    const char *end = end_of_line(records, fault);
+    const char *end = end_of_line(records, fault, EXCERPT_BYTES);
     if (records->file->layout != LAYOUT_LINES && records->at > fault) end = MIN(end, records->at);
     return (Str){start, (size_t)(end - start)};
 }
@@ -143,7 +145,7 @@ static const char *hint_for(const Records *records, const JsonLexer *fault, cons
     if (!can_skip && format->base.options.ignore_errors)
         return "It cannot be skipped, since its quotes or brackets leave open where the next row starts.";
     if (!can_skip) return fault->problem_at == fault->end ? "The file may have been cut short." : "";
-    if (records->file->layout == LAYOUT_LINES && fault->problem_at == end_of_line(records, fault->problem_at))
+    if (records->file->layout == LAYOUT_LINES && fault->problem_at == end_of_line(records, fault->problem_at, 1))
         return "Pass ignore_errors = true to skip such rows, or format = 'unstructured' if documents span lines.";
     return "Pass ignore_errors = true to skip such rows.";
 }
