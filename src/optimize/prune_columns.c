@@ -33,7 +33,7 @@ static Status prune_scan(Pruning *pruning, Plan *node) {
     TRY(ARENA_ARRAY(pruning->arena, request->column_count, &columns));
     drop_unneeded_columns(pruning, 0, node);
     Pruning own = *pruning;
-    own.needs.enters_variants = request->projects_variants;
+    own.needs.enters_variants |= request->projects_variants;
     TRY(plan_visit_exprs(node, need_whole, &own));
     for (const ScanColumn *column = request->columns; column < request->columns + request->column_count; column++)
         if (column->reading && is_needed(pruning, &column->column)) TRY(need(&own, column->reading, &path_whole));
@@ -181,8 +181,18 @@ static Status prune(Pruning *pruning, Plan **place) {
     return prune_inputs(pruning, node);
 }
 
+/* Such a scan knows paths within Variants only as its own readings; any other may use them to skip what is not read. */
+static bool has_computing_scan(const Plan *node) {
+    if (node->kind == PLAN_SCAN)
+        return node->scan.source->computes_variants && scan_reads_variants(&node->scan.request);
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (has_computing_scan(node->inputs[i])) return true;
+    return false;
+}
+
 static Status prune_columns(Planner *planner, Plan **root) {
     Pruning pruning = {planner->builder, planner->arena, {.arena = planner->arena}};
+    pruning.needs.enters_variants = planner->settings->variant_leaf_projection && !has_computing_scan(*root);
     TRY(ARENA_ZEROS(planner->arena, planner->builder->column_count, &pruning.needs.paths));
     for (uint32_t i = 0; i < (*root)->column_count; i++) pruning.needs.paths[(*root)->columns[i].id] = path_whole;
     return prune(&pruning, root);

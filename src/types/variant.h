@@ -137,6 +137,10 @@ void variant_add_exact(VariantBuilder *builder, Int128 unscaled, uint32_t scale)
 void variant_add_real(VariantBuilder *builder, double real, bool is_float);
 void variant_add_string(VariantBuilder *builder, Str utf8);
 
+/* Quicker, for text without control characters that is followed by VARIANT_PLAIN_PADDING readable bytes. */
+#define VARIANT_PLAIN_PADDING 32
+void variant_add_plain_string(VariantBuilder *builder, Str utf8);
+
 /* Any value that is not nested and whose type has a kind, or a VARIANT. NULL adds VARIANT_NULL. */
 void variant_add_value(VariantBuilder *builder, const Value *value);
 void variant_add_ref(VariantBuilder *builder, VariantRef ref);

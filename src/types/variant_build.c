@@ -157,6 +157,16 @@ static void add_bytes(VariantBuilder *builder, VariantTag tag, Str bytes) {
 
 void variant_add_string(VariantBuilder *builder, Str utf8) { add_bytes(builder, TAG_STRING, utf8); }
 
+void variant_add_plain_string(VariantBuilder *builder, Str utf8) {
+    uint8_t *out = room(builder, utf8.len + VARIANT_PLAIN_PADDING + 2);
+    if (!out) return;
+    out[0] = TAG_STRING;
+    memcpy(out + 1, utf8.ptr, VARIANT_PLAIN_PADDING);
+    if (UNLIKELY(utf8.len > VARIANT_PLAIN_PADDING)) memcpy(out + 1, utf8.ptr, utf8.len);
+    out[utf8.len + 1] = TAG_END;
+    builder->key.len += utf8.len + 2;
+}
+
 static void add_clock(VariantBuilder *builder, VariantTag tag, const Value *value) {
     uint8_t *out = add_tagged(builder, tag, CLOCK_BYTES);
     if (!out) return;

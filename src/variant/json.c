@@ -30,6 +30,13 @@ ALWAYS_INLINE const char *add_number(JsonParser *p, const char *at) {
     return at;
 }
 
+static_assert(JSON_PADDING >= VARIANT_PLAIN_PADDING,
+              "a string without escapes is copied from the text in whole blocks");
+
+ALWAYS_INLINE void add_string(JsonParser *p, Str string) {
+    (string.ptr == p->lexer.unescaped.ptr ? variant_add_string : variant_add_plain_string)(&p->builder, string);
+}
+
 /* In these, `wanted` is the chain of the parts that are read, or NULL for all. */
 static const char *add_container(JsonParser *p, const char *at, uint32_t depth, const VariantBranch *wanted);
 
@@ -37,7 +44,7 @@ ALWAYS_INLINE const char *add_value(JsonParser *p, const char *at, uint32_t dept
     if (*at == '"') {
         Str string;
         JSON_TRY(at, json_string(&p->lexer, at, &string));
-        variant_add_string(&p->builder, string);
+        add_string(p, string);
         return at;
     }
     if (*at < '[') return add_number(p, at);
@@ -102,7 +109,7 @@ ALWAYS_INLINE const char *add_field(JsonParser *p, const char *start, uint32_t d
     field->offset = variant_next_field(&p->builder).offset;
     field->origin = (size_t)(p->lexer.end - start);
     field->first_number = variant_next_field(&p->builder).first_number;
-    variant_add_string(&p->builder, key);
+    add_string(p, key);
     return add_value(p, at, depth, wanted);
 }
 

@@ -146,6 +146,13 @@ def test_objects(tally, read):
     assert tally.rows(f"SELECT json.a.c[1], json.a.d IS NULL FROM {table}") == [[2, True], [None, True], [None, True]]
 
 
+def test_only_the_paths_that_are_read_are_built(tally, read):
+    table = read('{"v":{"a":{"b":1,"c":2},"d":[{"e":3}],"f":4}}\n{"v":{"a":5,"f":6}}\n{"v":7}')
+    query = f"SELECT v.a.b, v.d[1].e, v.a IS NULL FROM {table} WHERE v.f > 0"
+    assert tally.rows(query) == [[1, 3, False], [None, None, False]]
+    assert "columns: v.a.b" in tally.output(f"EXPLAIN SELECT v.a.b FROM {table}")
+
+
 @pytest.mark.parametrize(
     ("options", "wanted"),
     [
