@@ -429,7 +429,7 @@ DIFFERENCES = [
     r"(list_intersect|regexp_split_to_array).*NULL\)?::",  # It does not give NULL for a second argument that is NULL.
 ]
 
-# Functions that DuckDB lacks, or whose answers vary. tests/sql/function holds them.
+# Functions that DuckDB lacks, or whose answers vary. tests/sql/function and tests/sql/variant hold them.
 WITHOUT_ORACLE = set(
     words(
         "expm1 log1p hypot random uuid initcap locate substring_index add_months unix_timestamp "
@@ -440,7 +440,7 @@ WITHOUT_ORACLE = set(
         "regexp_substr regexp_count regexp_instr format_number formatReadableDecimalSize hash crc32 sha512 sha2 "
         "parse_url sequence array_compact sort_array array_union array_except slice arraySliceInt arrayIndexOfInt "
         "array_repeat array_remove arrayRemoveInt transform array_map zip_with array_filter valueIn filterMv exists "
-        "forall array_exists array_count"
+        "forall array_exists array_count parse_json try_parse_json to_json variant_typeof is_variant_null"
     )
 )
 
