@@ -28,6 +28,10 @@ endif()
 if(TALLY_SANITIZE)
   add_compile_options(-fsanitize=${TALLY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TALLY_SANITIZE})
+  # The tests start thousands of processes, and loading is a third of a short one's time.
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND TALLY_SANITIZE MATCHES "address")
+    add_link_options(-no-pie -static-libasan -static-libubsan)
+  endif()
 endif()
 
 find_package(Threads REQUIRED)

@@ -17,7 +17,7 @@ PEER = """
 import decimal, duckdb, json, sys, time
 config = {"threads": sys.argv[1], "autoinstall_known_extensions": False, "autoload_known_extensions": False}
 start = time.perf_counter()
-rows = duckdb.connect(config=config).execute(sys.argv[2]).fetchall()
+rows = duckdb.connect(config=config).execute("SET enable_progress_bar = false").execute(sys.argv[2]).fetchall()
 seconds = time.perf_counter() - start
 plain = lambda value: float(value) if isinstance(value, decimal.Decimal) else str(value)
 print(json.dumps({"seconds": seconds, "rows": rows}, default=plain))
