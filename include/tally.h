@@ -65,7 +65,8 @@ typedef enum tally_status {
     TALLY_ERROR_LIMIT = 8,       /* input beyond a documented limit */
     TALLY_ERROR_MEMORY = 9,      /* the memory limit, or the system, refused memory */
     TALLY_ERROR_INTERRUPTED = 10,
-    TALLY_ERROR_MISUSE = 11 /* a call that this header does not allow, such as reading a column that is not there */
+    TALLY_ERROR_MISUSE = 11, /* a call that this header does not allow, such as reading a column that is not there */
+    TALLY_ERROR_TIMEOUT = 12 /* the statement ran for longer than statement_timeout */
 } tally_status;
 
 typedef enum tally_type {
@@ -141,7 +142,8 @@ TALLY_API const char *tally_version(void);
 TALLY_API tally_status tally_open(tally_connection **connection);
 TALLY_API void tally_close(tally_connection *connection);
 
-/* As `SET name = 'value'` does; a NULL value restores the default. */
+/* As `SET name = 'value'` does; a NULL value restores the default. memory_limit belongs to the process: it holds
+ * for all connections together, until the last is closed. */
 TALLY_API tally_status tally_set(tally_connection *connection, const char *name, const char *value);
 
 /* The latest failure on the connection, or on one of its statements or results; its status is TALLY_OK if there has

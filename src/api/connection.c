@@ -1,7 +1,16 @@
-/* api/connection.c: connections, their settings and their errors. */
+/* api/connection.c: connections and their settings. */
 #include <stdlib.h>
 
 #include "api/handles.h"
+
+#define SQL_OVERDRAFT_BYTES ((size_t)1 << 20)
+
+static atomic_uint open_count; /* The memory limit lasts for as long as any connection does. */
+
+void budget_init_for_sql(Budget *budget) {
+    budget_init_child(budget, budget_process(), NULL);
+    budget->overdraft_bytes = SQL_OVERDRAFT_BYTES;
+}
 
 const char *tally_version(void) { return TALLY_VERSION_TEXT; }
 
@@ -10,9 +19,9 @@ tally_status tally_open(tally_connection **connection) {
     if (!opened) return TALLY_ERROR_MEMORY;
     opened->references = 1;
     settings_init(&opened->settings);
-    budget_init(&opened->budget, opened->settings.memory_limit_bytes);
-    budget_init(&opened->statement_budget, SIZE_MAX / 2);
-    opened->catalog.budget = &opened->budget;
+    if (!open_count++) budget_process()->limit_bytes = opened->settings.memory_limit_bytes;
+    budget_init_child(&opened->table_budget, budget_process(), NULL);
+    opened->catalog.budget = &opened->table_budget;
     opened->last_error = (tally_error){.message = opened->failure.message, .hint = opened->failure.hint};
     return TALLY_OK;
 }
@@ -21,6 +30,7 @@ void tally_close(tally_connection *connection) {
     if (!connection || --connection->references) return;
     catalog_destroy(&connection->catalog);
     free(connection);
+    open_count--;
 }
 
 void tally_set_warning_handler(tally_connection *connection, tally_warning_handler *handler, void *context) {
@@ -30,70 +40,6 @@ void tally_set_warning_handler(tally_connection *connection, tally_warning_handl
 
 void tally_interrupt(tally_connection *connection) { atomic_store(&connection->interrupted, true); }
 
-const tally_error *tally_last_error(const tally_connection *connection) { return &connection->last_error; }
-
-static tally_status public_status(Status status) {
-    switch (status) {
-    case STATUS_OK: return TALLY_OK;
-    case STATUS_DONE: return TALLY_DONE;
-    case STATUS_SYNTAX: return TALLY_ERROR_SYNTAX;
-    case STATUS_BIND: return TALLY_ERROR_BIND;
-    case STATUS_MISFIT:
-    case STATUS_VALUE: return TALLY_ERROR_VALUE;
-    case STATUS_IO: return TALLY_ERROR_IO;
-    case STATUS_CORRUPT: return TALLY_ERROR_CORRUPT;
-    case STATUS_UNSUPPORTED: return TALLY_ERROR_UNSUPPORTED;
-    case STATUS_LIMIT: return TALLY_ERROR_LIMIT;
-    case STATUS_MEMORY: return TALLY_ERROR_MEMORY;
-    case STATUS_CANCELLED: return TALLY_ERROR_INTERRUPTED;
-    case STATUS_BLOCKED: break;
-    }
-    UNREACHABLE();
-}
-
-static void describe_memory_failure(tally_connection *connection) {
-    const Setting *setting;
-    Arena scratch;
-    Value limit;
-    arena_init(&scratch, &connection->statement_budget);
-    if (setting_find(STR("memory_limit"), &connection->error, &setting) == STATUS_OK &&
-        setting_get(setting, &connection->settings, &scratch, &limit) == STATUS_OK)
-        error_write(&connection->error, STATUS_MEMORY, (Span){0}, "out of memory (memory_limit is %s)",
-                    limit.bytes.ptr);
-    else
-        error_write(&connection->error, STATUS_MEMORY, (Span){0}, "out of memory");
-    error_hint(&connection->error, "Raise memory_limit, or use fewer threads.");
-    arena_destroy(&scratch);
-}
-
-static tally_status publish(tally_connection *connection, tally_status status, size_t sql_bytes) {
-    Span span = connection->error.span;
-    connection->failure = connection->error;
-    error_clear(&connection->error);
-    tally_error *error = &connection->last_error;
-    error->status = status;
-    error->has_position = span.length > 0;
-    error->offset = MIN(span.offset, sql_bytes);
-    error->length = MIN(span.length, sql_bytes - error->offset);
-    return status;
-}
-
-tally_status connection_report(tally_connection *connection, Status status, size_t sql_bytes) {
-    Error *error = &connection->error;
-    if (status == STATUS_OK || status == STATUS_DONE) return public_status(status);
-    if (status == STATUS_MEMORY && (error->status != status || !error->message[0])) describe_memory_failure(connection);
-    if (status == STATUS_CANCELLED) {
-        error_clear(error);
-        error_write(error, status, (Span){0}, "interrupted");
-    }
-    return publish(connection, public_status(status), sql_bytes);
-}
-
-tally_status connection_report_misuse(tally_connection *connection, const char *message) {
-    error_write(&connection->error, STATUS_VALUE, (Span){0}, "%s", message);
-    return publish(connection, TALLY_ERROR_MISUSE, 0);
-}
-
 Status connection_set(tally_connection *connection, Str name, Span name_span, const Value *value, Span value_span) {
     const Setting *setting;
     Status status = setting_find(name, &connection->error, &setting);
@@ -101,12 +47,16 @@ Status connection_set(tally_connection *connection, Str name, Span name_span, co
         error_locate(&connection->error, name_span);
         return status;
     }
+    Budget budget;
     Arena scratch;
-    arena_init(&scratch, &connection->statement_budget);
+    budget_init_for_sql(&budget);
+    arena_init(&scratch, &budget);
+    size_t limit_bytes = connection->settings.memory_limit_bytes = budget_process()->limit_bytes;
     status = setting_set(setting, value, &scratch, &connection->error, &connection->settings);
     arena_destroy(&scratch);
     if (status != STATUS_OK) error_locate(&connection->error, value_span);
-    atomic_store(&connection->budget.limit_bytes, connection->settings.memory_limit_bytes);
+    if (connection->settings.memory_limit_bytes != limit_bytes)
+        budget_process()->limit_bytes = connection->settings.memory_limit_bytes;
     return status;
 }
 

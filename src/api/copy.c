@@ -9,7 +9,7 @@ static Status add_rows(void *copy, const Batch *batch) { return copy_add(copy, b
 static Status write_files(tally_result *result, Arena *arena, const CopyTarget *target, Plan *plan) {
     tally_connection *connection = result->statement->connection;
     Copy *copy;
-    TRY(copy_start(arena, &connection->error, target, &connection->settings, &connection->interrupted, &copy));
+    TRY(copy_start(arena, &connection->error, target, &connection->settings, &copy));
     Status status = result_run_to_end(result, plan, add_rows, copy);
     if (copy_has_delivered(copy)) result->hindsight.has_guessed = false; /* It is too late to start again. */
     return status == STATUS_OK ? copy_finish(copy) : status;
@@ -24,11 +24,14 @@ Status run_copy(tally_result *result) {
     TableArgument *args;
     CopyTarget target;
     Plan *plan;
+    Budget *budget;
     Arena *arena;
     TRY(bind_copy(&builder, &connection->error, &options, ast, &args, &plan));
     TRY(copy_target_new(&context, args, ast->copy_args.count, plan, &target));
     TRY(result_optimize(result, &builder, &plan));
-    TRY(arena_new_child(&result->arena, &arena));
+    TRY(ARENA_NEW(&result->arena, &budget));
+    budget_init_part(budget, &result->budget, "COPY");
+    TRY(arena_new_child_of(&result->arena, budget, &arena));
     Status status = write_files(result, arena, &target, plan);
     arena_destroy(arena);
     return status;

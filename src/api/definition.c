@@ -49,7 +49,7 @@ Status run_create(tally_result *result) {
     if (object->is_view) statement_warn(result->statement, &builder);
     TRY(object->is_view ? fill_view(object, entry) : fill_table(result, &builder, plan, entry));
     TRY(catalog_add(&connection->catalog, entry));
-    arena_destroy(&result->arena); /* so that an open result does not keep a replaced table */
+    result_forget_plan(result); /* so that an open result does not keep a replaced table */
     return STATUS_OK;
 }
 

@@ -13,9 +13,7 @@ struct tally_connection {
     uint32_t running_count; /* results that may have rows left */
     atomic_bool interrupted;
     Settings settings;
-    Budget budget;
-    /* Without a limit, for syntax trees and SET: a memory limit that is too low must not prevent raising it. */
-    Budget statement_budget;
+    Budget table_budget;
     Catalog catalog;
     tally_warning_handler *warning_handler; /* or NULL */
     void *warning_context;
@@ -27,6 +25,7 @@ struct tally_connection {
 struct tally_statement {
     uint32_t references;
     tally_connection *connection;
+    Budget budget;
     Arena arena;
     const AstStatement *ast;
     size_t sql_bytes; /* of the whole text that it came from */
@@ -40,7 +39,10 @@ typedef struct ResultColumn {
 
 struct tally_result {
     tally_statement *statement;
-    Arena arena; /* the plan and its sources */
+    Deadline deadline;
+    Budget budget;
+    Budget cell_budget; /* without the deadline: a row that has been given can be read */
+    Arena arena;        /* the plan and its sources */
     Hindsight hindsight;
     ResultColumn *columns;
     uint32_t column_count;
@@ -53,8 +55,17 @@ struct tally_result {
     Text cell_text;     /* the free end of a buffer in `cell_arena` */
 };
 
+/* For syntax trees and SET, with an overdraft: a memory limit that is too low must not prevent raising it. */
+void budget_init_for_sql(Budget *budget);
+
 /* Make a failure the connection's last error, and give its public status. Any status may be passed. */
 tally_status connection_report(tally_connection *connection, Status status, size_t sql_bytes);
+
+/* The same for a failure to execute or to fetch, which may have come from the statement's memory or time. */
+tally_status result_report(tally_result *result, Status status);
+
+/* Free the plan and all that is charged to its operators. */
+void result_forget_plan(tally_result *result);
 
 tally_status connection_report_misuse(tally_connection *connection, const char *message);
 

@@ -16,6 +16,12 @@ void result_stop(tally_result *result) {
     result->statement->connection->running_count--;
 }
 
+void result_forget_plan(tally_result *result) {
+    arena_destroy(&result->arena);
+    result->budget.parts = NULL;
+    result->trims = (GroupTrimList){0};
+}
+
 void tally_result_close(tally_result *result) {
     if (!result) return;
     result_stop(result);
@@ -83,7 +89,7 @@ static tally_status next_batch(tally_result *result) {
     if (status == STATUS_OK) return TALLY_OK;
     result->batch = (Batch){0};
     result_stop(result);
-    return result->ended = report(result, status);
+    return result->ended = result_report(result, status);
 }
 
 tally_status tally_next_row(tally_result *result) {

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "api/handles.h"
+#include "base/cpu.h"
 #include "base/limits.h"
 #include "optimize/optimize.h"
 #include "plan/explain.h"
@@ -34,7 +35,8 @@ tally_status tally_prepare(tally_connection *connection, const char *sql, size_t
     if (!prepared) return connection_report(connection, STATUS_MEMORY, length);
     *prepared = (tally_statement){.references = 1, .connection = connection, .sql_bytes = length};
     connection->references++;
-    arena_init(&prepared->arena, &connection->statement_budget);
+    budget_init_for_sql(&prepared->budget);
+    arena_init(&prepared->arena, &prepared->budget);
 
     AstStatement *ast = NULL;
     Str text = {length ? sql : "", length};
@@ -85,8 +87,10 @@ static Status run_set(tally_result *result) {
     tally_connection *connection = statement->connection;
     const AstStatement *ast = statement->ast;
     if (!ast->value) return connection_set(connection, ast->setting->text, ast->setting->span, NULL, ast->span);
+    Budget budget;
     Arena scratch;
-    arena_init(&scratch, &connection->statement_budget);
+    budget_init_for_sql(&budget);
+    arena_init(&scratch, &budget);
     BindOptions options = result_bind_options(result);
     Value value;
     Status status =
@@ -113,11 +117,8 @@ static Status describe_columns(tally_result *result, const Column *columns, uint
 
 static Status start_query(tally_result *result, Plan *plan, bool timed) {
     tally_connection *connection = result->statement->connection;
-    if (atomic_load(&connection->interrupted)) return STATUS_CANCELLED;
-    QueryOptions options = {.settings = connection->settings,
-                            .budget = &connection->budget,
-                            .interrupted = &connection->interrupted,
-                            .timed = timed};
+    TRY(budget_check_time(&result->budget));
+    QueryOptions options = {.settings = connection->settings, .budget = &result->budget, .timed = timed};
     Query *query;
     TRY(plan_collect_trims(&result->arena, plan, &result->trims));
     TRY(query_start(plan, &options, &connection->error, &query));
@@ -213,10 +214,20 @@ static Status execute_until_types_fit(tally_result *result) {
         result_stop(result);
         if (!hindsight_restart(&result->hindsight)) break;
         error_clear(&result->statement->connection->error);
-        arena_destroy(&result->arena);
-        result->trims = (GroupTrimList){0};
+        result_forget_plan(result);
     }
     return status;
+}
+
+static void open_budgets(tally_result *result) {
+    const tally_connection *connection = result->statement->connection;
+    uint64_t timeout_micros = connection->settings.statement_timeout_micros;
+    result->deadline = (Deadline){&connection->interrupted, timeout_micros ? clock_nanos() + timeout_micros * 1000 : 0};
+    budget_init_child(&result->budget, budget_process(), &result->deadline);
+    budget_init_child(&result->cell_budget, budget_process(), NULL);
+    arena_init(&result->arena, &result->budget);
+    arena_init(&result->cell_arena, &result->cell_budget);
+    hindsight_init(&result->hindsight, &result->budget);
 }
 
 tally_status tally_execute(tally_statement *statement, tally_result **result) {
@@ -227,11 +238,10 @@ tally_status tally_execute(tally_statement *statement, tally_result **result) {
     if (!*result) return connection_report(connection, STATUS_MEMORY, statement->sql_bytes);
     (*result)->statement = statement;
     statement->references++;
-    arena_init(&(*result)->arena, &connection->budget);
-    hindsight_init(&(*result)->hindsight, &connection->budget, &connection->interrupted);
-    arena_init(&(*result)->cell_arena, &connection->budget);
+    connection->settings.memory_limit_bytes = budget_process()->limit_bytes;
+    open_budgets(*result);
 
-    tally_status status = connection_report(connection, execute_until_types_fit(*result), statement->sql_bytes);
+    tally_status status = result_report(*result, execute_until_types_fit(*result));
     if (status != TALLY_OK) {
         tally_result_close(*result);
         *result = NULL;

@@ -45,7 +45,7 @@ void arena_destroy(Arena *arena) {
     run_cleanups(arena);
     for (ArenaChunk *chunk = arena->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        block_free(arena->budget, &chunk->block);
+        block_free(&chunk->block);
     }
     *arena = (Arena){.budget = arena->budget, .chunk_max_bytes = arena->chunk_max_bytes};
 }
@@ -73,7 +73,7 @@ void arena_rewind(Arena *arena, ArenaMark mark) {
         ArenaChunk *dying = newest->next;
         newest->next = dying->next;
         arena->held_bytes -= dying->block.bytes;
-        block_free(arena->budget, &dying->block);
+        block_free(&dying->block);
     }
     rewind_to(arena, newest);
 }
@@ -138,26 +138,17 @@ Status arena_defer(Arena *arena, void (*cleanup)(void *), void *resource) {
 
 static void destroy_child(void *child) { arena_destroy(child); }
 
-Status arena_new_child(Arena *parent, Arena **out) {
+Status arena_new_child_of(Arena *parent, Budget *budget, Arena **out) {
     TRY(ARENA_NEW(parent, out));
-    arena_init(*out, parent->budget);
+    arena_init(*out, budget);
     return arena_defer(parent, destroy_child, *out);
 }
 
-typedef struct OwnedBlock {
-    Block block;
-    Budget *budget;
-} OwnedBlock;
+Status arena_new_child(Arena *parent, Arena **out) { return arena_new_child_of(parent, parent->budget, out); }
 
-static void free_owned_block(void *resource) {
-    OwnedBlock *owned = resource;
-    block_free(owned->budget, &owned->block);
-}
+static void free_block(void *block) { block_free(block); }
 
 Status arena_new_block(Arena *arena, Block **out) {
-    OwnedBlock *owned;
-    TRY(ARENA_NEW(arena, &owned));
-    owned->budget = arena->budget;
-    *out = &owned->block;
-    return arena_defer(arena, free_owned_block, owned);
+    TRY(ARENA_NEW(arena, out));
+    return arena_defer(arena, free_block, *out);
 }

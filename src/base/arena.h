@@ -45,6 +45,9 @@ MUST_USE Status arena_defer(Arena *arena, void (*cleanup)(void *), void *resourc
 /* An arena with a shorter cycle, destroyed with its parent. */
 MUST_USE Status arena_new_child(Arena *parent, Arena **out);
 
+/* The same, charged to another budget. */
+MUST_USE Status arena_new_child_of(Arena *parent, Budget *budget, Arena **out);
+
 /* An empty block for block_reserve, freed with the arena. */
 MUST_USE Status arena_new_block(Arena *arena, Block **out);
 

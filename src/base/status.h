@@ -22,6 +22,10 @@ typedef enum Status {
     STATUS_CANCELLED,
 } Status;
 
+/* Whether a failure is about the statement's memory or time. Nothing may take that for a fault in a value, and go on.
+ */
+static inline bool status_is_exhaustion(Status status) { return status == STATUS_MEMORY || status == STATUS_CANCELLED; }
+
 #define TRY(call)                                                                                                      \
     do {                                                                                                               \
         Status try_ = (call);                                                                                          \

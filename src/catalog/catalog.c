@@ -11,7 +11,7 @@ static void release(void *resource) {
 
 void catalog_destroy(Catalog *catalog) {
     while (catalog->count) release(entries_of(catalog)[--catalog->count]);
-    block_free(catalog->budget, &catalog->entries);
+    block_free(&catalog->entries);
 }
 
 static bool name_is_less(Str a, Str b) {

@@ -3,6 +3,8 @@
 
 #include "types/zone.h"
 
+#define SETTING_PATH_BYTES 1024
+
 typedef enum Switch { SWITCH_AUTO, SWITCH_OFF, SWITCH_ON } Switch;
 
 /* Pinot's ways of giving up exactness to hold fewer groups. Hints override the connection's. */
@@ -17,7 +19,9 @@ typedef struct Settings {
     uint32_t threads;
     /* 1 to BATCH_MAX_ROWS. Buffers and tables scale with it, so small values reach their limits. */
     uint32_t batch_size;
-    size_t memory_limit_bytes;
+    size_t memory_limit_bytes;         /* the process's */
+    uint64_t statement_timeout_micros; /* 0 for none */
+    bool force_spill;
     bool enable_optimizer; /* false leaves only the rules that execution needs */
     bool merge_distinct_aggregates;
     bool enable_local_exchange_before_agg;
@@ -27,6 +31,7 @@ typedef struct Settings {
     Switch use_mv_aggregate;
     TrimSettings trim;
     const Zone *zone;
+    char temp_directory[SETTING_PATH_BYTES]; /* if empty, nothing spills */
 } Settings;
 
 typedef struct Setting Setting;

@@ -121,7 +121,7 @@ static Status build_read(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     return pipelines_order(builder, offer->ready, *out);
 }
 
-Status pipelines_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+static Status build_node(PipelineBuilder *builder, Plan *node, Pipeline **out) {
     Producer *producer;
     Transform *transform;
     switch (node->kind) {
@@ -151,4 +151,13 @@ Status pipelines_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
         return pipelines_add_stage(builder, *out, transform, &node->profile);
     }
     UNREACHABLE();
+}
+
+Status pipelines_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
+    Arena *outer = builder->context.arena, *own;
+    TRY(arena_new_child_of(outer, &node->profile.memory, &own));
+    builder->context.arena = own;
+    Status status = build_node(builder, node, out);
+    builder->context.arena = outer;
+    return status;
 }

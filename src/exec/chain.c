@@ -24,18 +24,28 @@ static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
     return producer_start(((Chain *)producer)->producer, error, morsel_count);
 }
 
+Status worker_for_operator(Worker *worker, PlanProfile *profile, Worker **out) {
+    *out = worker;
+    if (!profile || worker->arena->budget == &profile->memory) return STATUS_OK;
+    TRY(ARENA_COPY(worker->arena, worker, 1, out));
+    return arena_new_child_of(worker->arena, &profile->memory, &(*out)->arena);
+}
+
 static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
     const Chain *chain = (const Chain *)producer;
     ChainRun *run;
+    Worker *own;
     TRY(ARENA_NEW(worker->arena, &run));
     run->chain = chain;
     *out = (ProducerLocal *)run;
     TRY(ARENA_ZEROS(worker->arena, chain->stages.count + 1, &run->levels));
     TRY(ARENA_ARRAY(worker->arena, chain->stages.count + 1, &run->pending));
-    TRY(chain->producer->ops->attach(chain->producer, worker, &run->producer));
+    TRY(worker_for_operator(worker, chain->producer_profile, &own));
+    TRY(chain->producer->ops->attach(chain->producer, own, &run->producer));
     for (uint32_t i = 0; i < chain->stages.count; i++) {
         Transform *transform = chain->stages.items[i].transform;
-        TRY(transform->ops->attach(transform, worker, &run->levels[i].consumer));
+        TRY(worker_for_operator(worker, chain->stages.items[i].profile, &own));
+        TRY(transform->ops->attach(transform, own, &run->levels[i].consumer));
     }
     return STATUS_OK;
 }

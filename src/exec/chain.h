@@ -18,3 +18,6 @@ typedef struct Chain {
 } Chain;
 
 Chain chain_of(Producer *producer, PlanProfile *profile, bool timed);
+
+/* The worker as one operator sees it: with an arena that is charged to its profile, which may be NULL. */
+MUST_USE Status worker_for_operator(Worker *worker, PlanProfile *profile, Worker **out);

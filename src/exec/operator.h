@@ -5,14 +5,15 @@
 #pragma once
 
 #include "catalog/settings.h"
+#include "io/spill.h"
 #include "plan/plan.h"
 
 typedef struct ExecContext {
-    Arena *arena; /* the query's: for building only, since running tasks may not share an arena */
+    Arena *arena; /* lives as long as the query, and is charged to the operator; running tasks may not share it */
     Error *error;
     const Settings *settings;
-    const atomic_bool *interrupted; /* for a query that runs within an operator */
-    bool timed;                     /* fill in the plan's profiles */
+    Spill *spill;
+    bool timed; /* fill in the plan's profiles */
 } ExecContext;
 
 typedef struct Transform Transform;

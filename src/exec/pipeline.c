@@ -22,7 +22,9 @@ Status pipeline_attach(Pipeline *pipeline, Worker *worker, uint32_t slot, Pipeli
     PipelineRun run = {.pipeline = pipeline};
     Producer *chain = &pipeline->chain.base;
     TRY(chain->ops->attach(chain, worker, &run.chain));
-    TRY(pipeline->sink->ops->attach(pipeline->sink, worker, slot, &run.sink));
+    Worker *own;
+    TRY(worker_for_operator(worker, pipeline->sink_profile, &own));
+    TRY(pipeline->sink->ops->attach(pipeline->sink, own, slot, &run.sink));
     return ARENA_COPY(worker->arena, &run, 1, out);
 }
 
@@ -58,9 +60,7 @@ static Status advance_sink(PipelineRun *run) {
     return STATUS_OK;
 }
 
-static bool is_fault_in_rows(Status status) {
-    return status > STATUS_BLOCKED && status != STATUS_MEMORY && status != STATUS_CANCELLED;
-}
+static bool is_fault_in_rows(Status status) { return status > STATUS_BLOCKED && !status_is_exhaustion(status); }
 
 Status pipeline_advance(PipelineRun *run) {
     Pipeline *pipeline = run->pipeline;

@@ -9,7 +9,7 @@ typedef LIST_OF(Pipeline *) PipelineList;
 struct Pipeline {
     Chain chain;
     Sink *sink;
-    PlanProfile *sink_profile; /* or NULL. It gets the time only: a sink's rows are counted where they come out. */
+    PlanProfile *sink_profile; /* or NULL. It gets time and memory: a sink's rows are counted where they come out. */
     uint32_t worker_count;     /* if not 0, in place of the `threads` setting */
     Pipeline *host;            /* if set, this one has no sink, and its chain runs as a part of that one's producer */
     PipelineList dependents;   /* those that start only after this one has ended */

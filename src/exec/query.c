@@ -4,6 +4,10 @@
 #include "exec/build.h"
 #include "exec/gather.h"
 #include "exec/scheduler.h"
+#include "plan/explain.h"
+
+/* Each thread needs buffers that cannot spill, so a low limit is given fewer threads. */
+#define THREAD_MIN_BYTES ((size_t)24 << 20)
 
 struct Query {
     Arena arena; /* holds the query itself */
@@ -14,18 +18,30 @@ struct Query {
     ProducerLocal *reader;
 };
 
-static void clear_profiles(Plan *node) {
-    node->profile = (PlanProfile){0};
-    for (uint32_t i = 0; i < node->input_count; i++) clear_profiles(node->inputs[i]);
+/* A recursion runs its inputs many times, and their memory is counted over all. */
+static void open_profiles(Plan *node, Budget *budget) {
+    PlanProfile *profile = &node->profile;
+    if (!profile->memory.parent) budget_init_part(&profile->memory, budget, plan_operator_name(node));
+    profile->rows = profile->nanos = profile->rows_passed = 0;
+    profile->scan = (ScanCounters){0};
+    for (uint32_t i = 0; i < node->input_count; i++) open_profiles(node->inputs[i], budget);
+}
+
+Status query_spill_new(Arena *arena, const Settings *settings, Spill **out) {
+    SpillOptions options = {settings->temp_directory, settings->threads, settings->batch_size, settings->force_spill};
+    return spill_new(arena, options, out);
 }
 
 static Status prepare(Query *query, Plan *plan, Error *error) {
     Arena *arena = &query->arena;
-    PipelineBuilder builder = {
-        .context = {arena, error, &query->options.settings, query->options.interrupted, query->options.timed}};
+    Settings *settings = &query->options.settings;
+    size_t affordable_threads = MAX(budget_room(arena->budget) / THREAD_MIN_BYTES, 1);
+    settings->threads = (uint32_t)MIN(settings->threads, affordable_threads);
+    PipelineBuilder builder = {.context = {arena, error, settings, .timed = query->options.timed}};
     Pipeline *last;
     Gather *gather;
-    clear_profiles(plan);
+    open_profiles(plan, arena->budget);
+    TRY(query_spill_new(arena, settings, &builder.context.spill));
     TRY(gather_new(&builder.context, &gather));
     TRY(pipelines_build(&builder, plan, &last));
     last->sink = gather_sink(gather);
@@ -55,6 +71,8 @@ Status query_next(Query *query, Error *error, Batch *out) {
     Status status = scheduler_check(query->scheduler, error);
     while (status == STATUS_OK && (status = query->results->ops->next(query->reader, out)) == STATUS_BLOCKED)
         status = scheduler_work_until_woken(query->scheduler, error);
+    /* Rows that were finished after the time was up may have been cut short. */
+    if (status == STATUS_OK) status = budget_check_time(query->arena.budget);
     if (status != STATUS_OK) scheduler_stop(query->scheduler);
     return status;
 }

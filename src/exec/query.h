@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/settings.h"
+#include "io/spill.h"
 #include "plan/plan.h"
 
 typedef struct Query Query;
@@ -9,9 +10,11 @@ typedef struct Query Query;
 typedef struct QueryOptions {
     Settings settings;
     Budget *budget;
-    const atomic_bool *interrupted; /* polled; setting it is all that a signal handler has to do */
-    bool timed;                     /* fill in PlanProfile.nanos, for EXPLAIN ANALYZE */
+    bool timed; /* fill in PlanProfile.nanos, for EXPLAIN ANALYZE */
 } QueryOptions;
+
+/* The spill for operators that run with these settings, which outlive it. */
+MUST_USE Status query_spill_new(Arena *arena, const Settings *settings, Spill **out);
 
 /* The plan outlives the query, and runs in one query at a time. */
 MUST_USE Status query_start(Plan *plan, const QueryOptions *options, Error *error, Query **out);

@@ -116,8 +116,7 @@ Status recurse_producer_new(const ExecContext *context, Plan *node, Producer **o
     RecurseProducer *self;
     TRY(ARENA_NEW(context->arena, &self));
     *self = (RecurseProducer){.producer = {&ops}, .node = node};
-    self->options = (QueryOptions){
-        .settings = *context->settings, .budget = context->arena->budget, .interrupted = context->interrupted};
+    self->options = (QueryOptions){.settings = *context->settings, .budget = context->arena->budget};
     *out = &self->producer;
     return STATUS_OK;
 }

@@ -149,11 +149,12 @@ static Status begin_task(Task *task) {
 
 /* STATUS_OK when the slice has run out. */
 static Status run_slice(Scheduler *scheduler, Task *task) {
+    TRY(budget_check_time(scheduler->options.budget));
     if (!task->run) TRY(begin_task(task));
     uint64_t deadline = clock_nanos() + SLICE_NANOS;
     for (uint32_t calls = 1; !scheduler->stopping; calls++) {
-        if (*scheduler->options.interrupted) return STATUS_CANCELLED;
         TRY(pipeline_advance(task->run));
+        TRY(budget_check_time(scheduler->options.budget));
         if (calls % CALLS_PER_CLOCK_READING == 0 && clock_nanos() > deadline) break;
     }
     return STATUS_OK;
@@ -223,7 +224,7 @@ static void help(Job *job) {
 Waker *scheduler_caller_waker(Scheduler *scheduler) { return &scheduler->caller_waker; }
 
 Status scheduler_check(Scheduler *scheduler, Error *error) {
-    if (!scheduler->stopping && !*scheduler->options.interrupted) return STATUS_OK;
+    if (!scheduler->stopping && budget_check_time(scheduler->options.budget) == STATUS_OK) return STATUS_OK;
     pthread_mutex_lock(&scheduler->lock);
     fail(scheduler, STATUS_CANCELLED, NULL);
     if (scheduler->failure.status != STATUS_OK) *error = scheduler->failure;

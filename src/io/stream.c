@@ -23,10 +23,10 @@ typedef struct Buffer {
 } Buffer;
 
 struct Stream {
-    Error error;        /* the reader's, which outlives any one caller's */
-    FileReader *reader; /* NULL for a pipe */
-    int pipe;           /* or -1 */
-    const atomic_bool *interrupted;
+    Error error;          /* the reader's, which outlives any one caller's */
+    FileReader *reader;   /* NULL for a pipe */
+    int pipe;             /* or -1 */
+    const Budget *budget; /* whose deadline ends the wait for a pipe */
     uint64_t size, fetched_bytes;
     Buffer raw, decoded;
     z_stream *gzip;
@@ -65,7 +65,7 @@ static Status buffer_drain(Stream *stream, Stage *stage, Buffer *buffer, char *o
 /* Reading */
 
 static Status read_pipe(Stream *stream, char *out, size_t room, size_t *count) {
-    while (!*stream->interrupted) {
+    while (budget_check_time(stream->budget) == STATUS_OK) {
         int ready = poll(&(struct pollfd){.fd = stream->pipe, .events = POLLIN}, 1, POLL_MILLISECONDS);
         if (!ready) continue;
         ssize_t got = ready < 0 ? -1 : read(stream->pipe, out, room);
@@ -251,7 +251,7 @@ Status stream_open(Arena *arena, Error *error, Str path, StreamOptions *options,
     Stream *stream;
     TRY(ARENA_NEW(arena, &stream));
     stream->pipe = -1;
-    stream->interrupted = options->interrupted;
+    stream->budget = arena->budget;
     TRY(ARENA_BYTES(arena, BUFFER_BYTES, &stream->raw.data));
     TRY(ARENA_BYTES(arena, BUFFER_BYTES, &stream->decoded.data));
     TRY(arena_defer(arena, close_stream, stream));

@@ -8,7 +8,6 @@ typedef enum Compression { COMPRESSION_DETECT, COMPRESSION_NONE, COMPRESSION_GZI
 typedef struct StreamOptions {
     Compression compression; /* detected by the first bytes */
     const char *encoding;    /* as iconv names it; or NULL, for UTF-16 if the first bytes show it and else UTF-8 */
-    const atomic_bool *interrupted; /* ends the wait for a pipe */
 } StreamOptions;
 
 /* One thread at a time uses it, not always the same. It is closed with the arena. */

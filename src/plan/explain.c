@@ -6,6 +6,33 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+const char *plan_operator_name(const Plan *node) {
+    switch (node->kind) {
+    case PLAN_READ:
+    case PLAN_SCAN: return "Scan";
+    case PLAN_VALUES: return "Values";
+    case PLAN_FILTER: return "Filter";
+    case PLAN_PROJECT: return "Project";
+    case PLAN_MV_AGGREGATE: return "MvAggregate";
+    case PLAN_AGGREGATE: return "Aggregate";
+    case PLAN_SORT: return node->sort.keep_rows == NO_LIMIT ? "Sort" : "TopN";
+    case PLAN_LIMIT: return "Limit";
+    case PLAN_EXCHANGE:
+        return node->exchange.kind == EXCHANGE_LOCAL_HASH || node->exchange.kind == EXCHANGE_LOCAL_PASSTHROUGH
+                   ? "LocalExchange"
+                   : "Exchange";
+    case PLAN_JOIN:
+        return node->join.nearest ? "AsofJoin" : node->join.method == JOIN_NESTED_LOOP ? "NestedLoopJoin" : "HashJoin";
+    case PLAN_UNION: return "Union";
+    case PLAN_WINDOW: return "Window";
+    case PLAN_UNNEST: return "Unnest";
+    case PLAN_ONE_ROW: return "OneRow";
+    case PLAN_WITH: return "With";
+    case PLAN_RECURSE: return "Recurse";
+    }
+    UNREACHABLE();
+}
+
 static void write_exprs(const char *label, const Expr *const *exprs, uint32_t count, const char *separator,
                         Text *text) {
     for (uint32_t i = 0; i < count; i++) {
@@ -52,7 +79,7 @@ static void write_path(const AccessPath *path, const Type *type, Text *name, boo
 
 static void write_scan(const Plan *node, Text *text) {
     const ScanRequest *request = &node->scan.request;
-    text_printf(text, "Scan %.*s", STR_ARG(node->scan.source->label));
+    text_printf(text, " %.*s", STR_ARG(node->scan.source->label));
     Text name = {.arena = text->arena};
     bool first = true;
     for (uint32_t i = 0; i < request->column_count; i++) {
@@ -73,10 +100,7 @@ static void write_scan(const Plan *node, Text *text) {
 
 static void write_aggregate(const Plan *node, Text *text) {
     static const char *const steps[] = {"direct", "partial", "final", "sorted"};
-    if (node->kind == PLAN_MV_AGGREGATE)
-        text_add_c(text, "MvAggregate");
-    else
-        text_printf(text, "Aggregate %s", steps[node->aggregate.step]);
+    if (node->kind == PLAN_AGGREGATE) text_printf(text, " %s", steps[node->aggregate.step]);
     write_exprs(" by ", node->aggregate.keys, node->aggregate.key_count, ", ", text);
     for (uint32_t i = 0; i < node->aggregate.call_count; i++) {
         text_add_c(text, i ? ", " : ": ");
@@ -97,10 +121,8 @@ static void write_aggregate(const Plan *node, Text *text) {
 
 static void write_sort(const Plan *node, Text *text) {
     static const char *const steps[] = {[SORT_WHOLE] = "", [SORT_PARTIAL] = " partial", [SORT_FINAL] = " final"};
-    if (node->sort.keep_rows == NO_LIMIT)
-        text_add_c(text, "Sort");
-    else
-        text_printf(text, "TopN %" PRIu64 "%s", node->sort.keep_rows, steps[node->sort.step]);
+    if (node->sort.keep_rows != NO_LIMIT)
+        text_printf(text, " %" PRIu64 "%s", node->sort.keep_rows, steps[node->sort.step]);
     sort_keys_write(node->sort.keys, node->sort.key_count, text);
 }
 
@@ -118,8 +140,7 @@ static void write_join(const Join *join, Text *text) {
                                         [JOIN_RIGHT_ANTI] = "right anti"};
     static const char *const methods[] = {
         [JOIN_NESTED_LOOP] = "", [JOIN_BROADCAST] = " broadcast", [JOIN_PARTITIONED] = " partitioned"};
-    const char *name = join->nearest ? "AsofJoin" : join->method == JOIN_NESTED_LOOP ? "NestedLoopJoin" : "HashJoin";
-    text_printf(text, "%s %s%s", name, kinds[join->kind], methods[join->method]);
+    text_printf(text, " %s%s", kinds[join->kind], methods[join->method]);
     for (uint32_t i = 0; i < join->keys.count; i++) {
         const JoinKey *key = &join->keys.items[i];
         write_exprs(i ? " AND " : " on ", &key->left, 1, "", text);
@@ -135,48 +156,44 @@ static void write_unnest(const Plan *node, Text *text) {
         [UNNEST_PADS_NONE] = "", [UNNEST_PADS_NULL] = "; keeps NULL lists", [UNNEST_PADS_ALL] = "; outer"};
     const Unnest *unnest = &node->unnest;
     for (uint32_t i = 0; i < unnest->lists.count; i++)
-        write_exprs(i ? ", " : "Unnest ", &unnest->lists.items[i].list, 1, "", text);
+        write_exprs(i ? ", " : " ", &unnest->lists.items[i].list, 1, "", text);
     text_add_c(text, paddings[unnest->padding]);
     if (plan_has_column(node, unnest->position.id)) text_add_c(text, "; with position");
 }
 
 static void write_exchange(const Plan *node, Text *text) {
-    static const char *const kinds[] = {
-        [EXCHANGE_GATHER] = "Exchange gather",        [EXCHANGE_HASH] = "Exchange hash",
-        [EXCHANGE_MERGE] = "Exchange merge",          [EXCHANGE_BROADCAST] = "Exchange broadcast",
-        [EXCHANGE_LOCAL_HASH] = "LocalExchange hash", [EXCHANGE_LOCAL_PASSTHROUGH] = "LocalExchange passthrough"};
+    static const char *const kinds[] = {[EXCHANGE_GATHER] = " gather",   [EXCHANGE_HASH] = " hash",
+                                        [EXCHANGE_MERGE] = " merge",     [EXCHANGE_BROADCAST] = " broadcast",
+                                        [EXCHANGE_LOCAL_HASH] = " hash", [EXCHANGE_LOCAL_PASSTHROUGH] = " passthrough"};
     text_add_c(text, kinds[node->exchange.kind]);
     write_exprs(" by ", node->exchange.keys, node->exchange.key_count, ", ", text);
 }
 
 static void write_operator(const Plan *node, Text *text) {
+    text_add_c(text, plan_operator_name(node));
     switch (node->kind) {
     case PLAN_SCAN: write_scan(node, text); break;
     case PLAN_VALUES:
-        text_printf(text, "Values %u row%s", node->values.row_count, node->values.row_count == 1 ? "" : "s");
+        text_printf(text, " %u row%s", node->values.row_count, node->values.row_count == 1 ? "" : "s");
         break;
-    case PLAN_FILTER: write_exprs("Filter ", &node->filter.condition, 1, "", text); break;
-    case PLAN_PROJECT:
-        text_add_c(text, "Project");
-        write_exprs(" ", node->project.exprs, node->column_count, ", ", text);
-        break;
+    case PLAN_FILTER: write_exprs(" ", &node->filter.condition, 1, "", text); break;
+    case PLAN_PROJECT: write_exprs(" ", node->project.exprs, node->column_count, ", ", text); break;
     case PLAN_MV_AGGREGATE:
     case PLAN_AGGREGATE: write_aggregate(node, text); break;
     case PLAN_SORT: write_sort(node, text); break;
     case PLAN_LIMIT:
-        text_add_c(text, "Limit");
         if (node->limit.count != NO_LIMIT) text_printf(text, " %" PRIu64, node->limit.count);
         if (node->limit.offset) text_printf(text, " offset %" PRIu64, node->limit.offset);
         break;
     case PLAN_EXCHANGE: write_exchange(node, text); break;
     case PLAN_JOIN: write_join(&node->join, text); break;
-    case PLAN_UNION: text_add_c(text, "Union"); break;
     case PLAN_WINDOW: window_write(&node->window, text); break;
     case PLAN_UNNEST: write_unnest(node, text); break;
-    case PLAN_ONE_ROW: text_add_c(text, "OneRow"); break;
-    case PLAN_WITH: text_printf(text, "With %.*s", STR_ARG(node->with.name)); break;
-    case PLAN_READ: text_printf(text, "Scan %.*s; shared", STR_ARG(node->read.with->with.name)); break;
-    case PLAN_RECURSE: text_add_c(text, node->recurse.distinct ? "Recurse distinct" : "Recurse"); break;
+    case PLAN_UNION:
+    case PLAN_ONE_ROW: break;
+    case PLAN_WITH: text_printf(text, " %.*s", STR_ARG(node->with.name)); break;
+    case PLAN_READ: text_printf(text, " %.*s; shared", STR_ARG(node->read.with->with.name)); break;
+    case PLAN_RECURSE: text_add_c(text, node->recurse.distinct ? " distinct" : ""); break;
     }
 }
 
@@ -206,12 +223,22 @@ static void write_variant_counters(const ScanRequest *request, const ScanCounter
     write_counter("variant_rows_rebuilt", counters->variant_rows_rebuilt, text);
 }
 
-static void write_profile(const Plan *node, Text *text) {
+static bool may_spill(const Plan *node) {
+    PlanKind kind = node->kind;
+    return kind == PLAN_AGGREGATE || kind == PLAN_MV_AGGREGATE || kind == PLAN_JOIN || kind == PLAN_SORT ||
+           kind == PLAN_WINDOW;
+}
+
+static void write_profile(const Plan *node, bool is_root, Text *text) {
     const PlanProfile *profile = &node->profile;
     uint64_t micros = profile->nanos / 1000;
     text_add_char(text, ' ');
     write_counter("rows", profile->rows, text);
     text_printf(text, " time=%" PRIu64 ".%03" PRIu64 "ms", micros / 1000, micros % 1000);
+    write_counter("peak_bytes", profile->memory.peak_bytes, text);
+    if (may_spill(node) || profile->memory.spilled_bytes)
+        write_counter("spilled_bytes", profile->memory.spilled_bytes, text);
+    if (is_root) write_counter("query_peak_bytes", profile->memory.parent->peak_bytes, text);
     if (node->kind == PLAN_EXCHANGE && node->exchange.kind == EXCHANGE_LOCAL_HASH)
         write_counter("rows_passed_through", profile->rows_passed, text);
     if (node->kind != PLAN_SCAN) return;
@@ -228,7 +255,7 @@ static Status explain_node(Arena *arena, const Plan *node, int depth, bool analy
     Text text = {.arena = arena};
     text_printf(&text, "%*s", depth * 2, "");
     write_operator(node, &text);
-    if (analyzed) write_profile(node, &text);
+    if (analyzed) write_profile(node, !depth, &text);
     for (size_t i = 0; i < text.len; i++) /* Names and constants may hold line breaks. */
         if (text.ptr[i] == '\n' || text.ptr[i] == '\r') text.ptr[i] = ' ';
     Str line;

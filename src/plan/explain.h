@@ -5,5 +5,8 @@
 
 typedef LIST_OF(Str) LineList;
 
+/* The word that the node's line starts with. */
+const char *plan_operator_name(const Plan *node);
+
 /* With `analyzed`, each line also has what the plan's execution measured. */
 MUST_USE Status plan_explain(Arena *arena, const Plan *plan, bool analyzed, LineList *lines);

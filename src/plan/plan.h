@@ -84,6 +84,7 @@ typedef struct PlanProfile {
     _Atomic uint64_t nanos;       /* summed over threads */
     _Atomic uint64_t rows_passed; /* straight through a local exchange */
     ScanCounters scan;
+    Budget memory;
 } PlanProfile;
 
 typedef struct Plan Plan;

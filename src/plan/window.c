@@ -73,7 +73,6 @@ static void write_call(const WindowCall *call, Text *text) {
 }
 
 void window_write(const Window *window, Text *text) {
-    text_add_c(text, "Window");
     if (window->wanted_rank) text_printf(text, " top %u", window->wanted_rank);
     for (uint32_t i = 0; i < window->partition_key_count; i++) {
         text_add_c(text, i ? ", " : " per ");

@@ -29,6 +29,7 @@ MODES: dict[str, dict[str, Any]] = {
     "small_batches": {"threads": 3, "settings": {"batch_size": 2}},
     "no_optimizer": {"settings": {"enable_optimizer": False}},
     "baseline_cpu": {"threads": 1, "env": {"TALLY_CPU": "baseline"}},
+    "forced_spill": {"threads": 2, "settings": {"force_spill": True, "batch_size": 4}},
 }
 
 

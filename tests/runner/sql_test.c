@@ -30,6 +30,7 @@ static const Mode modes[] = {
     {"small_batches", "SET batch_size = 2; SET threads = 3", NULL},
     {"no_optimizer", "SET enable_optimizer = false", NULL},
     {"baseline_cpu", "", "baseline"},
+    {"forced_spill", "SET force_spill = true; SET batch_size = 4; SET threads = 2", NULL},
 };
 
 typedef struct Lines {
@@ -249,7 +250,8 @@ int main(int argc, char **argv) {
     int first_file = has_mode ? 3 : 1;
     Run run = {.mode = has_mode ? find_mode(argv[2], strlen(argv[2])) : &modes[0]};
     if (!run.mode || first_file >= argc) {
-        fputs("usage: sql_test [--mode default|small_batches|no_optimizer|baseline_cpu] FILE...\n", stderr);
+        fputs("usage: sql_test [--mode default|small_batches|no_optimizer|baseline_cpu|forced_spill] FILE...\n",
+              stderr);
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a crash loses no report */

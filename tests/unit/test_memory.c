@@ -23,14 +23,14 @@ static void blocks_never_overlap(void **unused) {
         size_t index = next_random(&seed) % COUNT_OF(blocks);
         Block *block = &blocks[index];
         for (size_t at = 0; at < block->bytes; at += 4096) assert_int_equal(block->data[at], index);
-        block_free(&budget, block);
+        block_free(block);
         size_t bytes = next_random(&seed) % ((size_t)4 << 20) >> next_random(&seed) % 10;
         assert_int_equal(block_alloc(&budget, bytes, block), STATUS_OK);
         assert_true(block->bytes >= bytes);
         for (size_t at = 0; at < block->bytes; at += 4096) block->data[at] = (uint8_t)index;
         if (round % 500 == 0) memory_trim();
     }
-    for (size_t i = 0; i < COUNT_OF(blocks); i++) block_free(&budget, &blocks[i]);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) block_free(&blocks[i]);
     assert_int_equal(budget.used_bytes, 0);
 }
 
@@ -44,7 +44,7 @@ static void a_refusal_changes_nothing(void **unused) {
     assert_int_equal(block_reserve(&budget, &block, 700, 1), STATUS_MEMORY);
     assert_int_equal(block.data[0], 7);
     assert_int_equal(budget.used_bytes, 600);
-    block_free(&budget, &block);
+    block_free(&block);
 }
 
 static void note(void *counter) { ++*(int *)counter; }

@@ -4,7 +4,7 @@
 
 static void release_chunks(void *resource) {
     Merger *merger = resource;
-    for (uint32_t i = 0; i < merger->held.count; i++) chunks_free(merger->owner->budget, merger->held.items[i]);
+    for (uint32_t i = 0; i < merger->held.count; i++) chunks_free(merger->held.items[i]);
     merger->held.count = 0;
 }
 

@@ -14,8 +14,7 @@
 
 static void free_all(void *resource) {
     Partitions *partitions = resource;
-    for (uint32_t i = 0; i < 1u << partitions->bits; i++)
-        chunks_free(partitions->budget, partitions->streams[i].newest);
+    for (uint32_t i = 0; i < 1u << partitions->bits; i++) chunks_free(partitions->streams[i].newest);
 }
 
 Status partitions_new(Arena *arena, uint32_t bits, RecordShape shape, Partitions **out) {
@@ -94,10 +93,10 @@ size_t chunks_bytes(const Chunk *chunks) {
     return bytes;
 }
 
-void chunks_free(Budget *budget, Chunk *chunks) {
+void chunks_free(Chunk *chunks) {
     for (Chunk *next; chunks; chunks = next) {
         next = chunks->next;
-        block_free(budget, &chunks->block);
+        block_free(&chunks->block);
     }
 }
 

@@ -51,7 +51,7 @@ Chunk *partitions_take(Partitions *partitions, uint32_t partition);
 
 /* Of a list of chunks. */
 size_t chunks_bytes(const Chunk *chunks);
-void chunks_free(Budget *budget, Chunk *chunks);
+void chunks_free(Chunk *chunks);
 
 typedef struct RecordReader {
     const Partitions *format;

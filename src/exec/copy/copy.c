@@ -23,7 +23,6 @@ struct Copy {
     Arena *arena, *scratch;
     Error *error;
     const CopyTarget *target;
-    const atomic_bool *interrupted;
     Output *output;
     Encoder *encoder;
     Partitioner partitioner;
@@ -60,7 +59,8 @@ static Status write_group(Copy *copy, const Group *group) {
 
 static Status write_encoded(Copy *copy, size_t max_bytes) {
     for (Group *group; (group = encoder_take(copy->encoder, max_bytes));) {
-        Status status = *copy->interrupted ? STATUS_CANCELLED : write_group(copy, group);
+        Status status = budget_check_time(copy->arena->budget);
+        if (status == STATUS_OK) status = write_group(copy, group);
         group_free(group);
         TRY(status);
     }
@@ -170,7 +170,8 @@ Status copy_finish(Copy *copy) {
         if (ops->end) TRY(named(copy, ops->end(file->written, copy->error, file->size, &tail)));
         if (tail.len) TRY(write_edge(copy, i, tail));
     }
-    return *copy->interrupted ? STATUS_CANCELLED : output_commit(copy->output);
+    TRY(budget_check_time(copy->arena->budget));
+    return output_commit(copy->output);
 }
 
 bool copy_has_delivered(const Copy *copy) { return output_has_escaped(copy->output); }
@@ -199,14 +200,12 @@ static void free_gathered(void *resource) {
     for (uint32_t i = 0; i < copy->files.count; i++) group_free(copy->files.items[i].gathering);
 }
 
-Status copy_start(Arena *arena, Error *error, const CopyTarget *target, const Settings *settings,
-                  const atomic_bool *interrupted, Copy **out) {
+Status copy_start(Arena *arena, Error *error, const CopyTarget *target, const Settings *settings, Copy **out) {
     size_t share = settings->memory_limit_bytes / SHARES_OF_MEMORY;
     TRY(ARENA_NEW(arena, out));
     Copy *copy = *out;
     *copy = (Copy){.error = error,
                    .target = target,
-                   .interrupted = interrupted,
                    .gathered_max_bytes = MIN(share, GATHERED_MAX_BYTES),
                    .encoding_max_bytes = share};
     /* The encoder is made last, and so stopped first: its threads read the files' states. */

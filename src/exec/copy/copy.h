@@ -7,8 +7,7 @@
 /* One thread calls these. If the arena goes before `copy_finish` has succeeded, the target is left as it was. */
 typedef struct Copy Copy;
 
-MUST_USE Status copy_start(Arena *arena, Error *error, const CopyTarget *target, const Settings *settings,
-                           const atomic_bool *interrupted, Copy **out);
+MUST_USE Status copy_start(Arena *arena, Error *error, const CopyTarget *target, const Settings *settings, Copy **out);
 
 /* The batch is flat at every level. */
 MUST_USE Status copy_add(Copy *copy, const Batch *batch);

@@ -106,7 +106,7 @@ Status key_summary_add(KeySummary *summary, uint32_t slot, Arena *scratch, const
     size_t held_bytes = digest->row_count * sizeof *words, bytes = held_bytes + flat.count * sizeof *words;
     digest->row_count += flat.count;
     if (!wants_members(summary, digest->row_count)) {
-        block_free(scratch->budget, digest->words);
+        block_free(digest->words);
         return STATUS_OK;
     }
     if (bytes > digest->words->bytes) TRY(block_reserve(scratch->budget, digest->words, 2 * bytes, held_bytes));
@@ -131,7 +131,7 @@ Status key_summary_seal(KeySummary *summary) {
     all->row_count = row_count;
     if (all->list.count > summary->list_limit && wants_members(summary, row_count))
         TRY(membership_new(all->arena, summary->filter->right->type, lists, summary->slot_count, &summary->members));
-    for (Digest *digest = all; digest < end; digest++) block_free(all->arena->budget, digest->words);
+    for (Digest *digest = all; digest < end; digest++) block_free(digest->words);
     return STATUS_OK;
 }
 

@@ -126,7 +126,7 @@ static Status stage_lane(Collector *collector, uint32_t index, Vector *added) {
     collector->bytes += added->count * width;
     if (added->valid && !memchr(added->valid, 0, added->count)) added->valid = NULL;
     if (!added->valid && !lane->valid) return STATUS_OK;
-    if (!lane->valid) block_free(collector->scratch->budget, staged->validity); /* It has nothing to keep. */
+    if (!lane->valid) block_free(staged->validity); /* It has nothing to keep. */
     TRY(make_room(collector, staged->validity, 1, added->count));
     if (!lane->valid) memset(staged->validity->data, 1, first);
     lane->valid = staged->validity->data;

@@ -173,7 +173,7 @@ static Status table_resize(NumberTable *table, Budget *budget, size_t slot_count
         while (larger.slots[slot]) slot = (slot + 1) & larger.mask;
         larger.slots[slot] = i + 1;
     }
-    block_free(budget, &table->block);
+    block_free(&table->block);
     *table = larger;
     return STATUS_OK;
 }
@@ -256,6 +256,6 @@ Status keys_number(const Keys *keys, const Layout *layout, Budget *budget, uint3
     for (uint32_t i = 0; status == STATUS_OK && i < keys->count; i++)
         status = number_level(&keys->items[i], layout, budget, &table, count, numbers);
     *number_count = table.count;
-    block_free(budget, &table.block);
+    block_free(&table.block);
     return status;
 }

@@ -17,7 +17,7 @@ typedef struct CallLanes {
 typedef struct Layout {
     const Window *window;
     uint32_t batch_rows;
-    const atomic_bool *interrupted;
+    Budget *budget;
     LIST_OF(Lane) lanes;
     uint32_t *partition_lanes, *order_lanes;
     /* The columns that the node passes on, then any more that offsets and defaults read. These expressions concern one
@@ -32,6 +32,4 @@ typedef struct Layout {
 MUST_USE Status layout_init(const ExecContext *context, const Plan *node, Layout *out);
 
 /* For work on a whole piece, which cannot return to the scheduler. */
-MUST_USE static inline Status layout_check_interrupt(const Layout *layout) {
-    return *layout->interrupted ? STATUS_CANCELLED : STATUS_OK;
-}
+MUST_USE static inline Status layout_check_interrupt(const Layout *layout) { return budget_check_time(layout->budget); }

@@ -53,12 +53,11 @@ Status piece_open(Piece *piece, Arena *arena, Arena *lane_arena) {
 
 void piece_load_slice(Piece *piece, uint32_t index) {
     slice_load(&piece->slices.items[index], piece->layout, piece->lanes);
-    if (!piece->has_text) slice_release(&piece->slices.items[index], piece->arena->budget);
+    if (!piece->has_text) slice_release(&piece->slices.items[index]);
 }
 
 void piece_close(Piece *piece) {
-    for (uint32_t i = 0; piece->has_text && i < piece->slices.count; i++)
-        slice_release(&piece->slices.items[i], piece->arena->budget);
+    for (uint32_t i = 0; piece->has_text && i < piece->slices.count; i++) slice_release(&piece->slices.items[i]);
 }
 
 Status piece_new_peers(Piece *piece) {

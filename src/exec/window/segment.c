@@ -77,7 +77,7 @@ void slice_load(const Slice *slice, const Layout *layout, Vector *lanes) {
     }
 }
 
-void slice_release(const Slice *slice, Budget *budget) {
+void slice_release(const Slice *slice) {
     Segment *segment = slice->segment;
-    if (atomic_fetch_sub(&segment->unread_count, slice->count) == slice->count) block_free(budget, segment->block);
+    if (atomic_fetch_sub(&segment->unread_count, slice->count) == slice->count) block_free(segment->block);
 }

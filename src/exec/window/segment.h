@@ -43,4 +43,4 @@ typedef struct Slice {
 void slice_load(const Slice *slice, const Layout *layout, Vector *lanes);
 
 /* Once nothing needs its rows. */
-void slice_release(const Slice *slice, Budget *budget);
+void slice_release(const Slice *slice);

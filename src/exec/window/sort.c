@@ -8,7 +8,7 @@
 
 typedef struct Sorter {
     const Keys *keys;
-    const atomic_bool *interrupted;
+    const Budget *budget;
     uint64_t *spare_words;
     uint32_t *spare_rows;
 } Sorter;
@@ -56,7 +56,7 @@ static bool sort_if_monotonic(uint64_t *words, uint32_t *rows, size_t count) {
 }
 
 static void radix_sort(const Sorter *sorter, uint64_t *restrict words, uint32_t *restrict rows, size_t count) {
-    if (sort_if_monotonic(words, rows, count) || *sorter->interrupted) return;
+    if (sort_if_monotonic(words, rows, count) || budget_check_time(sorter->budget) != STATUS_OK) return;
     uint64_t least = words[0], greatest = words[0];
     for (size_t i = 1; i < count; i++) least = MIN(least, words[i]), greatest = MAX(greatest, words[i]);
     /* About a bucket for each word, so that little is left for insertion. */
@@ -110,7 +110,9 @@ static void sort_tie(const Sorter *sorter, Tie tie) {
             radix_sort(sorter, tie.words, tie.rows, tie.count);
         else
             insertion_sort(tie.words, tie.rows, tie.count);
-        if ((tie.level + 1 == end_level && tie.level->kind != LEVEL_TEXT) || *sorter->interrupted) return;
+        if ((tie.level + 1 == end_level && tie.level->kind != LEVEL_TEXT) ||
+            budget_check_time(sorter->budget) != STATUS_OK)
+            return;
         Tie largest = {0};
         for (size_t start = 0, end; start < tie.count; start = end) {
             end = tie_end(tie.words, start, tie.count);
@@ -134,7 +136,7 @@ Status sort_groups(const Keys *keys, const Layout *layout, Arena *scratch, const
     if (!keys->count || !group_count) return STATUS_OK;
     uint32_t count = ends[group_count - 1], largest = ends[0];
     for (uint32_t i = 1; i < group_count; i++) largest = MAX(largest, ends[i] - ends[i - 1]);
-    Sorter sorter = {.keys = keys, .interrupted = layout->interrupted};
+    Sorter sorter = {.keys = keys, .budget = layout->budget};
     uint64_t *words;
     TRY(ARENA_ARRAY(scratch, count, &words));
     TRY(ARENA_ARRAY(scratch, largest, &sorter.spare_words));

@@ -33,8 +33,7 @@ struct Feed {
 
 static void destroy_feed(void *resource) {
     Feed *feed = resource;
-    for (Waiting *waiting = feed->first; waiting; waiting = waiting->next)
-        block_free(feed->arena.budget, &waiting->block);
+    for (Waiting *waiting = feed->first; waiting; waiting = waiting->next) block_free(&waiting->block);
     arena_destroy(&feed->arena);
     arena_destroy(&feed->nodes);
 }
@@ -58,7 +57,7 @@ static bool take_waiting(Feed *feed, uint64_t morsel, Block *block, TextPiece *o
     while (*link && (*link)->morsel < morsel) link = &(*link)->next;
     Waiting *found = *link;
     if (!found || found->morsel != morsel) return false;
-    block_free(feed->arena.budget, block);
+    block_free(block);
     *block = found->block;
     *out = found->piece;
     *link = found->next;

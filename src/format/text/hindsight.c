@@ -5,8 +5,8 @@
 /* Each restart repeats the work so far; after these, one pass over all the text is likely to be cheaper. */
 #define MAX_LESSON_RESTARTS 3
 
-void hindsight_init(Hindsight *hindsight, Budget *budget, const atomic_bool *interrupted) {
-    *hindsight = (Hindsight){.interrupted = interrupted, .lock = PTHREAD_MUTEX_INITIALIZER};
+void hindsight_init(Hindsight *hindsight, Budget *budget) {
+    *hindsight = (Hindsight){.lock = PTHREAD_MUTEX_INITIALIZER};
     arena_init(&hindsight->arena, budget);
 }
 
@@ -41,7 +41,7 @@ static Status find_pipe(Hindsight *hindsight, Error *error, Str path, StreamOpti
     TRY(arena_new_child(&hindsight->arena, &pipe->arena));
     TRY(str_copy(pipe->arena, path, &path));
     if (options.encoding) TRY(str_copy(pipe->arena, str_from_c(options.encoding), &encoding));
-    pipe->options = (StreamOptions){options.compression, encoding.ptr, hindsight->interrupted};
+    pipe->options = (StreamOptions){options.compression, encoding.ptr};
     pipe->sampled.arena = pipe->arena;
     TRY(stream_open(pipe->arena, error, path, &pipe->options, &pipe->info, &pipe->stream));
     *out = pipe;

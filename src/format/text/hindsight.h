@@ -26,7 +26,6 @@ typedef struct Pipe {
 } Pipe;
 
 typedef struct Hindsight {
-    const atomic_bool *interrupted;
     uint32_t restart_count;
     bool samples_all;
 
@@ -46,7 +45,7 @@ typedef struct Hindsight {
     Error skipped; /* about the earliest of those in one file */
 } Hindsight;
 
-void hindsight_init(Hindsight *hindsight, Budget *budget, const atomic_bool *interrupted);
+void hindsight_init(Hindsight *hindsight, Budget *budget);
 void hindsight_destroy(Hindsight *hindsight);
 
 /* After STATUS_MISFIT: whether another attempt may do better. If so, get ready for it. */

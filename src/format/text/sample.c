@@ -101,7 +101,7 @@ static Status sample_file(Sampler *sampler, uint32_t index, uint64_t wanted_rows
     arena_reset(sampler->file_arena);
     TRY(cutter_new(sampler->file_arena, error, format, file, true, &cutter));
     do {
-        if (*format->hindsight->interrupted) return STATUS_CANCELLED;
+        TRY(budget_check_time(format->hindsight->arena.budget));
         arena_reset(sampler->piece_arena);
         TRY(cutter_next(cutter, error, wanted_rows ? PIECE_BYTES : HEAD_BYTES, sampler->block, &piece));
         TRY(piece_settle_encoding(sampler->piece_arena, file, &piece));

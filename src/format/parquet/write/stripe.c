@@ -6,9 +6,9 @@
 #define FIRST_BYTES 1024
 
 void stripe_free(Stripe *stripe) {
-    block_free(stripe->budget, &stripe->repetitions.mixed.block);
-    block_free(stripe->budget, &stripe->definitions.mixed.block);
-    block_free(stripe->budget, &stripe->values.block);
+    block_free(&stripe->repetitions.mixed.block);
+    block_free(&stripe->definitions.mixed.block);
+    block_free(&stripe->values.block);
 }
 
 bool stripe_grow(Stripe *stripe, StripeBuffer *buffer, size_t extra_bytes) {
