@@ -84,7 +84,8 @@ bool budget_charge(Budget *budget, size_t bytes) {
         /* Even in vain there is one more try: another thread may have made room meanwhile. */
         may_reclaim = bytes <= budget_room(root) && reclaim(lacking_bytes);
     }
-    for (; budget != root; budget = budget->parent) note_peak(budget, budget->used_bytes += bytes);
+    for (; budget != root; budget = budget->parent)
+        note_peak(budget, atomic_fetch_add(&budget->used_bytes, bytes) + bytes);
     return true;
 }
 
