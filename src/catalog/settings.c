@@ -93,12 +93,10 @@ void settings_init(Settings *settings) {
 
 Status setting_find(Str name, Error *error, const Setting **out) {
     if (str_equal_nocase(name, STR("time_zone"))) name = STR("timezone"); /* as Doris spells it */
+    for (*out = table; *out < table + COUNT_OF(table); ++*out)
+        if (function_name_matches(name, (*out)->name, NULL)) return STATUS_OK;
     Suggestion suggestion = {.wanted = name};
-    for (size_t i = 0; i < COUNT_OF(table); i++) {
-        *out = &table[i];
-        if (function_name_matches(name, table[i].name, NULL)) return STATUS_OK;
-        suggestion_offer(&suggestion, str_from_c(table[i].name));
-    }
+    for (size_t i = 0; i < COUNT_OF(table); i++) suggestion_offer(&suggestion, str_from_c(table[i].name));
     suggestion_hint(&suggestion, error);
     return error_set(error, STATUS_BIND, "no setting named \"%.*s\"", STR_ARG(name));
 }

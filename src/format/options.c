@@ -30,11 +30,13 @@ static Status apply_option(const OptionContext *context, const OptionSet *set, u
 
 static Status find_and_apply(const OptionContext *context, const char *owner, const OptionSet *sets, uint32_t set_count,
                              const TableArgument *args, const TableArgument *arg) {
-    Suggestion suggestion = {.wanted = arg->name};
     for (const OptionSet *set = sets; set < sets + set_count; set++)
         for (uint32_t option = 0; option < set->count; option++)
-            if (find_word(set->names[option], arg->name, &suggestion) != UINT32_MAX)
+            if (find_word(set->names[option], arg->name, NULL) != UINT32_MAX)
                 return apply_option(context, set, option, args, arg);
+    Suggestion suggestion = {.wanted = arg->name};
+    for (const OptionSet *set = sets; set < sets + set_count; set++)
+        for (uint32_t option = 0; option < set->count; option++) find_word(set->names[option], arg->name, &suggestion);
     suggestion_hint(&suggestion, context->error);
     return error_set(context->error, STATUS_BIND, "%s has no option \"%.*s\"", owner, STR_ARG(arg->name));
 }
