@@ -198,7 +198,7 @@ NO_INLINE static void release_idle(const Budget *root) {
 static void take_small(Block *block) {
     block->data = malloc(block->bytes);
     if (!block->data) return;
-    size_t now = pool.small_bytes += block->bytes;
+    size_t now = atomic_fetch_add(&pool.small_bytes, block->bytes) + block->bytes;
     if (now > pool.small_peak_bytes) atomic_store_explicit(&pool.small_peak_bytes, now, memory_order_relaxed);
 }
 
