@@ -1,4 +1,4 @@
-/* exec/shared_rows.h: rows kept in memory and in order for any number of readers. */
+/* exec/shared_rows.h: rows kept in order, on disk if need be, for any number of readers. */
 #pragma once
 
 #include "exec/operator.h"

@@ -95,7 +95,7 @@ static Status consume_states(SinkLocal *state, const Batch *in, uint64_t morsel)
 static Status finish(SinkLocal *state) {
     const Local *local = (const Local *)state;
     for (uint32_t i = 0; i < local->writer_count; i++) TRY(set_writer_finish(local->writers[i]));
-    return STATUS_OK;
+    return local->results ? local->relay->results->ops->finish(local->results) : STATUS_OK;
 }
 
 static const SinkOps value_ops = {.attach = attach, .consume = consume_values, .finish = finish};
