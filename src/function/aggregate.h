@@ -1,7 +1,8 @@
 /* function/aggregate.h: how aggregate functions are declared, bound and run.
  *
  * An aggregate is handed (row, group) pairs, never rows made for it. A state starts as zero bytes, is aligned to 8,
- * may be moved with memcpy and needs no destructor: what does not fit in it goes in the arena. */
+ * may be moved with memcpy and needs no destructor: what does not fit in it goes in the arena, and its kernel then has
+ * a codec. */
 #pragma once
 
 #include "function/row_order.h"
@@ -69,10 +70,27 @@ typedef struct AggregateOps {
     Status (*finish_ranked)(const AggregateFinish *finish, const RankedValues *ranked, Value *out);
 } AggregateOps;
 
+/* The form, free of pointers, in which a state that points into an arena is kept on disk or travels. A state that has
+ * no codec is its own bytes. The form has no alignment, and is trusted: whoever carries it checks it for damage. */
+typedef struct StateCodec {
+    /* The size of the form. If that is 0 the state has no rows, and is neither written nor absorbed. */
+    size_t (*measure)(const AggregateKernel *kernel, const void *state);
+    /* Returns the end of what it wrote. */
+    uint8_t *(*write)(const AggregateKernel *kernel, const void *state, uint8_t *at);
+    /* As `combine`, for one source in that form. Of `combine` it reads only the kernel, the arenas and the error. */
+    Status (*absorb)(const AggregateCombine *combine, Str form, void *target);
+    /* Optional, for states of any size. Unless the state is within about `max_bytes`, move so much of its first rows to
+     * the state `part`, and return true. Both are then fit only to be measured and written, and `state` to be divided.
+     */
+    bool (*divide)(void *state, size_t max_bytes, void *part);
+    bool only_appends; /* combined states are as large as they were apart */
+} StateCodec;
+
 struct AggregateKernel {
     const AggregateOps *ops;
-    const void *data;     /* the function's own */
-    const Type *argument; /* the first, if any */
+    const StateCodec *codec; /* NULL if the state holds no pointers */
+    const void *data;        /* the function's own */
+    const Type *argument;    /* the first, if any */
     const Type *result;
     uint32_t state_bytes;    /* a multiple of 8 */
     bool ignores_duplicates; /* DISTINCT changes nothing */

@@ -18,6 +18,7 @@ struct Bitmap {
     Producer producer;
     const DistinctTable *table;
     const Type *type;
+    BitmapRoom room;
     uint32_t key_count, batch_rows;
     uint32_t cell_shift, page_shift; /* log2 of a cell's bits, and of a page's cells */
     uint32_t pages_per_group;
@@ -67,10 +68,10 @@ static Status begin(BitmapWriter *writer, const Vector *keys) {
     const Bitmap *bitmap = writer->bitmap;
     Worker *worker = writer->worker;
     TRY(key_codec_settle(bitmap->codec, keys));
-    TRY(group_table_init(worker->arena, key_codec_word_count(bitmap->codec), 0, true, &writer->table));
+    TRY(group_table_init(worker->arena, key_codec_word_count(bitmap->codec), 0, &writer->table));
     writer->has_begun = true;
-    return group_finder_init(worker->arena, worker->error, bitmap->codec, bitmap->key_count, &writer->table,
-                             &writer->finder);
+    return group_finder_init(worker->arena, worker->error, bitmap->codec, bitmap->key_count, bitmap->room.writer_bytes,
+                             &writer->table, &writer->finder);
 }
 
 static Status numbering_extend(Numbering *numbering, Budget *budget, uint32_t count, uint32_t **added) {
@@ -83,7 +84,7 @@ static Status numbering_extend(Numbering *numbering, Budget *budget, uint32_t co
 
 /* With the lock held. */
 static Status number_groups(Bitmap *bitmap, const KeyBatch *keys, uint32_t *numbers) {
-    if (!bitmap->has_groups) TRY(group_table_init(bitmap->arena, keys->word_count, 0, true, &bitmap->groups));
+    if (!bitmap->has_groups) TRY(group_table_init(bitmap->arena, keys->word_count, 0, &bitmap->groups));
     bitmap->has_groups = true;
     return group_table_find_or_add(&bitmap->groups, keys, numbers);
 }
@@ -162,7 +163,7 @@ static size_t page_words(const Bitmap *bitmap) { return (size_t)1 << (bitmap->pa
 NO_INLINE static Page make_page(Bitmap *bitmap, size_t index) {
     pthread_mutex_lock(&bitmap->lock);
     Page page = bitmap->pages[index];
-    if (!page && bitmap->arena->held_bytes <= bitmap->table->bitmap_bytes &&
+    if (!page && arena_used_bytes(bitmap->arena) <= bitmap->room.shared_bytes &&
         ARENA_ZEROS(bitmap->arena, page_words(bitmap), &page) == STATUS_OK)
         bitmap->pages[index] = page;
     pthread_mutex_unlock(&bitmap->lock);
@@ -185,6 +186,9 @@ static bool serves(const BitmapWriter *writer) {
     const Bitmap *bitmap = writer->bitmap;
     if (writer->groups.count > 2 * bitmap->table->bitmap_groups || writer->strings.count > bitmap->table->bitmap_values)
         return false;
+    size_t known_bytes = (writer->has_begun ? group_table_used_bytes(&writer->table) : 0) +
+                         (writer->interner ? interner_bytes(writer->interner) : 0);
+    if (known_bytes > bitmap->room.writer_bytes) return false;
     if (writer->row_count < (uint64_t)bitmap->batch_rows * TRIAL_BATCHES) return true;
     return writer->left_count < writer->row_count / 2 && writer->strings.count < writer->row_count / 16 * 15;
 }
@@ -246,8 +250,7 @@ static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
     (void)error;
     Bitmap *bitmap = (Bitmap *)producer;
     *morsel_count = (uint64_t)MIN(bitmap->groups.count, bitmap->table->bitmap_groups) * bitmap->pages_per_group;
-    if (bitmap->interner) TRY(interner_seal(bitmap->interner, &bitmap->strings));
-    return key_codec_seal(bitmap->codec);
+    return bitmap->interner ? interner_seal(bitmap->interner, &bitmap->strings) : STATUS_OK;
 }
 
 static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
@@ -318,7 +321,7 @@ static Status next(ProducerLocal *local, Batch *out) {
     TRY(vector_new(scratch, type_of(TYPE_UBIGINT), bitmap->batch_rows, masks));
     out->row_count = masks->count = read_cells(reader, cells, masks->data);
     if (!out->row_count) return STATUS_DONE;
-    TRY(key_decode(bitmap->codec, scratch, &bitmap->groups, reader->group, 1, out->columns));
+    TRY(key_decode(bitmap->codec, scratch, group_table_entry(&bitmap->groups, reader->group), 0, 1, out->columns));
     for (Vector *key = out->columns; key < out->columns + key_count; key++) {
         TRY(vector_flatten(scratch, key, key));
         key->kind = VECTOR_CONSTANT;
@@ -328,11 +331,12 @@ static Status next(ProducerLocal *local, Batch *out) {
 }
 
 Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grouping, const KeyColumn *value,
-                  Bitmap **out) {
+                  BitmapRoom room, Bitmap **out) {
     static const ProducerOps ops = {start, attach, seek, next};
     Bitmap bitmap = {.producer = {&ops},
                      .table = table,
                      .type = value->type,
+                     .room = {MIN(room.shared_bytes, table->bitmap_bytes), room.writer_bytes},
                      .key_count = grouping->key_count,
                      .batch_rows = grouping->batch_rows,
                      .cell_shift = bit_width(distinct_cell_bits(table)) - 1,
@@ -342,8 +346,10 @@ Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grou
     if (value->type->id == TYPE_VARCHAR) largest_shift = MIN(largest_shift, STRING_PAGE_SHIFT);
     bitmap.page_shift = MAX(MIN(bit_width(table->bitmap_values), largest_shift), 6 - bitmap.cell_shift);
     bitmap.pages_per_group = (table->bitmap_values >> bitmap.page_shift) + 1;
+    *out = NULL;
+    if ((size_t)table->bitmap_groups * bitmap.pages_per_group * sizeof(Page) > room.shared_bytes) return STATUS_OK;
     TRY(arena_new_child(arena, &bitmap.arena));
-    TRY(key_codec_new(arena, grouping->keys, grouping->key_count, &bitmap.codec));
+    TRY(key_codec_new(arena, grouping->keys, grouping->key_count, 0, &bitmap.codec));
     TRY(ARENA_ZEROS(arena, (size_t)table->bitmap_groups * bitmap.pages_per_group, &bitmap.pages));
     if (value->type->id == TYPE_VARCHAR) {
         Arena *own;

@@ -9,9 +9,15 @@
 
 typedef struct Bitmap Bitmap;
 
-/* `grouping` describes the keys. `value` has the argument's type and bounds. */
+typedef struct BitmapRoom {
+    size_t shared_bytes; /* for the bits */
+    size_t writer_bytes; /* for what each worker knows of groups and strings */
+} BitmapRoom;
+
+/* `grouping` describes the keys. `value` has the argument's type and bounds. `*out` is NULL if the room is too little.
+ */
 MUST_USE Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grouping, const KeyColumn *value,
-                           Bitmap **out);
+                           BitmapRoom room, Bitmap **out);
 
 typedef struct BitmapWriter BitmapWriter;
 

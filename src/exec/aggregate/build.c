@@ -46,7 +46,7 @@ static Status build_two_phases(PipelineBuilder *builder, Plan *node, Pipeline **
     AggregateOperator aggregate;
     Pipeline *input;
     TRY(aggregate_layout_new(&builder->context, first, &layout));
-    AggregateScale scale = {builder->context.settings->batch_size, slot_count, size_in_rows(first)};
+    AggregateScale scale = {builder->context.settings->batch_size, slot_count, .row_estimate = size_in_rows(first)};
     TRY(aggregate_operator_new(&builder->context, layout, scale, carried, &aggregate));
     TRY(build_feed(builder, first, aggregate.input, &input));
     for (uint32_t i = 0; i < aggregate.relays.count; i++) {

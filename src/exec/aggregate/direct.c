@@ -28,8 +28,8 @@ struct Axis {
     } constant;
 };
 
-Status direct_index_init(Arena *arena, uint32_t key_count, DirectIndex *out) {
-    *out = (DirectIndex){.axis_count = key_count};
+Status direct_index_init(Arena *arena, uint32_t key_count, size_t max_bytes, DirectIndex *out) {
+    *out = (DirectIndex){.axis_count = key_count, .max_cells = MIN(max_bytes / sizeof(uint32_t), MAX_CELLS)};
     TRY(ARENA_ZEROS(arena, key_count, &out->axes));
     return arena_new_block(arena, &out->cells);
 }
@@ -134,7 +134,7 @@ ALWAYS_INLINE size_t locate_body(DirectIndex *index, const Vector *keys, size_t 
         axis->kind = key->kind;
         index->is_valid &= !changed;
         cell_count *= axis->size;
-        if (!cell_count || cell_count > MAX_CELLS) return 0;
+        if (!cell_count || cell_count > index->max_cells) return 0;
     }
     if (has_codes_as_cells(index, keys)) return cell_count;
     memset(cells, 0, count * sizeof *cells);

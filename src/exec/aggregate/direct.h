@@ -13,13 +13,14 @@ typedef struct DirectIndex {
     Axis *axes;
     uint32_t axis_count;
     Block *cells;
+    size_t max_cells;
     bool is_valid; /* clear it when the groups are renumbered */
     /* Whether it is paying its way: */
     uint64_t rows, cost;
     uint64_t rest_rows; /* to let by before trying again */
 } DirectIndex;
 
-MUST_USE Status direct_index_init(Arena *arena, uint32_t key_count, DirectIndex *out);
+MUST_USE Status direct_index_init(Arena *arena, uint32_t key_count, size_t max_bytes, DirectIndex *out);
 
 typedef struct DirectLookup {
     const uint32_t *cells; /* of each row; NULL if the index does not serve this batch */

@@ -1,10 +1,10 @@
 #include "exec/aggregate/finder.h"
 
-Status group_finder_init(Arena *arena, Error *error, const KeyCodec *codec, uint32_t key_count, GroupTable *table,
-                         GroupFinder *out) {
+Status group_finder_init(Arena *arena, Error *error, const KeyCodec *codec, uint32_t key_count, size_t max_bytes,
+                         GroupTable *table, GroupFinder *out) {
     out->table = table;
     TRY(key_encoder_init(arena, error, codec, &out->encoder));
-    return direct_index_init(arena, key_count, &out->direct);
+    return direct_index_init(arena, key_count, max_bytes, &out->direct);
 }
 
 /* The groups of the listed rows, or of the first `count` if there is no list. */

@@ -10,9 +10,9 @@ typedef struct GroupFinder {
     DirectIndex direct;
 } GroupFinder;
 
-/* The codec is settled, and the table has its word count. */
+/* The codec is settled, and the table has its word count. `max_bytes` is for the direct index. */
 MUST_USE Status group_finder_init(Arena *arena, Error *error, const KeyCodec *codec, uint32_t key_count,
-                                  GroupTable *table, GroupFinder *out);
+                                  size_t max_bytes, GroupTable *table, GroupFinder *out);
 
 /* The group of the first row. New groups are added, here and below. */
 MUST_USE Status group_finder_first(GroupFinder *finder, Arena *scratch, const Vector *keys, uint32_t *group);

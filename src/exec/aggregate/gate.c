@@ -8,6 +8,7 @@ struct Gate {
     GroupTrim *trim;
     KeyCodec *codec;
     uint32_t key_count;
+    size_t keeper_bytes;
     Arena *arena;
     pthread_mutex_t lock;
     bool has_table;
@@ -22,9 +23,10 @@ struct Gatekeeper {
     GroupFinder finder;
 };
 
-Status gate_new(Arena *arena, GroupTrim *trim, const KeyColumn *keys, uint32_t key_count, Gate **out) {
-    Gate gate = {.trim = trim, .key_count = key_count, .lock = PTHREAD_MUTEX_INITIALIZER};
-    TRY(key_codec_new(arena, keys, key_count, &gate.codec));
+Status gate_new(Arena *arena, GroupTrim *trim, const KeyColumn *keys, uint32_t key_count, size_t keeper_bytes,
+                Gate **out) {
+    Gate gate = {.trim = trim, .key_count = key_count, .keeper_bytes = keeper_bytes, .lock = PTHREAD_MUTEX_INITIALIZER};
+    TRY(key_codec_new(arena, keys, key_count, 0, &gate.codec));
     TRY(arena_new_child(arena, &gate.arena));
     return ARENA_COPY(arena, &gate, 1, out);
 }
@@ -37,15 +39,16 @@ static Status begin(Gatekeeper *keeper, const Vector *keys) {
     const Gate *gate = keeper->gate;
     Arena *arena = keeper->worker->arena;
     TRY(key_codec_settle(gate->codec, keys));
-    TRY(group_table_init(arena, key_codec_word_count(gate->codec), sizeof(uint64_t), true, &keeper->table));
-    TRY(group_finder_init(arena, keeper->worker->error, gate->codec, gate->key_count, &keeper->table, &keeper->finder));
+    TRY(group_table_init(arena, key_codec_word_count(gate->codec), sizeof(uint64_t), &keeper->table));
+    TRY(group_finder_init(arena, keeper->worker->error, gate->codec, gate->key_count, gate->keeper_bytes,
+                          &keeper->table, &keeper->finder));
     keeper->has_begun = true;
     return STATUS_OK;
 }
 
 /* With the lock held. */
 static Status number_groups(Gate *gate, const KeyBatch *keys, uint32_t *numbers) {
-    if (!gate->has_table) TRY(group_table_init(gate->arena, keys->word_count, 0, true, &gate->table));
+    if (!gate->has_table) TRY(group_table_init(gate->arena, keys->word_count, 0, &gate->table));
     gate->has_table = true;
     if (gate->table.count < gate->trim->settings.num_groups_limit)
         return group_table_find_or_add(&gate->table, keys, numbers);
@@ -79,7 +82,8 @@ static Status judge(Gatekeeper *keeper, Arena *scratch, uint32_t first) {
 
 Status gatekeeper_admit(Gatekeeper *keeper, Arena *scratch, const Batch *keys, uint32_t **rows, uint32_t *count) {
     if (!keeper->has_begun) TRY(begin(keeper, keys->columns));
-    if (keeper->table.count / 2 > keeper->gate->trim->settings.num_groups_limit + keeper->worker->batch_rows * 4) {
+    if (keeper->table.count / 2 > keeper->gate->trim->settings.num_groups_limit + keeper->worker->batch_rows * 4 ||
+        group_table_used_bytes(&keeper->table) > keeper->gate->keeper_bytes) {
         group_table_clear(&keeper->table);
         group_finder_forget(&keeper->finder);
     }

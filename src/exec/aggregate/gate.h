@@ -6,9 +6,10 @@
 #include "exec/aggregate/key_codec.h"
 #include "plan/trim.h"
 
-/* Shared by all workers. */
+/* Shared by all workers. The admitted keys cannot spill. `keeper_bytes` is for each worker's memory of verdicts. */
 typedef struct Gate Gate;
-MUST_USE Status gate_new(Arena *arena, GroupTrim *trim, const KeyColumn *keys, uint32_t key_count, Gate **out);
+MUST_USE Status gate_new(Arena *arena, GroupTrim *trim, const KeyColumn *keys, uint32_t key_count, size_t keeper_bytes,
+                         Gate **out);
 
 /* One worker's, which remembers verdicts. */
 typedef struct Gatekeeper Gatekeeper;

@@ -5,22 +5,29 @@
 /* A partition's merge should fit in the second-level cache even if every row is its own group. In batches. */
 #define PARTITION_LENGTH 24
 
-Status grouping_new(Arena *arena, const Grouping *described, AggregateScale scale, Grouping **out) {
+/* However much memory there is. Growing larger ones would take too long between looks at the time. */
+#define INTERNER_MAX_BYTES ((size_t)128 << 20)
+
+static Status new_with_interners(Arena *arena, const Grouping *described, AggregateScale scale, size_t interner_bytes,
+                                 Grouping **out) {
     uint32_t wanted_bits = bit_width(scale.row_estimate / ((uint64_t)scale.batch_rows * PARTITION_LENGTH));
     Grouping grouping = *described;
-    grouping.partition_bits = grouping.key_count ? MIN(wanted_bits, PARTITION_MAX_BITS) : 0;
+    grouping.fanout = fanout_choose(scale.spill, 0, grouping.key_count ? wanted_bits : 0, scale.working_bytes / 2);
+    grouping.table_max_bytes = scale.working_bytes / 2;
+    grouping.merge_max_bytes = MAX(described->merge_max_bytes, spill_working_bytes(scale.spill) / 2);
     grouping.batch_rows = scale.batch_rows;
     grouping.share_count = scale.slot_count;
-    TRY(key_codec_new(arena, grouping.keys, grouping.key_count, &grouping.codec));
+    TRY(key_codec_new(arena, grouping.keys, grouping.key_count, interner_bytes, &grouping.codec));
     TRY(ARENA_ZEROS(arena, grouping.share_count, &grouping.shares));
-    for (Share *share = grouping.shares; share < grouping.shares + grouping.share_count; share++) {
-        TRY(arena_new_child(arena, &share->arena));
-        TRY(arena_new_child(arena, &share->pointed_to));
-        TRY(arena_new_child(arena, &share->spare));
-        /* In pieces of one size, states and records can take over each other's memory. */
-        share->pointed_to->chunk_max_bytes = share->spare->chunk_max_bytes = CHUNK_BYTES;
-    }
+    for (uint32_t i = 0; i < grouping.share_count; i++) TRY(arena_new_child(arena, &grouping.shares[i].arena));
     return ARENA_COPY(arena, &grouping, 1, out);
+}
+
+Status grouping_new(Arena *arena, const Grouping *described, AggregateScale scale, Grouping **out) {
+    size_t interner_bytes = MIN(scale.working_bytes / 4, INTERNER_MAX_BYTES / scale.slot_count) * scale.slot_count;
+    TRY(new_with_interners(arena, described, scale, interner_bytes, out));
+    if (!key_codec_may_intern((*out)->codec)) return STATUS_OK;
+    return new_with_interners(arena, described, scale, 0, &(*out)->fallback);
 }
 
 Status grouping_add_input(Arena *arena, Grouping *grouping, const Type *type, bool no_nulls) {
@@ -41,6 +48,11 @@ Status grouping_add_word_input(Arena *arena, Grouping *grouping, uint32_t bit_co
 
 Status grouping_add_call(Arena *arena, Grouping *grouping, GroupingCall call) {
     call.state_offset = grouping->state_bytes;
+    call.record_offset = grouping->flat_state_bytes;
+    if (call.kernel.codec)
+        grouping->keeps_rows |= call.kernel.codec->only_appends;
+    else
+        grouping->flat_state_bytes += call.kernel.state_bytes;
     grouping->keeps_order |= call.kernel.depends_on_order;
     grouping->state_bytes += call.kernel.state_bytes;
     TRY(LIST_PUSH(arena, &grouping->feeds[call.feed].calls, grouping->calls.count));
@@ -94,13 +106,13 @@ Status grouping_call_update(const GroupingCall *call, const Workspace *workspace
 }
 
 Status grouping_call_combine(const GroupingCall *call, const Workspace *workspace, const uint8_t *const *sources,
-                             const uint32_t *groups, uint32_t count, States states) {
+                             size_t source_offset, const uint32_t *groups, uint32_t count, States states) {
     AggregateCombine combine = {.kernel = &call->kernel,
                                 .arena = workspace->arena,
                                 .scratch = workspace->scratch,
                                 .error = workspace->error,
                                 .sources = sources,
-                                .source_offset = call->state_offset,
+                                .source_offset = source_offset,
                                 .groups = groups,
                                 .pair_count = count,
                                 .states = states_of(call, states, 0)};
@@ -144,7 +156,8 @@ Status grouping_update(const Grouping *grouping, const Workspace *workspace, con
     for (uint32_t i = 0; rows->states && i < grouping->calls.count; i++) {
         const GroupingCall *call = &grouping->calls.items[i];
         if (!grouping->feeds[call->feed].value_count)
-            TRY(grouping_call_combine(call, workspace, rows->states, rows->groups, rows->count, states));
+            TRY(grouping_call_combine(call, workspace, rows->states, call->state_offset, rows->groups, rows->count,
+                                      states));
     }
     return STATUS_OK;
 }
@@ -153,28 +166,11 @@ Status grouping_finish(const Grouping *grouping, const Workspace *workspace, uin
                        Batch *out) {
     out->column_count = grouping->key_count;
     TRY(ARENA_ARRAY(workspace->scratch, grouping->key_count + grouping->calls.count + 1, &out->columns));
-    TRY(key_decode(grouping->codec, workspace->scratch, &workspace->table, first, out->row_count, out->columns));
+    TRY(key_decode(grouping->codec, workspace->scratch, group_table_entry(&workspace->table, first),
+                   workspace->table.stride, out->row_count, out->columns));
     States states = group_table_states(&workspace->table, first, 0);
     for (uint32_t i = 0; with_results && i < grouping->calls.count; i++)
         TRY(grouping_call_finish(&grouping->calls.items[i], workspace, states, out->row_count,
                                  &out->columns[out->column_count++]));
-    return STATUS_OK;
-}
-
-Status grouping_flush(Workspace *workspace, Partitions *states) {
-    GroupTable *table = &workspace->table;
-    size_t state_bytes = table->stride - key_bytes(table->word_count);
-    for (uint32_t first = 0; first < table->count; first += BATCH_MAX_ROWS) {
-        ArenaMark mark = arena_mark(workspace->scratch);
-        KeyBatch keys;
-        uint8_t **payloads;
-        TRY(group_table_keys(table, workspace->scratch, first, MIN(table->count - first, BATCH_MAX_ROWS), &keys));
-        TRY(ARENA_ARRAY(workspace->scratch, keys.count, &payloads));
-        TRY(partitions_add(states, &keys, NULL, payloads));
-        States from = group_table_states(table, first, 0);
-        for (size_t i = 0; i < keys.count; i++) bytes_copy(payloads[i], from.base + i * from.stride, state_bytes);
-        arena_rewind(workspace->scratch, mark);
-    }
-    group_table_clear(table);
     return STATUS_OK;
 }

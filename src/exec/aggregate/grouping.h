@@ -3,6 +3,7 @@
  * Each worker fills a private table, and empties it into partitions when it outgrows the cache (partial.c). Equal
  * keys share a partition number, so one task merges that partition from every worker, without locks (merge.c). While
  * the table is not reducing the rows, they go to the partitions as they are: a row is smaller than its states.
+ * Partitions are pages without pointers, which go to disk when memory is short; all else is sized to the working bytes.
  *
  * Rows come in feeds, each with its own inputs and its own share of the calls. Feed 0 is the operator's input. The
  * others are the outputs of DISTINCT tables, whose inputs are the values and then the words of their masks, and the
@@ -26,6 +27,7 @@ typedef struct GroupingCall {
     uint32_t filter; /* likewise, or NO_FILTER */
     uint32_t bit;    /* in a DISTINCT table's feed, of its condition; or NO_BIT */
     size_t state_offset;
+    size_t record_offset; /* of a state that has no codec, in a record of states */
 } GroupingCall;
 
 typedef struct Feed {
@@ -45,35 +47,43 @@ typedef struct RowField {
 /* What one worker leaves for the merge. */
 typedef struct Share {
     Arena *arena;
-    Arena *pointed_to, *spare; /* what its states point to; compaction copies the live part to the spare */
-    Partitions *states;
-    Partitions *rows;
+    Partitions *states, *rows; /* NULL until it is opened */
+    uint64_t compaction_bytes; /* when so many have been added, it is time to try */
+    uint32_t sample_count;
 } Share;
 
-typedef struct Grouping {
+typedef struct Grouping Grouping;
+struct Grouping {
     const KeyColumn *keys;
     uint32_t key_count;
     LIST_OF(GroupingCall) calls;
-    Feed *feeds; /* made by whoever describes it */
-    size_t state_bytes;
+    Feed *feeds;                          /* made by whoever describes it */
+    size_t state_bytes, flat_state_bytes; /* of all calls, and of those without a codec */
     LIST_OF(RowField) row_fields;
     size_t row_bytes;
     bool rows_have_tails;
+    bool keeps_rows;  /* some state only appends, so that merging early saves little */
     bool keeps_order; /* one worker's rows must reach a group's states in the order in which they came */
 
     const Plan *trimmed; /* the partial step, if it keeps only its best groups */
     /* Of one run: */
     KeyCodec *codec;
-    uint32_t partition_bits;
+    Fanout fanout;
+    size_t table_max_bytes, merge_max_bytes; /* on one worker: for its first-phase tables together, and for a merge */
     uint32_t batch_rows;
     Share *shares; /* by slot */
     uint32_t share_count;
-} Grouping;
+    /* If keys may be interned: the same with text in its keys, to which all records move once an interner is full. */
+    Grouping *fallback;
+};
 
 typedef struct AggregateScale {
     uint32_t batch_rows;
     uint32_t slot_count;
     uint64_t row_estimate;
+    /* Set by the operator: */
+    Spill *spill;
+    size_t working_bytes; /* for one grouping's first phase, on one worker */
 } AggregateScale;
 
 /* A grouping is first described, starting from one that has only its keys, and then copied for each run. */
@@ -108,12 +118,17 @@ typedef struct Workspace {
     Error *error;
 } Workspace;
 
+/* What its groups take. */
+static inline size_t workspace_bytes(const Workspace *workspace) {
+    return group_table_used_bytes(&workspace->table) + arena_used_bytes(workspace->arena);
+}
+
 /* One call's part in updating, combining and finishing. `states` are whole, from group 0; the table is not used. */
 MUST_USE Status grouping_call_update(const GroupingCall *call, const Workspace *workspace, const GroupedRows *rows,
                                      States states);
 MUST_USE Status grouping_call_combine(const GroupingCall *call, const Workspace *workspace,
-                                      const uint8_t *const *sources, const uint32_t *groups, uint32_t count,
-                                      States states);
+                                      const uint8_t *const *sources, size_t source_offset, const uint32_t *groups,
+                                      uint32_t count, States states);
 MUST_USE Status grouping_call_finish(const GroupingCall *call, const Workspace *workspace, States states,
                                      uint32_t count, Vector *out);
 
@@ -125,6 +140,3 @@ MUST_USE Status grouping_update(const Grouping *grouping, const Workspace *works
 /* The keys, and if wanted the results, of out->row_count groups from `first` on. Leaves room for one more column. */
 MUST_USE Status grouping_finish(const Grouping *grouping, const Workspace *workspace, uint32_t first, bool with_results,
                                 Batch *out);
-
-/* Write the table's groups to a worker's partitions, and clear it. */
-MUST_USE Status grouping_flush(Workspace *workspace, Partitions *states);

@@ -10,7 +10,8 @@ struct Interner {
     Arena *arena;
     pthread_mutex_t lock;
     GroupTable table; /* has no states, so its entries are an array of Str */
-    Dictionary sealed;
+    size_t max_bytes;
+    Dictionary sealed; /* has an id from then on */
 };
 
 Status text_keys_encode(Arena *arena, const Vector *texts, KeyBatch *out) {
@@ -37,15 +38,20 @@ Status text_keys_decode(Arena *arena, Vector *texts) {
 
 Status interner_new(Arena *arena, Interner **out) {
     TRY(ARENA_NEW(arena, out));
-    **out = (Interner){.arena = arena, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return group_table_init(arena, 0, 0, true, &(*out)->table);
+    **out = (Interner){.arena = arena, .lock = PTHREAD_MUTEX_INITIALIZER, .max_bytes = SIZE_MAX};
+    return group_table_init(arena, 0, 0, &(*out)->table);
 }
+
+void interner_set_limit(Interner *interner, size_t max_bytes) { interner->max_bytes = max_bytes; }
+
+size_t interner_bytes(const Interner *interner) { return group_table_used_bytes(&interner->table); }
 
 static Status number_rows(Interner *interner, Arena *scratch, const Vector *texts, uint32_t *numbers) {
     KeyBatch keys;
     TRY(text_keys_encode(scratch, texts, &keys));
     pthread_mutex_lock(&interner->lock);
-    Status status = group_table_find_or_add(&interner->table, &keys, numbers);
+    bool is_full = interner->sealed.id || interner_bytes(interner) > interner->max_bytes;
+    Status status = is_full ? STATUS_DONE : group_table_find_or_add(&interner->table, &keys, numbers);
     pthread_mutex_unlock(&interner->lock);
     return status;
 }
@@ -81,9 +87,12 @@ Vector interner_keys_from(const Interner *interner, uint32_t first) {
 
 Status interner_seal(Interner *interner, const Dictionary **out) {
     Dictionary *sealed = &interner->sealed;
+    pthread_mutex_lock(&interner->lock);
     *sealed = (Dictionary){.id = dictionary_new_id(), .row_count = UINT64_MAX};
+    pthread_mutex_unlock(&interner->lock);
     sealed->values = (Vector){.type = type_of(TYPE_VARCHAR), .kind = VECTOR_FLAT, .count = interner->table.count};
     sealed->values.data = interner->table.entries->data;
+    TRY(text_keys_decode(interner->arena, &sealed->values));
     *out = sealed;
-    return text_keys_decode(interner->arena, &sealed->values);
+    return STATUS_OK;
 }

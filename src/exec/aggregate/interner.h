@@ -13,6 +13,12 @@ typedef struct Interner Interner;
 
 MUST_USE Status interner_new(Arena *arena, Interner **out);
 
+/* Before it is used. Once it holds more, or has been sealed, it numbers nothing but what a cache has. */
+void interner_set_limit(Interner *interner, size_t max_bytes);
+
+/* For an interner that only the caller uses. */
+size_t interner_bytes(const Interner *interner);
+
 /* One worker's translation of its current dictionary. */
 typedef struct InternCache {
     uint64_t dictionary_id;
@@ -21,7 +27,8 @@ typedef struct InternCache {
     Block *numbers;
 } InternCache;
 
-/* Each row's number, of at most TABLE_GROUP_BITS. Takes a lock, unless the cache has the vector's dictionary. */
+/* Each row's number, of at most TABLE_GROUP_BITS. Takes a lock, unless the cache has the vector's dictionary.
+ * STATUS_DONE beyond its limit. */
 MUST_USE Status interner_number(Interner *interner, InternCache *cache, Arena *scratch, const Vector *texts,
                                 uint32_t *numbers);
 

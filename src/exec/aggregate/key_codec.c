@@ -40,19 +40,29 @@ struct KeyCodec {
     Arena *arena;
     pthread_mutex_t lock;
     bool is_settled;
+    size_t interner_bytes; /* for each */
     KeyPart *parts;
     uint32_t part_count;
     LIST_OF(uint32_t) used_bits; /* of each packed word */
     bool has_serialized;
 };
 
-Status key_codec_new(Arena *arena, const KeyColumn *columns, uint32_t count, KeyCodec **out) {
+static bool is_internable(const KeyColumn *column) { return column->type->id == TYPE_VARCHAR && !column->stays_text; }
+
+Status key_codec_new(Arena *arena, const KeyColumn *columns, uint32_t count, size_t interner_bytes, KeyCodec **out) {
     KeyCodec codec = {.lock = PTHREAD_MUTEX_INITIALIZER, .part_count = count};
     TRY(arena_new_child(arena, &codec.arena));
     TRY(ARENA_ZEROS(arena, count, &codec.parts));
-    for (uint32_t i = 0; i < count; i++) codec.parts[i].column = columns[i];
+    uint32_t internable_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        codec.parts[i].column = columns[i];
+        internable_count += is_internable(&columns[i]);
+    }
+    if (count > 1 && internable_count) codec.interner_bytes = interner_bytes / internable_count;
     return ARENA_COPY(arena, &codec, 1, out);
 }
+
+bool key_codec_may_intern(const KeyCodec *codec) { return codec->interner_bytes; }
 
 static bool is_lone_text(const KeyCodec *codec) {
     return codec->part_count == 1 && codec->parts->column.type->id == TYPE_VARCHAR;
@@ -98,10 +108,10 @@ static Status lay_out_part(KeyCodec *codec, KeyPart *part, const Vector *sample)
     } else if (type_is_float(type)) {
         part->form = FORM_REAL;
         TRY(place_bits(codec, 8 * (uint32_t)physical_bytes(type->physical), &part->bits));
-    } else if (type->id == TYPE_VARCHAR && !is_lone_text(codec) && !part->column.stays_text && sample &&
-               repeats_often(sample)) {
+    } else if (key_codec_may_intern(codec) && is_internable(&part->column) && sample && repeats_often(sample)) {
         part->form = FORM_INTERNED;
         TRY(interner_new(codec->arena, &part->interner));
+        interner_set_limit(part->interner, codec->interner_bytes);
         return place_bits(codec, TABLE_GROUP_BITS, &part->bits);
     } else {
         part->form = FORM_SERIALIZED;
@@ -249,9 +259,12 @@ Status key_encode(KeyEncoder *encoder, Arena *scratch, const Vector *columns, ui
 
 Status key_codec_seal(KeyCodec *codec) {
     TRY(key_codec_settle(codec, NULL));
-    for (uint32_t i = 0; i < codec->part_count; i++)
-        if (codec->parts[i].interner) TRY(interner_seal(codec->parts[i].interner, &codec->parts[i].interned));
-    return STATUS_OK;
+    Status status = STATUS_OK;
+    pthread_mutex_lock(&codec->lock);
+    for (KeyPart *part = codec->parts; status == STATUS_OK && part < codec->parts + codec->part_count; part++)
+        if (part->interner && !part->interned) status = interner_seal(part->interner, &part->interned);
+    pthread_mutex_unlock(&codec->lock);
+    return status;
 }
 
 ALWAYS_INLINE uint64_t extract(const uint8_t *key, BitField place) {
@@ -291,10 +304,9 @@ static Status unpack_part(const KeyPart *part, Arena *scratch, const uint8_t *co
     return STATUS_OK;
 }
 
-Status key_decode(const KeyCodec *codec, Arena *scratch, const GroupTable *table, uint32_t first, uint32_t count,
+Status key_decode(const KeyCodec *codec, Arena *scratch, const uint8_t *entry, size_t stride, uint32_t count,
                   Vector *columns) {
-    const uint8_t *entry = group_table_entry(table, first), **keys;
-    size_t stride = table->stride;
+    const uint8_t **keys;
     if (is_lone_text(codec)) {
         TRY(vector_new(scratch, codec->parts->column.type, count, columns));
         for (size_t i = 0; i < count; i++) ((Str *)columns->data)[i] = *(const Str *)(entry + i * stride);

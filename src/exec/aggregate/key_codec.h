@@ -8,14 +8,18 @@ typedef struct KeyColumn {
     const Type *type;
     Bounds bounds;
     /* Text is not interned: several columns take turns in it, so a sample says nothing of the rest; or keys are decoded
-     * early, or dropped. Without interned text, a codec need not be sealed. */
+     * early, or dropped. */
     bool stays_text;
 } KeyColumn;
 
 /* Shared by all workers. */
 typedef struct KeyCodec KeyCodec;
 
-MUST_USE Status key_codec_new(Arena *arena, const KeyColumn *columns, uint32_t count, KeyCodec **out);
+/* `interner_bytes` is for all its interned text. With 0, nothing is interned, and it need not be sealed. */
+MUST_USE Status key_codec_new(Arena *arena, const KeyColumn *columns, uint32_t count, size_t interner_bytes,
+                              KeyCodec **out);
+
+bool key_codec_may_intern(const KeyCodec *codec);
 
 /* Fix the layout, judging by a batch of the columns if there is one. Only the first call counts. */
 MUST_USE Status key_codec_settle(KeyCodec *codec, const Vector *sample);
@@ -32,13 +36,13 @@ typedef struct KeyEncoder {
 
 MUST_USE Status key_encoder_init(Arena *arena, Error *error, const KeyCodec *codec, KeyEncoder *out);
 
-/* The keys come hashed, and may borrow from the columns. */
+/* The keys come hashed, and may borrow from the columns. STATUS_DONE if an interner is full or sealed. */
 MUST_USE Status key_encode(KeyEncoder *encoder, Arena *scratch, const Vector *columns, uint32_t row_count,
                            KeyBatch *out);
 
-/* Once, between the last encoding and the first decoding. */
+/* Before the first decoding. Any thread may, at any time. */
 MUST_USE Status key_codec_seal(KeyCodec *codec);
 
-/* The columns of `count` groups from `first` on. They borrow from the table's keys. */
-MUST_USE Status key_decode(const KeyCodec *codec, Arena *scratch, const GroupTable *table, uint32_t first,
-                           uint32_t count, Vector *columns);
+/* The columns of `count` keys that lie `stride` bytes apart. They borrow from the keys. */
+MUST_USE Status key_decode(const KeyCodec *codec, Arena *scratch, const uint8_t *entry, size_t stride, uint32_t count,
+                           Vector *columns);

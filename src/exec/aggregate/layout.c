@@ -173,14 +173,14 @@ Status aggregate_layout_set_keys(Arena *arena, const AggregateLayout *layout, co
     return STATUS_OK;
 }
 
-static Status add_gate(Arena *arena, const AggregateLayout *layout, SetLayout *set) {
+static Status add_gate(Arena *arena, const Spill *spill, const AggregateLayout *layout, SetLayout *set) {
     KeyColumn *keys;
     TRY(aggregate_layout_set_keys(arena, layout, set, &keys));
-    for (uint32_t i = 0; i < set->keys.count; i++) keys[i].stays_text = true;
-    return gate_new(arena, layout->node->aggregate.hints.trim, keys, set->keys.count, &set->gate);
+    size_t keeper_bytes = spill_working_bytes(spill) / 4 / layout->set_count;
+    return gate_new(arena, layout->node->aggregate.hints.trim, keys, set->keys.count, keeper_bytes, &set->gate);
 }
 
-static Status add_sets(Arena *arena, AggregateLayout *layout) {
+static Status add_sets(Arena *arena, const Spill *spill, AggregateLayout *layout) {
     const GroupingSetList *sets = &layout->node->aggregate.sets;
     layout->set_count = MAX(sets->count, 1);
     TRY(ARENA_ZEROS(arena, layout->set_count, &layout->sets));
@@ -189,7 +189,7 @@ static Status add_sets(Arena *arena, AggregateLayout *layout) {
         set->plan = sets->count ? sets->items[i] : (GroupingSet){.parent = FROM_INPUT};
         for (uint32_t key = 0; key < layout->keys.count; key++)
             if (grouping_set_has(&set->plan, key)) TRY(LIST_PUSH(arena, &set->keys, key));
-        if (aggregate_group_limit(layout->node) && set->keys.count) TRY(add_gate(arena, layout, set));
+        if (aggregate_group_limit(layout->node) && set->keys.count) TRY(add_gate(arena, spill, layout, set));
         if (set->plan.parent != FROM_INPUT) TRY(LIST_PUSH(arena, &layout->sets[set->plan.parent].children, i));
     }
     return STATUS_OK;
@@ -264,6 +264,6 @@ Status aggregate_layout_new(const ExecContext *context, const Plan *node, const 
         TRY(describe_masks(&planning, &layout->streams.items[i]));
         TRY(describe_spellings(&planning, &layout->streams.items[i]));
     }
-    TRY(add_sets(arena, layout));
+    TRY(add_sets(arena, context->spill, layout));
     return plan_passes(&planning);
 }

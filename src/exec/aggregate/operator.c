@@ -106,11 +106,23 @@ static Status finish_set(const Assembly *assembly, uint32_t index, Producer **ou
     return LIST_PUSH(arena, &assembly->aggregate->relays, relay);
 }
 
+/* The most groupings that one pipeline writes to. */
+static size_t count_open_groupings(const AggregateLayout *layout) {
+    size_t from_input = 0, from_relay = 1;
+    for (const SetLayout *set = layout->sets; set < layout->sets + layout->set_count; set++) {
+        from_input += set->plan.parent == FROM_INPUT;
+        from_relay = MAX(from_relay, set->children.count);
+    }
+    return MAX(from_input, from_relay) * (layout->streams.count + 1);
+}
+
 Status aggregate_operator_new(const ExecContext *context, const AggregateLayout *layout, AggregateScale scale,
                               PlanProfile *const carried[2], AggregateOperator *out) {
     Arena *arena = context->arena;
     SetTables *sets;
     *out = (AggregateOperator){0};
+    scale.spill = context->spill;
+    scale.working_bytes = spill_working_bytes(context->spill) / count_open_groupings(layout);
     TRY(ARENA_ARRAY(arena, layout->set_count, &sets));
     for (uint32_t i = 0; i < layout->set_count; i++)
         TRY(set_tables_init(arena, layout, &layout->sets[i], scale, &sets[i]));

@@ -5,9 +5,15 @@
 
 typedef struct Partial Partial;
 
-/* Lives in the worker's arena, and leaves its records in the slot's share, which other partials of that worker may
- * use too if the states point to nothing. Its table has one part in `sharing` of the usual size. */
-MUST_USE Status partial_new(const Grouping *grouping, Worker *worker, uint32_t slot, uint32_t sharing, Partial **out);
+/* How a worker's tables share the cache, and the bytes of their grouping: each has one part in so many. */
+typedef struct Sharing {
+    uint32_t of_cache, of_bytes;
+} Sharing;
+
+/* Lives in the worker's arena, and leaves its records in the slot's share. Other partials of that worker may use the
+ * same share, and the same `scratch`, which each call resets. */
+MUST_USE Status partial_new(const Grouping *grouping, Worker *worker, Arena *scratch, uint32_t slot, Sharing sharing,
+                            Partial **out);
 
 /* The rows' groups are left for it to find. */
 MUST_USE Status partial_add(Partial *partial, const Vector *keys, GroupedRows rows);

@@ -1,23 +1,8 @@
-/* exec/aggregate/partitions.h: one worker's keyed records, divided by the top bits of their hashes. */
+/* exec/aggregate/partitions.h: one worker's keyed records, divided by bits of their hashes, in pages that can spill. */
 #pragma once
 
 #include "exec/aggregate/table.h"
-
-#define PARTITION_MAX_BITS 10
-#define CHUNK_BYTES ((size_t)32 << 10)
-
-/* Lies at the start of its own block, before its records. */
-typedef struct Chunk Chunk;
-struct Chunk {
-    Block block;
-    Chunk *next;
-    uint8_t *end; /* of the records, once a newer chunk has been started */
-};
-
-typedef struct Stream {
-    uint8_t *cursor, *limit;
-    Chunk *newest;
-} Stream;
+#include "io/spill.h"
 
 typedef struct RecordShape {
     uint32_t word_count; /* of the key */
@@ -28,36 +13,70 @@ typedef struct RecordShape {
 
 /* A record is its key's words or the key's length; the tail's length, if there are tails; the payload, with its tail;
  * and the bytes of a string key. */
-typedef struct Partitions {
-    Budget *budget;
-    uint32_t bits;
+typedef struct RecordFormat {
     RecordShape shape;
     size_t payload_offset, fixed_bytes, alignment;
-    Stream *streams;
-    size_t held_bytes;
-    uint64_t record_count; /* ever added */
-} Partitions;
+} RecordFormat;
 
-/* The records are freed with `arena`. */
-MUST_USE Status partitions_new(Arena *arena, uint32_t bits, RecordShape shape, Partitions **out);
+RecordFormat record_format(RecordShape shape);
 
-/* Add a record for each key, and give the places of their payloads, for the caller to fill. `tail_sizes`, each below
- * 4 GB, is NULL unless the shape has tails. */
+/* A partition is chosen by `bits` bits of the hash, below the top `used_bits`, in which all the records agree. */
+typedef struct Fanout {
+    Spill *spill;
+    uint32_t used_bits, bits;
+    size_t page_bytes;
+    size_t open_bytes; /* allowed for the pages that are being filled */
+} Fanout;
+
+/* As many of the wanted bits as there are, and as `open_bytes` affords. */
+Fanout fanout_choose(Spill *spill, uint32_t used_bits, uint32_t wanted_bits, size_t open_bytes);
+
+ALWAYS_INLINE uint32_t fanout_partition(Fanout fanout, uint64_t hash) {
+    return (uint32_t)(hash << fanout.used_bits >> 1 >> (63 - fanout.bits));
+}
+
+typedef struct Partitions Partitions;
+
+/* The records that nobody takes are freed with `arena`. */
+MUST_USE Status partitions_new(Arena *arena, Fanout fanout, RecordFormat format, Partitions **out);
+
+/* Add a record for each key, and give the places of their payloads. The caller fills them, and then commits.
+ * `tail_sizes`, each below 4 GB, is NULL unless the shape has tails. */
 MUST_USE Status partitions_add(Partitions *partitions, const KeyBatch *keys, const size_t *tail_sizes,
                                uint8_t **payloads);
+MUST_USE Status partitions_commit(Partitions *partitions);
 
-/* Take a partition's records away, oldest first. Different partitions may be taken by different threads at once. */
-Chunk *partitions_take(Partitions *partitions, uint32_t partition);
+/* Add records that were read with the same shape of payload, under these keys. */
+MUST_USE Status partitions_copy(Partitions *partitions, Arena *scratch, const KeyBatch *keys,
+                                const uint8_t *const *payloads);
 
-/* Of a list of chunks. */
-size_t chunks_bytes(const Chunk *chunks);
-void chunks_free(Chunk *chunks);
+/* No records will come for a while: park the open pages, if that frees much of what they are allowed. */
+MUST_USE Status partitions_pause(Partitions *partitions);
+
+/* Move a partition's pages to the end of `pages`. Different partitions may be taken by different threads at once. */
+MUST_USE Status partitions_take(Partitions *partitions, uint32_t partition, SpillQueue *pages);
+
+/* Of a partition's records. */
+uint64_t partitions_bytes(const Partitions *partitions, uint32_t partition);
+
+/* These two never fall. The bytes grow a page at a time. */
+uint64_t partitions_added_records(const Partitions *partitions);
+uint64_t partitions_added_bytes(const Partitions *partitions);
+
+void pages_drop(SpillQueue *pages);
 
 typedef struct RecordReader {
-    const Partitions *format;
-    const Chunk *next_chunk;
+    Error *error;
+    Block *page;
     const uint8_t *cursor, *end;
 } RecordReader;
 
-/* The next records, at most a full batch, with their keys hashed; none at the end. Keys may point into the chunks. */
-MUST_USE Status records_read(RecordReader *reader, Arena *scratch, KeyBatch *keys, const uint8_t ***payloads);
+MUST_USE Status record_reader_init(Arena *arena, Error *error, RecordReader *out);
+
+/* Only then may it turn to another queue. */
+static inline bool record_reader_is_between_pages(const RecordReader *reader) { return reader->cursor == reader->end; }
+
+/* Use up the queue's next records, at most a full batch, and hash their keys; none at the end. They last until the next
+ * call. */
+MUST_USE Status records_read(RecordReader *reader, RecordFormat format, SpillQueue *pages, Arena *scratch,
+                             KeyBatch *keys, const uint8_t ***payloads);

@@ -75,11 +75,10 @@ Status passed_rows_write(const Grouping *grouping, const Workspace *workspace, c
         if (!flat.valid) TRY(vector_own_validity(scratch, &flat));
         move_column(true, 1, flat.valid, payloads, field->offset + field->bytes, count);
     }
-    if (!grouping->rows_have_tails) return STATUS_OK;
-    for (size_t i = 0; i < count; i++) payloads[i] += grouping->row_bytes;
+    for (size_t i = 0; grouping->rows_have_tails && i < count; i++) payloads[i] += grouping->row_bytes;
     for (uint32_t i = 0; i < grouping->row_fields.count; i++)
         if (grouping->row_fields.items[i].is_in_tail) row_encode(&inputs[i], ROW_EXACT, payloads);
-    return STATUS_OK;
+    return partitions_commit(rows);
 }
 
 Status passed_rows_read(const Grouping *grouping, Arena *scratch, const uint8_t **payloads, uint32_t count,

@@ -108,7 +108,7 @@ Status per_morsel_aggregate_new(const ExecContext *context, const Plan *node, Tr
     static const TransformOps ops = {.attach = attach, .apply = consume, .drain = drain};
     PerMorsel shared = {.transform = {&ops},
                         .context = *context,
-                        .scale = {context->settings->batch_size, 1, node->aggregate.morsel_rows}};
+                        .scale = {context->settings->batch_size, 1, .row_estimate = node->aggregate.morsel_rows}};
     TRY(aggregate_layout_new(context, node, &shared.layout));
     return ARENA_COPY(context->arena, &shared, 1, (PerMorsel **)out);
 }

@@ -1,7 +1,13 @@
 #include "exec/aggregate/set_tables.h"
 
+#include "exec/aggregate/share.h"
+
 /* Of a worker's first-phase tables, no more than this many have their full size. */
 #define FULL_TABLES 4
+
+/* Up to here, DISTINCT values reach a call that depends on their order in the order in which they were first seen. */
+#define ORDERED_MAX_ROWS ((uint64_t)BATCH_MAX_ROWS * 32)
+#define ORDERED_BYTES ((size_t)4 << 20)
 
 static Status new_stream(Arena *arena, const StreamLayout *stream, const Grouping *main, AggregateScale scale,
                          Grouping **out) {
@@ -23,8 +29,20 @@ static Status new_stream(Arena *arena, const StreamLayout *stream, const Groupin
     described.keys = keys;
     scale.row_estimate = scale.row_estimate > UINT64_MAX / tag_count ? UINT64_MAX : scale.row_estimate * tag_count;
     /* Values come out by partition, so one is all that keeps them in the order in which they were first seen. */
-    if (described.keeps_order && scale.row_estimate <= (uint64_t)BATCH_MAX_ROWS * 32) scale.row_estimate = 0;
+    if (described.keeps_order && scale.row_estimate <= ORDERED_MAX_ROWS) {
+        scale.row_estimate = 0;
+        described.merge_max_bytes = ORDERED_BYTES;
+    }
     return grouping_new(arena, &described, scale, out);
+}
+
+/* Bitmaps cannot spill, and all of them last until their sets are finished. */
+static BitmapRoom bitmap_room(const AggregateLayout *layout, AggregateScale scale) {
+    size_t count = 0, working_bytes = spill_working_bytes(scale.spill);
+    for (uint32_t i = 0; i < layout->table_count; i++) count += layout->tables[i].plan->bitmap_values != 0;
+    count = MAX(count, 1);
+    return (BitmapRoom){MAX(spill_shared_bytes(scale.spill) / 2, working_bytes) / count / layout->set_count,
+                        scale.working_bytes * (layout->streams.count + 1) / count / 2};
 }
 
 Status set_tables_init(Arena *arena, const AggregateLayout *layout, const SetLayout *set, AggregateScale scale,
@@ -40,10 +58,11 @@ Status set_tables_init(Arena *arena, const AggregateLayout *layout, const SetLay
     for (uint32_t i = 0; i < layout->streams.count; i++)
         TRY(new_stream(arena, &layout->streams.items[i], out->main, scale, &out->streams[i]));
     TRY(ARENA_ZEROS(arena, layout->table_count, &out->bitmaps));
+    BitmapRoom room = bitmap_room(layout, scale);
     for (uint32_t i = 0; i < layout->table_count; i++) {
         const TableLayout *table = &layout->tables[i];
         if (table->plan->bitmap_values)
-            TRY(bitmap_new(arena, table->plan, out->main, &table->first_value, &out->bitmaps[i]));
+            TRY(bitmap_new(arena, table->plan, out->main, &table->first_value, room, &out->bitmaps[i]));
     }
     return STATUS_OK;
 }
@@ -53,12 +72,14 @@ struct SetWriter {
     const SetTables *tables;
     Worker *worker;
     uint32_t slot;
+    Arena *scratch;     /* the partials' */
     Partial **partials; /* for the main grouping, then for each DISTINCT table */
     BitmapWriter **bitmaps;
 };
 
 Status set_writer_new(const SetTables *tables, Worker *worker, uint32_t slot, SetWriter **out) {
     SetWriter writer = {.tables = tables, .worker = worker, .slot = slot};
+    TRY(arena_new_child(worker->arena, &writer.scratch));
     TRY(ARENA_ZEROS(worker->arena, tables->layout->table_count + 1, &writer.partials));
     TRY(ARENA_ZEROS(worker->arena, tables->layout->table_count, &writer.bitmaps));
     return ARENA_COPY(worker->arena, &writer, 1, out);
@@ -67,8 +88,11 @@ Status set_writer_new(const SetTables *tables, Worker *worker, uint32_t slot, Se
 static Status open_partial(SetWriter *writer, uint32_t index, const Grouping *grouping) {
     if (writer->partials[index]) return STATUS_OK;
     const AggregateLayout *layout = writer->tables->layout;
-    uint32_t share = index ? (layout->table_count + FULL_TABLES - 1) / FULL_TABLES : 1;
-    return partial_new(grouping, writer->worker, writer->slot, share, &writer->partials[index]);
+    Sharing sharing = {1, 1};
+    if (index)
+        sharing = (Sharing){(layout->table_count + FULL_TABLES - 1) / FULL_TABLES,
+                            layout->streams.items[layout->tables[index - 1].plan->stream].tables.count};
+    return partial_new(grouping, writer->worker, writer->scratch, writer->slot, sharing, &writer->partials[index]);
 }
 
 /* The set's own keys, with room for `extra` columns after them. */
@@ -167,8 +191,16 @@ bool set_writer_is_reducing(const SetWriter *writer) {
     return true;
 }
 
+static Status pause_grouping(const Grouping *grouping, uint32_t slot) {
+    if (grouping->fallback) TRY(share_pause(&grouping->fallback->shares[slot]));
+    return share_pause(&grouping->shares[slot]);
+}
+
 Status set_writer_finish(SetWriter *writer) {
+    const SetTables *tables = writer->tables;
     for (uint32_t i = 0; i <= writer->tables->layout->table_count; i++)
         if (writer->partials[i]) TRY(partial_finish(writer->partials[i]));
-    return STATUS_OK;
+    arena_destroy(writer->scratch);
+    for (uint32_t i = 0; i < tables->layout->streams.count; i++) TRY(pause_grouping(tables->streams[i], writer->slot));
+    return pause_grouping(tables->main, writer->slot);
 }

@@ -72,7 +72,8 @@ static Status carry_over(Local *local) {
                            .error = local->error};
     States states = {local->states, sorted->stride};
     for (uint32_t i = 0; i < sorted->node->aggregate.call_count; i++)
-        TRY(grouping_call_combine(&sorted->calls[i], &workspace, &old, &(uint32_t){0}, 1, states));
+        TRY(grouping_call_combine(&sorted->calls[i], &workspace, &old, sorted->calls[i].state_offset, &(uint32_t){0}, 1,
+                                  states));
     local->compaction_bytes = MAX(local->min_compaction_bytes, 4 * arena_used_bytes(local->state_arena));
     return STATUS_OK;
 }

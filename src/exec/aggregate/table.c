@@ -9,7 +9,9 @@
 #define MIN_SLOTS 64u
 #define SPARSE_SLOTS (1u << 17) /* up to here, room is cheap: tables are kept a quarter full, and grow fourfold */
 #define PROBE_ROWS 512
-#define CACHED_BYTES (1u << 20) /* larger tables are prefetched */
+#define RESERVED_BYTES (1u << 18)    /* for entries that may turn out not to be needed */
+#define REINSERTED_GROUPS (1u << 18) /* between looks at the time */
+#define CACHED_BYTES (1u << 20)      /* larger tables are prefetched */
 
 ALWAYS_INLINE uint64_t hash_key(uint32_t word_count, const void *key) {
     if (!word_count) return hash_bytes(((const Str *)key)->ptr, ((const Str *)key)->len);
@@ -45,22 +47,30 @@ Status key_batch_hash(Arena *arena, KeyBatch *batch) {
  * so that no tag matches an empty slot. */
 ALWAYS_INLINE uint32_t tag_of(uint64_t hash, uint32_t mask) { return ((uint32_t)(hash >> 22) & ~mask) | 1u << 31; }
 
-Status group_table_init(Arena *arena, uint32_t word_count, size_t state_bytes, bool copies_keys, GroupTable *out) {
+Status group_table_init(Arena *arena, uint32_t word_count, size_t state_bytes, GroupTable *out) {
     *out =
         (GroupTable){.budget = arena->budget, .word_count = word_count, .stride = key_bytes(word_count) + state_bytes};
-    if (copies_keys) TRY(arena_new_child(arena, &out->key_arena));
+    TRY(arena_new_child(arena, &out->key_arena));
     TRY(arena_new_block(arena, &out->entries));
     return arena_new_block(arena, &out->slots);
 }
 
-ALWAYS_INLINE void reinsert_loop(uint32_t word_count, const GroupTable *table) {
+ALWAYS_INLINE void reinsert_loop(uint32_t word_count, const GroupTable *table, uint32_t first, uint32_t end) {
     uint32_t *slots = (uint32_t *)table->slots->data, mask = table->slot_mask;
-    for (uint32_t group = 0, count = table->count; group < count; group++) {
+    for (uint32_t group = first; group < end; group++) {
         uint64_t hash = hash_key(word_count, group_table_entry(table, group));
         uint32_t at = (uint32_t)hash & mask;
         while (slots[at]) at = (at + 1) & mask;
         slots[at] = tag_of(hash, mask) | (group + 1);
     }
+}
+
+static Status reinsert(const GroupTable *table) {
+    for (uint32_t first = 0; first < table->count; first += REINSERTED_GROUPS) {
+        if (first) TRY(budget_check_time(table->budget));
+        BY_KEY_SHAPE(table->word_count, reinsert_loop, table, first, MIN(first + REINSERTED_GROUPS, table->count));
+    }
+    return STATUS_OK;
 }
 
 static bool has_room(size_t slot_count, size_t group_count) {
@@ -73,8 +83,7 @@ static Status grow_slots(GroupTable *table, size_t group_count) {
     TRY(block_reserve(table->budget, table->slots, slot_count * sizeof(uint32_t), 0));
     memset(table->slots->data, 0, slot_count * sizeof(uint32_t));
     table->slot_mask = (uint32_t)(slot_count - 1);
-    BY_KEY_SHAPE(table->word_count, reinsert_loop, table);
-    return STATUS_OK;
+    return reinsert(table);
 }
 
 /* Room for the worst case, in which every key is new, leaves the probe loop nothing to check. */
@@ -190,14 +199,19 @@ static Status copy_keys(const GroupTable *table, Arena *arena, uint32_t first, u
 }
 
 Status group_table_find_or_add(GroupTable *table, const KeyBatch *batch, uint32_t *groups) {
-    if (!batch->count) return STATUS_OK;
-    TRY(reserve(table, batch->count));
-    uint32_t count_before = table->count;
-    for (size_t first = 0; first < batch->count; first += PROBE_ROWS)
-        probe_rows(table, batch, first, MIN(batch->count - first, PROBE_ROWS), groups);
-    if (table->word_count || !table->key_arena || table->count == count_before) return STATUS_OK;
-    Status status = copy_keys(table, table->key_arena, count_before, table->count); /* out of the batch */
-    if (status != STATUS_OK) group_table_clear(table); /* Other workers may share the table and outlive the batch. */
+    if (table->has_failed) return STATUS_MEMORY;
+    uint32_t count_before = table->count, step = (uint32_t)MIN(RESERVED_BYTES / table->stride + 1, PROBE_ROWS);
+    Status status = STATUS_OK;
+    for (uint32_t first = 0; status == STATUS_OK && first < batch->count; first += step) {
+        status = reserve(table, MIN(batch->count - first, step));
+        if (status == STATUS_OK) probe_rows(table, batch, first, MIN(batch->count - first, step), groups);
+    }
+    if (status == STATUS_OK && !table->word_count && table->count > count_before)
+        status = copy_keys(table, table->key_arena, count_before, table->count); /* out of the batch */
+    if (status == STATUS_OK) return STATUS_OK;
+    /* Other workers may share the table. The earlier groups are still theirs to read, but the slots are not. */
+    table->count = count_before;
+    table->has_failed = true;
     return status;
 }
 
@@ -221,17 +235,17 @@ Status group_table_keep(GroupTable *table, Arena *scratch, const uint8_t *mask) 
     for (uint32_t group = 0; group < table->count; group++)
         if (mask[group])
             memmove(group_table_entry(table, kept_count++), group_table_entry(table, group), table->stride);
-    bool owns_keys = !table->word_count && table->key_arena;
+    bool owns_keys = !table->word_count;
     if (owns_keys) TRY(copy_keys(table, scratch, 0, kept_count));
     group_table_clear(table);
     table->count = table->zeroed_count = kept_count;
-    BY_KEY_SHAPE(table->word_count, reinsert_loop, table);
+    TRY(reinsert(table));
     return owns_keys ? copy_keys(table, table->key_arena, 0, kept_count) : STATUS_OK;
 }
 
 void group_table_clear(GroupTable *table) {
     if (table->count) memset(table->slots->data, 0, ((size_t)table->slot_mask + 1) * sizeof(uint32_t));
-    if (table->key_arena) arena_reset(table->key_arena);
+    arena_reset(table->key_arena);
     table->count = table->zeroed_count = 0;
 }
 
@@ -245,6 +259,9 @@ Status group_table_keys(const GroupTable *table, Arena *arena, uint32_t first, u
 }
 
 size_t group_table_bytes(const GroupTable *table) {
-    return table->count * table->stride + table->slot_mask * sizeof(uint32_t) +
-           (table->key_arena ? table->key_arena->held_bytes : 0);
+    return table->count * table->stride + table->slot_mask * sizeof(uint32_t) + arena_used_bytes(table->key_arena);
+}
+
+size_t group_table_used_bytes(const GroupTable *table) {
+    return table->count * (table->stride + 3 * sizeof(uint32_t)) + arena_used_bytes(table->key_arena);
 }

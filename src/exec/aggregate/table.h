@@ -27,7 +27,7 @@ MUST_USE Status key_batch_hash(Arena *arena, KeyBatch *batch);
 
 typedef struct GroupTable {
     Budget *budget;
-    Arena *key_arena; /* new keys' bytes are copied here; if NULL they are borrowed */
+    Arena *key_arena; /* new keys' bytes are copied here */
     uint32_t word_count;
     size_t stride;
     Block *entries; /* by group: the key, then its states */
@@ -35,13 +35,14 @@ typedef struct GroupTable {
     uint32_t slot_mask;
     uint32_t count;
     uint32_t zeroed_count; /* entries from `count` up to here are ready for use */
+    bool has_failed;
 } GroupTable;
 
 /* The table's memory is freed with `arena`. */
-MUST_USE Status group_table_init(Arena *arena, uint32_t word_count, size_t state_bytes, bool copies_keys,
-                                 GroupTable *out);
+MUST_USE Status group_table_init(Arena *arena, uint32_t word_count, size_t state_bytes, GroupTable *out);
 
-/* Write each key's group, adding new ones with zeroed states. Entries may move. */
+/* Write each key's group, adding new ones with zeroed states. Entries may move. After one failure, all calls fail.
+ */
 MUST_USE Status group_table_find_or_add(GroupTable *table, const KeyBatch *batch, uint32_t *groups);
 
 /* The same, adding none: a key that is not there gets UINT32_MAX. The table has had keys. */
@@ -58,6 +59,9 @@ MUST_USE Status group_table_keys(const GroupTable *table, Arena *arena, uint32_t
 
 /* What a look-up may touch. */
 size_t group_table_bytes(const GroupTable *table);
+
+/* What its groups need, whatever earlier ones have left it with. */
+size_t group_table_used_bytes(const GroupTable *table);
 
 static inline uint8_t *group_table_entry(const GroupTable *table, size_t group) {
     return table->entries->data + group * table->stride;

@@ -96,6 +96,7 @@ Status trimmer_trim(Trimmer *trimmer, Workspace *workspace) {
     for (uint32_t first = 0; first < count; first += BATCH_MAX_ROWS) {
         arena_reset(workspace->scratch);
         Status status = rank_groups(trimmer, workspace, first, MIN(count - first, BATCH_MAX_ROWS), ranks + first);
+        if (status == STATUS_OK) status = budget_check_time(trimmer->arena->budget);
         if (status == STATUS_OK) continue;
         if (status == STATUS_MEMORY) return status;
         /* The order can fail on a value so far, such as a sum that is still negative, and not on the final one. */

@@ -112,6 +112,8 @@ static Status sorted_text_finish(const AggregateFinish *finish, Vector *out) {
     TRY(read_collected(finish, out->count, ranges, &values, &order));
     TRY(vector_own_validity(finish->arena, out));
     const Str *texts = values.data;
+    const Budget *budget = finish->arena->budget;
+    size_t paced_bytes = 0;
     for (size_t i = 0; i < out->count; i++) {
         size_t first = ranges[i].offset, end = first + ranges[i].length, len = 0;
         for (size_t row = first; row < end; row++) len += texts[row].len + (row > first ? separator.len : 0);
@@ -120,8 +122,10 @@ static Status sorted_text_finish(const AggregateFinish *finish, Vector *out) {
         TRY(ARENA_BYTES(finish->arena, len, &at));
         ((Str *)out->data)[i] = (Str){at, len};
         out->valid[i] = end > first;
-        for (size_t row = first; row < end; row++)
+        for (size_t row = first; row < end; row++) {
             at = str_put(texts[order[row]], row > first ? str_put(separator, at) : at);
+            TRY(pace(budget, &paced_bytes, sizeof(Str) + texts[order[row]].len + separator.len));
+        }
     }
     return STATUS_OK;
 }
@@ -150,7 +154,7 @@ static Status text_finish_groups(const AggregateFinish *finish, Vector *out) {
         if (len - skipped > LIMIT_VALUE_BYTES) return aggregate_fail_too_large(finish->error);
         char *bytes;
         TRY(ARENA_BYTES(finish->arena, len, &bytes));
-        log_copy(log, bytes);
+        TRY(log_copy(log, finish->arena->budget, bytes));
         ((Str *)out->data)[i] = (Str){bytes + skipped, len - skipped};
         out->valid[i] = log->record_count > 0;
     }
@@ -162,7 +166,8 @@ static Status bind_collection(AggregateBinding *binding, Collection collection) 
     TRY(aggregate_passed_types(binding, &collection.types, &collection.column_count));
     TRY(ARENA_COPY(binding->arena, collection.orders, collection.key_count, &collection.orders));
     AggregateKernel *kernel = &binding->kernel;
-    *kernel = (AggregateKernel){.state_bytes = sizeof(Log),
+    *kernel = (AggregateKernel){.codec = &log_codec,
+                                .state_bytes = sizeof(Log),
                                 .keeps_nulls = !collection.required_count,
                                 .depends_on_order = !collection.key_count,
                                 .grows_with_rows = true,

@@ -164,6 +164,26 @@ static Status extreme_combine(const AggregateCombine *combine) {
     return STATUS_OK;
 }
 
+/* The form starts with a byte that tells an empty string from none. */
+static size_t measure_kept(const AggregateKernel *kernel, const void *state) {
+    (void)kernel;
+    const KeptBytes *kept = state;
+    return kept->ptr ? 1 + kept->len : 0;
+}
+
+static uint8_t *write_kept(const AggregateKernel *kernel, const void *state, uint8_t *at) {
+    (void)kernel;
+    const KeptBytes *kept = state;
+    *at++ = 1;
+    bytes_copy(at, kept->ptr, kept->len);
+    return at + kept->len;
+}
+
+static Status absorb_kept(const AggregateCombine *combine, Str form, void *target) {
+    return offer_bytes(combine->arena, combine->scratch, combine->kernel->argument, keep_of(combine->kernel), target,
+                       (Str){form.ptr + 1, form.len - 1});
+}
+
 static Status finish_nested(const AggregateFinish *finish, Vector *out) {
     Value *values;
     TRY(ARENA_ARRAY(finish->arena, out->count, &values));
@@ -192,10 +212,12 @@ static Status extreme_finish(const AggregateFinish *finish, Vector *out) {
 
 static Status bind_keeping(AggregateBinding *binding, Keep keep) {
     static const AggregateOps ops = {.update = extreme_update, .combine = extreme_combine, .finish = extreme_finish};
+    static const StateCodec codec = {.measure = measure_kept, .write = write_kept, .absorb = absorb_kept};
     static const Keep keeps[] = {KEEP_LEAST, KEEP_GREATEST, KEEP_ANY};
     const Type *type = binding->args->type;
     bool is_fixed = type->physical != PHYSICAL_STRING && !type_is_nested(type);
     binding->kernel = (AggregateKernel){.ops = &ops,
+                                        .codec = is_fixed ? NULL : &codec,
                                         .data = &keeps[keep],
                                         .result = type,
                                         .state_bytes = is_fixed ? fixed_state_bytes(type->physical) : sizeof(KeptBytes),

@@ -246,8 +246,11 @@ static Status bind_funnel(AggregateBinding *binding) {
     TRY(take_time(binding, &binding->args[time]));
     TRY(take_window(binding, binding->args[time].type, &funnel));
     TRY(aggregate_take_conditions(binding, time + 1));
-    binding->kernel = (AggregateKernel){
-        .ops = &ops, .result = type_of(TYPE_INTEGER), .state_bytes = sizeof(Log), .grows_with_rows = true};
+    binding->kernel = (AggregateKernel){.ops = &ops,
+                                        .codec = &log_codec,
+                                        .result = type_of(TYPE_INTEGER),
+                                        .state_bytes = sizeof(Log),
+                                        .grows_with_rows = true};
     return aggregate_keep_data(binding, &funnel, sizeof funnel);
 }
 

@@ -211,8 +211,23 @@ static Status sketch_update(const AggregateUpdate *update) {
     return STATUS_OK;
 }
 
-static void merge_registers(uint8_t *restrict target, const uint8_t *restrict source, size_t count) {
-    for (size_t i = 0; i < count; i++) target[i] = MAX(target[i], source[i]);
+static Status merge_registers(Arena *arena, uint32_t precision, Sketch *target, const uint8_t *restrict source) {
+    if (target->capacity != HAS_REGISTERS) TRY(change_to_registers(arena, precision, target));
+    uint8_t *restrict registers = target->registers;
+    for (size_t i = 0; i < (size_t)1 << precision; i++) registers[i] = MAX(registers[i], source[i]);
+    return STATUS_OK;
+}
+
+/* Of the slots, `count` hold a hash. Room comes first: a small table that takes a large one's hashes in their order
+ * would cluster. */
+static Status merge_hashes(Arena *arena, uint32_t precision, Sketch *target, const void *slots, size_t slot_count,
+                           size_t count) {
+    while (count > INLINE_HASHES && target->capacity / 4 * 3 < count) TRY(grow_table(arena, precision, target));
+    for (size_t i = 0; i < slot_count; i++) {
+        uint64_t hash = load_u64((const uint8_t *)slots + i * sizeof hash);
+        if (hash) TRY(add_hash(arena, precision, target, hash));
+    }
+    return STATUS_OK;
 }
 
 static Status sketch_combine(const AggregateCombine *combine) {
@@ -220,19 +235,41 @@ static Status sketch_combine(const AggregateCombine *combine) {
     for (size_t i = 0; i < combine->pair_count; i++) {
         const Sketch *source = combine_source(combine, i);
         Sketch *target = combine_target(combine, i);
-        if (source->capacity == HAS_REGISTERS) {
-            if (target->capacity != HAS_REGISTERS) TRY(change_to_registers(combine->arena, precision, target));
-            merge_registers(target->registers, source->registers, (size_t)1 << precision);
-            continue;
-        }
-        /* Room comes first: a small table that takes a large one's hashes in their order would cluster. */
-        while (target->capacity < source->capacity) TRY(grow_table(combine->arena, precision, target));
         size_t slot_count;
         const uint64_t *slots = slots_of(source, &slot_count);
-        for (size_t j = 0; j < slot_count; j++)
-            if (slots[j]) TRY(add_hash(combine->arena, precision, target, slots[j]));
+        TRY(source->capacity == HAS_REGISTERS
+                ? merge_registers(combine->arena, precision, target, source->registers)
+                : merge_hashes(combine->arena, precision, target, slots, slot_count, source->count));
     }
     return STATUS_OK;
+}
+
+/* The form is the registers, or the hashes, which take at most half as many bytes. */
+static size_t measure_sketch(const AggregateKernel *kernel, const void *state) {
+    const Sketch *sketch = state;
+    return sketch->capacity == HAS_REGISTERS ? (size_t)1 << precision_of(kernel) : sketch->count * sizeof(uint64_t);
+}
+
+static uint8_t *write_sketch(const AggregateKernel *kernel, const void *state, uint8_t *at) {
+    const Sketch *sketch = state;
+    uint8_t *end = at + measure_sketch(kernel, state);
+    if (sketch->capacity == HAS_REGISTERS) {
+        memcpy(at, sketch->registers, (size_t)(end - at));
+        return end;
+    }
+    size_t slot_count;
+    for (const uint64_t *slot = slots_of(sketch, &slot_count); at < end; slot++) {
+        store_u64(at, *slot);
+        at += *slot ? sizeof *slot : 0;
+    }
+    return end;
+}
+
+static Status absorb_sketch(const AggregateCombine *combine, Str form, void *target) {
+    uint32_t precision = precision_of(combine->kernel);
+    size_t count = form.len / sizeof(uint64_t);
+    if (form.len >> precision) return merge_registers(combine->arena, precision, target, (const uint8_t *)form.ptr);
+    return merge_hashes(combine->arena, precision, target, form.ptr, count, count);
 }
 
 /* What the empty registers, a share below 1 of all, add to the estimate's divisor: x + sum of 2^(k-1) * x^(2^k). */
@@ -285,9 +322,11 @@ static Status take_precision(AggregateBinding *binding, uint32_t *out) {
 
 static Status bind_sketch(AggregateBinding *binding) {
     static const AggregateOps ops = {.update = sketch_update, .combine = sketch_combine, .finish = sketch_finish};
+    static const StateCodec codec = {.measure = measure_sketch, .write = write_sketch, .absorb = absorb_sketch};
     uint32_t precision = DEFAULT_PRECISION;
     if (binding->arg_count > 1) TRY(take_precision(binding, &precision));
     binding->kernel = (AggregateKernel){.ops = &ops,
+                                        .codec = &codec,
                                         .result = type_of(TYPE_BIGINT),
                                         .state_bytes = sizeof(Sketch),
                                         .ignores_duplicates = true,

@@ -27,10 +27,14 @@ size_t log_bytes(const Log *log) {
     return bytes;
 }
 
-void log_copy(const Log *log, void *out) {
+Status log_copy(const Log *log, const Budget *budget, void *out) {
     uint8_t *at = out;
-    for (const LogPiece *piece = NULL; (piece = log_next(log, piece)); at += log_piece_bytes(log, piece))
+    size_t paced_bytes = 0;
+    for (const LogPiece *piece = NULL; (piece = log_next(log, piece)); at += log_piece_bytes(log, piece)) {
         bytes_copy(at, piece->bytes, log_piece_bytes(log, piece));
+        TRY(pace(budget, &paced_bytes, log_piece_bytes(log, piece)));
+    }
+    return STATUS_OK;
 }
 
 Status log_combine(const AggregateCombine *combine) {
@@ -53,6 +57,47 @@ Status log_combine(const AggregateCombine *combine) {
     }
     return STATUS_OK;
 }
+
+/* The form is the number of records, and then the records. */
+static size_t measure_log(const AggregateKernel *kernel, const void *state) {
+    (void)kernel;
+    return ((const Log *)state)->last ? sizeof(uint64_t) + log_bytes(state) : 0;
+}
+
+static uint8_t *write_log(const AggregateKernel *kernel, const void *state, uint8_t *at) {
+    (void)kernel;
+    const Log *log = state;
+    store_u64(at, log->record_count);
+    at += sizeof(uint64_t);
+    for (const LogPiece *piece = NULL; (piece = log_next(log, piece)); at += log_piece_bytes(log, piece))
+        bytes_copy(at, piece->bytes, log_piece_bytes(log, piece));
+    return at;
+}
+
+static Status absorb_log(const AggregateCombine *combine, Str form, void *target) {
+    Log *log = target;
+    uint64_t record_count = log->record_count + load_u64(form.ptr);
+    uint8_t *room;
+    TRY(log_append(combine->arena, log, form.len - sizeof(uint64_t), &room));
+    bytes_copy(room, form.ptr + sizeof(uint64_t), form.len - sizeof(uint64_t));
+    log->record_count = record_count;
+    return STATUS_OK;
+}
+
+/* A piece does not know how many records it has, so all are counted with the last part. */
+static bool divide_log(void *state, size_t max_bytes, void *part) {
+    Log *log = state;
+    if (!log->last) return false;
+    LogPiece *first = log->last->next, *end = first;
+    for (size_t bytes = 0; end != log->last && (bytes += end->used) < max_bytes;) end = end->next;
+    if (end == log->last) return false;
+    log->last->next = end->next;
+    end->next = first;
+    *(Log *)part = (Log){.last = end, .used = (uint32_t)end->used};
+    return true;
+}
+
+const StateCodec log_codec = {measure_log, write_log, absorb_log, divide_log, .only_appends = true};
 
 Status log_add_rows(const AggregateUpdate *update, uint32_t column_count) {
     uint32_t count = update->pair_count;
@@ -83,8 +128,9 @@ Status log_add_rows(const AggregateUpdate *update, uint32_t column_count) {
     return STATUS_OK;
 }
 
-static void find_rows(const Log *log, const uint8_t **cursors) {
+static Status find_rows(const Log *log, const Budget *budget, size_t *paced_bytes, const uint8_t **cursors) {
     for (const LogPiece *piece = NULL; (piece = log_next(log, piece));) {
+        TRY(pace(budget, paced_bytes, log_piece_bytes(log, piece)));
         for (const uint8_t *at = piece->bytes, *end = at + log_piece_bytes(log, piece); at < end;) {
             size_t size = *at++;
             if (UNLIKELY(size == LONG_ROW)) {
@@ -95,6 +141,7 @@ static void find_rows(const Log *log, const uint8_t **cursors) {
             at += size;
         }
     }
+    return STATUS_OK;
 }
 
 Status log_read_rows(const AggregateFinish *finish, uint32_t group_count, const Type *const *types,
@@ -109,7 +156,9 @@ Status log_read_rows(const AggregateFinish *finish, uint32_t group_count, const 
     const uint8_t **cursors;
     TRY(ARENA_ARRAY(finish->arena, count, &cursors));
     TRY(ARENA_ARRAY(finish->arena, column_count, out));
-    for (uint32_t i = 0; i < group_count; i++) find_rows(state_at(finish->states, i), cursors + ranges[i].offset);
+    size_t paced_bytes = 0;
+    for (uint32_t i = 0; i < group_count; i++)
+        TRY(find_rows(state_at(finish->states, i), finish->arena->budget, &paced_bytes, cursors + ranges[i].offset));
     for (uint32_t i = 0; i < column_count; i++)
         TRY(row_decode(finish->arena, types[i], cursors, (uint32_t)count, &(*out)[i]));
     return STATUS_OK;

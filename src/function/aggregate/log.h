@@ -49,9 +49,12 @@ static inline size_t log_piece_bytes(const Log *log, const LogPiece *piece) {
 size_t log_bytes(const Log *log);
 
 /* All the records, end to end. */
-void log_copy(const Log *log, void *out);
+MUST_USE Status log_copy(const Log *log, const Budget *budget, void *out);
 
 MUST_USE Status log_combine(const AggregateCombine *combine);
+
+/* For states that start with a Log, and lose nothing that matters without the rest. */
+extern const StateCodec log_codec;
 
 /* An update for records that are rows of the first `column_count` arguments. */
 MUST_USE Status log_add_rows(const AggregateUpdate *update, uint32_t column_count);

@@ -123,23 +123,47 @@ static Status pick_update(const AggregateUpdate *update) {
     return STATUS_OK;
 }
 
+ALWAYS_INLINE Status offer_kept(const AggregateCombine *combine, const Kept *source, Kept *target) {
+    bool wins = !target->size || source->rank < target->rank;
+    if (!wins && source->rank == target->rank)
+        TRY(beats(combine->kernel->data, combine->scratch, source, target, &wins));
+    if (!wins) return STATUS_OK;
+    uint8_t *room;
+    TRY(make_room(combine->arena, target, source->size, &room));
+    bytes_copy(room, kept_bytes(source), source->size);
+    target->rank = source->rank;
+    return STATUS_OK;
+}
+
 static Status pick_combine(const AggregateCombine *combine) {
     for (size_t i = 0; i < combine->pair_count; i++) {
         if (i + PREFETCH_PAIRS < combine->pair_count)
             __builtin_prefetch(kept_bytes(combine_source(combine, i + PREFETCH_PAIRS)));
         const Kept *source = combine_source(combine, i);
-        Kept *target = combine_target(combine, i);
-        if (!source->size) continue;
-        bool wins = !target->size || source->rank < target->rank;
-        if (!wins && source->rank == target->rank)
-            TRY(beats(combine->kernel->data, combine->scratch, source, target, &wins));
-        if (!wins) continue;
-        uint8_t *room;
-        TRY(make_room(combine->arena, target, source->size, &room));
-        bytes_copy(room, kept_bytes(source), source->size);
-        target->rank = source->rank;
+        if (source->size) TRY(offer_kept(combine, source, combine_target(combine, i)));
     }
     return STATUS_OK;
+}
+
+/* The form is the rank, and then the bytes. */
+static size_t measure_kept(const AggregateKernel *kernel, const void *state) {
+    (void)kernel;
+    const Kept *kept = state;
+    return kept->size ? sizeof kept->rank + kept->size : 0;
+}
+
+static uint8_t *write_kept(const AggregateKernel *kernel, const void *state, uint8_t *at) {
+    (void)kernel;
+    const Kept *kept = state;
+    store_u64(at, kept->rank);
+    bytes_copy(at + sizeof kept->rank, kept_bytes(kept), kept->size);
+    return at + sizeof kept->rank + kept->size;
+}
+
+static Status absorb_kept(const AggregateCombine *combine, Str form, void *target) {
+    uint32_t size = (uint32_t)(form.len - sizeof(uint64_t));
+    Kept source = {load_u64(form.ptr), size, .capacity = size, .bytes = (uint8_t *)form.ptr + sizeof(uint64_t)};
+    return offer_kept(combine, &source, target);
 }
 
 static Status pick_finish(const AggregateFinish *finish, Vector *out) {
@@ -162,6 +186,7 @@ enum { GREATEST = 1, KEEPS_NULL_VALUES = 2, KEEPS_NULL_KEYS = 4, LAST = 8 };
  */
 static Status bind_pick(AggregateBinding *binding, int option) {
     static const AggregateOps ops = {.update = pick_update, .combine = pick_combine, .finish = pick_finish};
+    static const StateCodec codec = {.measure = measure_kept, .write = write_kept, .absorb = absorb_kept};
     Pick *pick;
     uint32_t column_count;
     TRY(ARENA_NEW(binding->arena, &pick));
@@ -178,6 +203,7 @@ static Status bind_pick(AggregateBinding *binding, int option) {
     pick->skips_null_keys = own_keys && !(option & KEEPS_NULL_KEYS);
     pick->later_wins = is_last;
     binding->kernel = (AggregateKernel){.ops = &ops,
+                                        .codec = &codec,
                                         .data = pick,
                                         .result = binding->args[0].type,
                                         .state_bytes = sizeof(Kept),

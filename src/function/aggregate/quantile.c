@@ -148,7 +148,7 @@ static Status words_finish(const AggregateFinish *finish, Vector *out) {
         const Log *log = state_at(finish->states, i);
         answers[i] = value_null(out->type);
         if (!log->record_count) continue;
-        log_copy(log, selector.numbers);
+        TRY(log_copy(log, finish->arena->budget, selector.numbers));
         selector.count = log->record_count;
         selector.cut_count = 0;
         Ordered ordered = {finish->arena, finish->kernel->argument, selector.count, &selector, NULL, NULL};
@@ -312,9 +312,11 @@ static Status bind_quantile(AggregateBinding *binding) {
                   : physical_is_word(arg->type->physical) ? &of_words
                                                           : &of_rows;
     kernel->result = quantiles.answer;
+    kernel->codec = &log_codec;
     kernel->state_bytes = sizeof(Log);
     if (binding->function->option & APPROXIMATE && binding->arg_count < 3 && kernel->ops == &of_words) {
         kernel->ops = &of_sketch;
+        kernel->codec = &rank_sketch_codec;
         kernel->state_bytes = sizeof(RankSketch);
     }
     kernel->grows_with_rows = true;

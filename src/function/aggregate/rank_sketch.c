@@ -129,6 +129,57 @@ Status rank_sketch_merge(Arena *arena, Arena *scratch, RankSketch *target, const
     return STATUS_OK;
 }
 
+/* The form is words: whether there is a tower, and then either the exact numbers, or this and each level's numbers. */
+typedef struct TowerHeader {
+    uint64_t least, greatest, draws, floor;
+    uint32_t counts[LEVEL_COUNT];
+} TowerHeader;
+
+static size_t measure_sketch(const AggregateKernel *kernel, const void *state) {
+    (void)kernel;
+    const RankSketch *sketch = state;
+    size_t count = sketch->exact.count;
+    if (!sketch->tower) return count ? (1 + count) * sizeof(uint64_t) : 0;
+    for (size_t i = 0; i < LEVEL_COUNT; i++) count += sketch->tower->levels[i].count;
+    return sizeof(TowerHeader) + (1 + count) * sizeof(uint64_t);
+}
+
+static uint8_t *write_numbers(const Numbers *numbers, uint8_t *at) {
+    bytes_copy(at, numbers->items, numbers->count * sizeof(uint64_t));
+    return at + numbers->count * sizeof(uint64_t);
+}
+
+static uint8_t *write_sketch(const AggregateKernel *kernel, const void *state, uint8_t *at) {
+    (void)kernel;
+    const RankSketch *sketch = state;
+    const Tower *tower = sketch->tower;
+    store_u64(at, tower != NULL);
+    at += sizeof(uint64_t);
+    if (!tower) return write_numbers(&sketch->exact, at);
+    TowerHeader header = {tower->least, tower->greatest, tower->draws, .floor = tower->floor};
+    for (size_t i = 0; i < LEVEL_COUNT; i++) header.counts[i] = tower->levels[i].count;
+    memcpy(at, &header, sizeof header);
+    at += sizeof header;
+    for (size_t i = 0; i < LEVEL_COUNT; i++) at = write_numbers(&tower->levels[i], at);
+    return at;
+}
+
+static Status absorb_sketch(const AggregateCombine *combine, Str form, void *target) {
+    size_t word_count = form.len / sizeof(uint64_t);
+    uint64_t *words;
+    TRY(ARENA_COPY(combine->scratch, form.ptr, word_count, &words));
+    if (!*words++) return rank_sketch_add(combine->arena, combine->scratch, target, words, word_count - 1);
+    TowerHeader header;
+    memcpy(&header, words, sizeof header);
+    words += sizeof header / sizeof *words;
+    Tower tower = {header.least, header.greatest, header.draws, .floor = (uint32_t)header.floor};
+    for (size_t i = 0; i < LEVEL_COUNT; words += header.counts[i++])
+        tower.levels[i] = (Numbers){.items = words, .count = header.counts[i]};
+    return rank_sketch_merge(combine->arena, combine->scratch, target, &(RankSketch){.tower = &tower});
+}
+
+const StateCodec rank_sketch_codec = {.measure = measure_sketch, .write = write_sketch, .absorb = absorb_sketch};
+
 Status rank_sketch_summarize(Arena *arena, const RankSketch *sketch, RankSummary *out) {
     const Tower *tower = sketch->tower;
     uint32_t *order, count = 0;

@@ -2,7 +2,7 @@
  * least of them approximately. */
 #pragma once
 
-#include "base/arena.h"
+#include "function/aggregate.h"
 
 typedef LIST_OF(uint64_t) Numbers;
 typedef struct Tower Tower;
@@ -26,6 +26,9 @@ MUST_USE Status rank_sketch_add(Arena *arena, Arena *scratch, RankSketch *sketch
                                 size_t count);
 MUST_USE Status rank_sketch_add_one(Arena *arena, Arena *scratch, RankSketch *sketch, uint64_t number);
 MUST_USE Status rank_sketch_merge(Arena *arena, Arena *scratch, RankSketch *target, const RankSketch *source);
+
+/* For states that are a RankSketch. */
+extern const StateCodec rank_sketch_codec;
 
 /* Of a sketch that has a tower. */
 MUST_USE Status rank_sketch_summarize(Arena *arena, const RankSketch *sketch, RankSummary *out);
