@@ -4,8 +4,8 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lz4frame.h>
-#include <zstd.h>
 
+#include "io/library_memory.h"
 #include "io/snappy.h"
 
 /* The most that one input byte can become, from each format's longest match. */
@@ -17,6 +17,7 @@
 #define HADOOP_SIZE_BYTES 4
 
 struct Decompressor {
+    Budget *budget;
     Error *error;
     ZSTD_DCtx *zstd;
     struct libdeflate_decompressor *deflate;
@@ -35,7 +36,7 @@ static void free_contexts(void *resource) {
 
 Status decompressor_new(Arena *arena, Error *error, Decompressor **out) {
     TRY(ARENA_NEW(arena, out));
-    (*out)->error = error;
+    **out = (Decompressor){.budget = arena->budget, .error = error};
     return arena_defer(arena, free_contexts, *out);
 }
 
@@ -65,15 +66,21 @@ static Status expand_gzip(Decompressor *decompressor, const uint8_t *in, size_t 
     return STATUS_OK;
 }
 
-static Status expand_brotli(const uint8_t *in, size_t in_bytes, uint8_t *out, size_t out_bytes) {
-    size_t got = out_bytes;
-    return verdict(BrotliDecoderDecompress(in_bytes, in, &got, out) == BROTLI_DECODER_RESULT_SUCCESS &&
-                   got == out_bytes);
+static Status expand_brotli(Budget *budget, const uint8_t *in, size_t in_bytes, uint8_t *out, size_t out_bytes) {
+    BrotliDecoderState *state = BrotliDecoderCreateInstance(library_alloc, library_free, budget);
+    if (!state) return STATUS_MEMORY;
+    BrotliDecoderResult result = BrotliDecoderDecompressStream(state, &in_bytes, &in, &out_bytes, &out, NULL);
+    BrotliDecoderErrorCode code = BrotliDecoderGetErrorCode(state);
+    BrotliDecoderDestroyInstance(state);
+    if (code >= BROTLI_DECODER_ERROR_ALLOC_BLOCK_TYPE_TREES && code <= BROTLI_DECODER_ERROR_ALLOC_CONTEXT_MODES)
+        return STATUS_MEMORY;
+    return verdict(result == BROTLI_DECODER_RESULT_SUCCESS && !out_bytes);
 }
 
 static Status expand_zstd(Decompressor *decompressor, const uint8_t *in, size_t in_bytes, uint8_t *out,
                           size_t out_bytes) {
-    if (!decompressor->zstd) decompressor->zstd = ZSTD_createDCtx();
+    if (!decompressor->zstd)
+        decompressor->zstd = ZSTD_createDCtx_advanced(library_memory_for_zstd(decompressor->budget));
     if (!decompressor->zstd) return STATUS_MEMORY;
     return verdict(ZSTD_decompressDCtx(decompressor->zstd, out, out_bytes, in, in_bytes) == out_bytes);
 }
@@ -124,7 +131,7 @@ static Status expand(Decompressor *decompressor, Codec codec, const uint8_t *in,
         return verdict(in_bytes == out_bytes);
     case CODEC_SNAPPY: return verdict(snappy_expand(in, in_bytes, out, out_bytes));
     case CODEC_GZIP: return expand_gzip(decompressor, in, in_bytes, out, out_bytes);
-    case CODEC_BROTLI: return expand_brotli(in, in_bytes, out, out_bytes);
+    case CODEC_BROTLI: return expand_brotli(decompressor->budget, in, in_bytes, out, out_bytes);
     case CODEC_ZSTD: return expand_zstd(decompressor, in, in_bytes, out, out_bytes);
     case CODEC_LZ4: return verdict(lz4_block(in, in_bytes, out, out_bytes) == (int)out_bytes);
     case CODEC_LZ4_HADOOP:

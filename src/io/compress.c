@@ -3,8 +3,8 @@
 #include <brotli/encode.h>
 #include <libdeflate.h>
 #include <lz4.h>
-#include <zstd.h>
 
+#include "io/library_memory.h"
 #include "io/snappy.h"
 
 #define GZIP_DEFAULT_LEVEL 6
@@ -12,6 +12,7 @@
 #define BROTLI_DEFAULT_LEVEL 5 /* The library's own default compresses about a megabyte a second. */
 
 struct Compressor {
+    Budget *budget;
     Codec codec;
     int level;
     ZSTD_CCtx *zstd;
@@ -35,7 +36,7 @@ static void free_contexts(void *resource) {
 
 Status compressor_new(Arena *arena, Codec codec, int level, Compressor **out) {
     TRY(ARENA_NEW(arena, out));
-    **out = (Compressor){.codec = codec, .level = level};
+    **out = (Compressor){.budget = arena->budget, .codec = codec, .level = level};
     return arena_defer(arena, free_contexts, *out);
 }
 
@@ -63,7 +64,7 @@ static size_t squeeze(Compressor *compressor, const uint8_t *in, size_t in_bytes
         return BrotliEncoderCompress(level, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, in_bytes, in, &room, out) ? room
                                                                                                                   : 0;
     case CODEC_ZSTD:
-        if (!compressor->zstd) compressor->zstd = ZSTD_createCCtx();
+        if (!compressor->zstd) compressor->zstd = ZSTD_createCCtx_advanced(library_memory_for_zstd(compressor->budget));
         if (!compressor->zstd) return 0;
         room = ZSTD_compressCCtx(compressor->zstd, out, room, in, in_bytes, level);
         return ZSTD_isError(room) ? 0 : room;
@@ -85,7 +86,7 @@ Status compress_into(Compressor *compressor, Str in, Text *out) {
 }
 
 Status compress_block(Arena *arena, Codec codec, int level, Str in, Str *out) {
-    Compressor compressor = {.codec = codec, .level = level};
+    Compressor compressor = {.budget = arena->budget, .codec = codec, .level = level};
     Text text = {.arena = arena};
     Status status = compress_into(&compressor, in, &text);
     free_contexts(&compressor);

@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
-#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "io/library_memory.h"
 
 #define BUFFER_BYTES ((size_t)64 << 10)
 #define STEP_MAX_BYTES ((size_t)1 << 30) /* zlib counts in 32 bits */
@@ -115,6 +117,10 @@ static Status unzstd_some(Stream *stream, char *out, size_t room, size_t *count)
     ZSTD_inBuffer in = {stream->raw.data, stream->raw.end, stream->raw.at};
     ZSTD_outBuffer text = {out, room, 0};
     size_t result = ZSTD_decompressStream(stream->zstd, &text, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) {
+        error_hint(&stream->error, "Raise memory_limit, or compress the file with a smaller window.");
+        return error_set(&stream->error, STATUS_MEMORY, "the window of the zstd data does not fit in memory_limit");
+    }
     if (ZSTD_isError(result))
         return error_set(&stream->error, STATUS_CORRUPT, "the zstd data is damaged: %s", ZSTD_getErrorName(result));
     stream->raw.at = in.pos;
@@ -194,6 +200,17 @@ static Status open_input(Arena *arena, Stream *stream, Str path, FileInfo *info)
     return error_set(&stream->error, STATUS_IO, "cannot open '%s': %s", path.ptr, file_error_text(errno));
 }
 
+static void *take_for_zlib(void *budget, unsigned count, unsigned size) {
+    return library_alloc(budget, (size_t)count * size);
+}
+
+static Status start_zstd(Arena *arena, Stream *stream) {
+    stream->zstd = ZSTD_createDStream_advanced(library_memory_for_zstd(arena->budget));
+    if (!stream->zstd) return STATUS_MEMORY;
+    ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX); /* The budget is the limit. */
+    return STATUS_OK;
+}
+
 static Status start_decoding(Arena *arena, Stream *stream, Compression *compression) {
     const Buffer *raw = &stream->raw;
     TRY(buffer_fill(stream, fetch, SIGNATURE_BYTES, &stream->raw));
@@ -205,9 +222,10 @@ static Status start_decoding(Arena *arena, Stream *stream, Compression *compress
                        : is_zstd                              ? COMPRESSION_ZSTD
                                                               : COMPRESSION_NONE;
     }
-    if (*compression == COMPRESSION_ZSTD) return (stream->zstd = ZSTD_createDStream()) ? STATUS_OK : STATUS_MEMORY;
+    if (*compression == COMPRESSION_ZSTD) return start_zstd(arena, stream);
     if (*compression != COMPRESSION_GZIP) return STATUS_OK;
     TRY(ARENA_NEW(arena, &stream->gzip));
+    *stream->gzip = (z_stream){.zalloc = take_for_zlib, .zfree = library_free, .opaque = arena->budget};
     return inflateInit2(stream->gzip, GZIP_WINDOW_BITS) == Z_OK ? STATUS_OK : STATUS_MEMORY;
 }
 
