@@ -97,7 +97,7 @@ static Status convert_instant(const ScalarCall *call, Case which, VariantBuilder
     if (value.is_null) return STATUS_OK; /* A date beyond all timestamps stays another kind. */
     *valid = 1;
     variant_add_value(builder, &value);
-    return variant_finish(builder, variant);
+    return variant_finish(builder, call->error, variant);
 }
 
 static Status comparand(const ScalarCall *call, Vector *out) {

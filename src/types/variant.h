@@ -169,5 +169,8 @@ const VariantField *variant_sort_fields(VariantBuilder *builder, VariantField *f
 /* Forget what has been added since the last value was finished. */
 void variant_discard(VariantBuilder *builder);
 
-/* Give the value that has been added, and start afresh. */
-MUST_USE Status variant_finish(VariantBuilder *builder, Str *out);
+/* STATUS_MEMORY if memory has been refused, or STATUS_LIMIT if the value has grown too large. `error` may be NULL. */
+MUST_USE Status variant_check(const VariantBuilder *builder, Error *error);
+
+/* The same, and then give the value that has been added, and start afresh. */
+MUST_USE Status variant_finish(VariantBuilder *builder, Error *error, Str *out);

@@ -303,10 +303,17 @@ static void add_tail(VariantBuilder *builder) {
     builder->key.len += count + VARIANT_TAIL_END_BYTES;
 }
 
-Status variant_finish(VariantBuilder *builder, Str *out) {
+Status variant_check(const VariantBuilder *builder, Error *error) {
+    if (UNLIKELY(builder->key.failed || builder->spellings.failed)) return STATUS_MEMORY;
+    if (LIKELY(builder->key.len <= LIMIT_VALUE_BYTES)) return STATUS_OK;
+    if (error) error_write(error, STATUS_LIMIT, (Span){0}, "a Variant would exceed the limit of 2 GB for one value");
+    return STATUS_LIMIT;
+}
+
+Status variant_finish(VariantBuilder *builder, Error *error, Str *out) {
     Text *key = &builder->key;
     if (builder->has_inexact) add_tail(builder);
-    if (UNLIKELY(key->failed || builder->spellings.failed || key->len > LIMIT_VALUE_BYTES)) return STATUS_MEMORY;
+    TRY(variant_check(builder, error));
     assert(key->len);
     *out = (Str){key->ptr, key->len};
     builder->finished_bytes += key->len;

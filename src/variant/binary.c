@@ -99,7 +99,7 @@ ALWAYS_INLINE Status seek_row(Seeker *seeker, uint32_t row, Str value, Str *out)
         TRY(container_item(decoder->error, &container, position, &value));
     }
     TRY(decoder_add(decoder, value));
-    return variant_finish(&decoder->builder, out);
+    return variant_finish(&decoder->builder, decoder->error, out);
 }
 
 Status binary_seek(Arena *arena, Error *error, const Vector *metadata, const Vector *values, const VariantStep *steps,

@@ -141,9 +141,7 @@ Status decoder_begin(Decoder *decoder, bool is_object) {
 Status decoder_end(Decoder *decoder) {
     decoder->depth--;
     variant_end(&decoder->builder);
-    if (UNLIKELY(decoder->builder.key.failed)) return STATUS_MEMORY;
-    if (LIKELY(decoder->builder.key.len <= LIMIT_VALUE_BYTES)) return STATUS_OK;
-    return error_set(decoder->error, STATUS_LIMIT, "a Variant is larger than the limit of 2 GB for one value");
+    return variant_check(&decoder->builder, decoder->error);
 }
 
 static Status add_value(Decoder *decoder, Str value, size_t *unread_bytes);

@@ -142,8 +142,11 @@ const char *json_read_variant(JsonParser *parser, const char *at, uint32_t depth
     parser->fields.count = 0;
     variant_discard(&parser->builder);
     JSON_TRY(at, add_value(parser, at, depth, branches_of(path)));
-    Status status = variant_finish(&parser->builder, out);
-    return status == STATUS_OK ? at : json_fail_with(&parser->lexer, at, status);
+    Status status = variant_finish(&parser->builder, NULL, out);
+    if (LIKELY(status == STATUS_OK)) return at;
+    json_fail_with(&parser->lexer, at, status);
+    parser->lexer.is_too_large = status == STATUS_LIMIT;
+    return NULL;
 }
 
 Status json_parse(JsonParser *parser, Str text, Str *out) {

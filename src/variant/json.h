@@ -18,7 +18,7 @@ typedef struct JsonParser {
 /* The results live in the arena. */
 JsonParser json_parser(Arena *arena);
 
-/* `text` is valid UTF-8, and holds one value. Fails with STATUS_VALUE, or STATUS_LIMIT for its nesting, and leaves the
+/* `text` is valid UTF-8, and holds one value. Fails with STATUS_VALUE, or STATUS_LIMIT, and leaves the
  * message to json_explain: callers that want only NULL then pay nothing for it. */
 MUST_USE Status json_parse(JsonParser *parser, Str text, Str *out);
 

@@ -20,6 +20,7 @@ JsonLexer json_lexer(Arena *arena) {
 
 const char *json_fail_with(JsonLexer *lexer, const char *at, Status status) {
     lexer->status = status;
+    lexer->is_too_large = false;
     lexer->problem_at = at;
     return NULL;
 }
@@ -31,6 +32,9 @@ const char *json_fail(JsonLexer *lexer, const char *at, const char *problem) {
 
 Status json_lexer_explain(const JsonLexer *lexer, const char *start, Error *error) {
     size_t offset = (size_t)(lexer->problem_at - start);
+    if (lexer->is_too_large)
+        return error_set(error, STATUS_LIMIT, "the JSON before offset %zu exceeds the limit of 2 GB for one value",
+                         offset);
     if (lexer->status == STATUS_LIMIT)
         return error_set(error, STATUS_LIMIT, "JSON exceeds the nesting limit of %u levels at offset %zu",
                          LIMIT_NESTING, offset);

@@ -23,7 +23,8 @@ typedef struct JsonLexer {
     Text unescaped; /* the last string that had escapes */
 
     /* After a failure: */
-    Status status; /* STATUS_VALUE, STATUS_LIMIT for nesting, or STATUS_MEMORY */
+    Status status;     /* STATUS_VALUE, STATUS_LIMIT or STATUS_MEMORY */
+    bool is_too_large; /* which limit: that on one value, or else that on nesting */
     const char *problem, *problem_at;
 } JsonLexer;
 

@@ -165,7 +165,7 @@ Status shredded_rebuild(Arena *arena, Error *error, const Vector *metadata, cons
         rebuilder.decoder.metadata = NULL;
         if (is_document && !vector_is_null(metadata, row)) TRY(need_metadata(&rebuilder)); /* for its version */
         TRY(add_cell(&rebuilder, &root, cell));
-        TRY(variant_finish(&rebuilder.decoder.builder, &results[row]));
+        TRY(variant_finish(&rebuilder.decoder.builder, rebuilder.decoder.error, &results[row]));
         found[row] = 1;
         found_count++;
     }

@@ -27,7 +27,7 @@ static Int128 random_integer(uint32_t bits) {
 
 static Str finish(VariantBuilder *builder) {
     Str variant;
-    assert_int_equal(variant_finish(builder, &variant), STATUS_OK);
+    assert_int_equal(variant_finish(builder, NULL, &variant), STATUS_OK);
     return variant;
 }
 

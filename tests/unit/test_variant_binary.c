@@ -136,7 +136,7 @@ static Sample make_sample(uint64_t seed) {
     Text value = {.arena = &bench.arena};
     write_value(3, seed % 2, &value);
     Sample sample = {.metadata = make_metadata(seed % 2), .value = exact_copy((Str){value.ptr, value.len})};
-    OK(variant_finish(&bench.expected, &sample.expected));
+    OK(variant_finish(&bench.expected, NULL, &sample.expected));
     return sample;
 }
 

@@ -74,7 +74,7 @@ static Status variant_null(Arena *arena, Value *out) {
     VariantBuilder builder = variant_builder(arena);
     variant_add_null(&builder);
     *out = (Value){.type = type_of(TYPE_VARIANT)};
-    return variant_finish(&builder, &out->bytes);
+    return variant_finish(&builder, NULL, &out->bytes);
 }
 
 Status expr_new_variant_null(Arena *arena, const Expr **out) {

@@ -139,7 +139,7 @@ static Status variant_sum_finish(const AggregateFinish *finish, Vector *out) {
             return error_set(finish->error, STATUS_VALUE, "overflow in sum: the result has more than %d digits",
                              DECIMAL_MAX_DIGITS);
         }
-        TRY(variant_finish(&builder, &((Str *)out->data)[i]));
+        TRY(variant_finish(&builder, finish->error, &((Str *)out->data)[i]));
         out->valid[i] = sum->count != 0;
     }
     return STATUS_OK;

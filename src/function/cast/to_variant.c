@@ -29,7 +29,7 @@ static Status from_scalars(const Cast *cast) {
     for (uint32_t row = 0; row < cast->in->count; row++) {
         if (cast_skips(cast, row)) continue;
         add_scalar(&builder, cast->in, row);
-        TRY(variant_finish(&builder, &variants[row]));
+        TRY(variant_finish(&builder, cast->error, &variants[row]));
     }
     return STATUS_OK;
 }
@@ -92,7 +92,7 @@ static Status from_structs(const Cast *cast) {
             add_item(&builder, &fields[members[i].position], row);
         }
         variant_end(&builder);
-        TRY(variant_finish(&builder, &((Str *)cast->out->data)[row]));
+        TRY(variant_finish(&builder, cast->error, &((Str *)cast->out->data)[row]));
     }
     return STATUS_OK;
 }
@@ -109,7 +109,7 @@ static Status from_lists(const Cast *cast) {
         variant_begin_array(&builder);
         for (uint32_t i = 0; i < list.length; i++) add_item(&builder, &elements, list.offset + i);
         variant_end(&builder);
-        TRY(variant_finish(&builder, &((Str *)cast->out->data)[row]));
+        TRY(variant_finish(&builder, cast->error, &((Str *)cast->out->data)[row]));
     }
     return STATUS_OK;
 }
@@ -137,7 +137,7 @@ static Status from_maps(const Cast *cast) {
             add_item(&builder, &values, members[i].position);
         }
         variant_end(&builder);
-        TRY(variant_finish(&builder, &((Str *)cast->out->data)[row]));
+        TRY(variant_finish(&builder, cast->error, &((Str *)cast->out->data)[row]));
     }
     return STATUS_OK;
 }

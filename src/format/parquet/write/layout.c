@@ -111,7 +111,7 @@ static Status build_object(Builder *builder, WriteNode *node, const Type *type) 
     for (uint32_t i = 0; i < type->field_count; i++) {
         VariantBuilder key = variant_builder(builder->arena);
         variant_add_string(&key, fields[i].name);
-        TRY(variant_finish(&key, &keys[i]));
+        TRY(variant_finish(&key, builder->error, &keys[i]));
         TRY(build_wrapper(builder, begin_child(builder, node, i, fields[i].name, REPETITION_REQUIRED), fields[i].type));
     }
     return STATUS_OK;
