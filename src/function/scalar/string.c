@@ -65,6 +65,14 @@ static Status side_row(const Row *row) {
     return row_give_text(row, keeps_left ? str_slice(text, 0, cut) : str_slice(text, cut, text.len));
 }
 
+/* By doubling, since the text may be one byte. */
+static char *put_repeated(Str text, size_t times, char *out) {
+    size_t bytes = text.len * times;
+    if (bytes) str_put(text, out);
+    for (size_t done = text.len; done < bytes; done *= 2) memcpy(out + done, out, MIN(done, bytes - done));
+    return out + bytes;
+}
+
 static Status pad_row(const Row *row) {
     Str text = row_text(row, 0), fill = row_has(row, 2) ? row_text(row, 2) : STR(" ");
     uint64_t wanted = (uint64_t)MAX(row_bigint(row, 1), 0), length = characters_count(text);
@@ -76,8 +84,7 @@ static Status pad_row(const Row *row) {
     char *out;
     TRY(row_reserve(row, text.len + repeats * fill.len + partial.len, &out));
     if (row_option(row) == SIDE_RIGHT) out = str_put(text, out);
-    for (uint64_t i = 0; i < repeats; i++) out = str_put(fill, out);
-    out = str_put(partial, out);
+    out = str_put(partial, put_repeated(fill, repeats, out));
     return row_give_written(row, row_option(row) == SIDE_LEFT ? str_put(text, out) : out);
 }
 
@@ -129,8 +136,7 @@ static Status repeat_row(const Row *row) {
     size_t times = text.len ? (size_t)MAX(0, MIN(row_bigint(row, 1), UINT32_MAX)) : 0;
     char *out;
     TRY(row_reserve(row, text.len * times, &out));
-    for (size_t i = 0; i < times; i++) out = str_put(text, out);
-    return row_give_written(row, out);
+    return row_give_written(row, put_repeated(text, times, out));
 }
 
 static Str translation_of(Str character, Str from, Str to) {
