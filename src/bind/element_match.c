@@ -141,7 +141,8 @@ static Status match_within(Binder *b, bool is_part, const Expr **expr) {
     if (node.kind == EXPR_IS_NULL && below_casts(node.args[0])->kind == EXPR_ELEMENT)
         return compose_predicate(b->arena, EXPR_IS_NULL, below_casts(node.args[0])->args[0], expr);
     bool is_predicate = (node.kind == EXPR_CALL || node.kind == EXPR_LAMBDA) && node.type->id == TYPE_BOOLEAN;
-    bool compares = node.kind == EXPR_COMPARE || node.kind == EXPR_IN || is_between || is_predicate;
+    bool is_in = node.kind == EXPR_IN || node.kind == EXPR_IN_SET;
+    bool compares = node.kind == EXPR_COMPARE || is_in || is_between || is_predicate;
     return compares ? match_comparison(b, expr) : STATUS_OK;
 }
 

@@ -1,7 +1,7 @@
 #include "expr/element.h"
 
 Status expr_new_element(Arena *arena, const Expr *list, ColumnId id, const Expr **out) {
-    Expr element = {.kind = EXPR_ELEMENT, .type = type_element(list->type), .span = list->span, .element = {id}};
+    Expr element = {.kind = EXPR_ELEMENT, .type = type_element(list->type), .span = list->span, .element.id = id};
     element.args = &list;
     element.arg_count = 1;
     return expr_new(arena, &element, out);

@@ -6,6 +6,7 @@
  * dictionary. The results form a new dictionary over the same codes, so the saving carries on into grouping. An entry
  * may belong to no row that reaches the subtree, so a failure there is not an error: the rows are evaluated instead. */
 #include "expr/compare.h"
+#include "expr/item_set.h"
 #include "expr/node.h"
 #include "vector/selection.h"
 
@@ -78,6 +79,8 @@ Status node_compile(const Compiler *compiler, const Expr *expr, Node *node) {
         TRY(vector_constant(arena, &expr->constant, 1, &node->constant));
     } else if (expr->kind == EXPR_CASE && !type_is_nested(expr->type)) {
         TRY(compile_outcomes(arena, node));
+    } else if (expr->kind == EXPR_IN_SET) {
+        node->set = expr->item_set->members;
     } else if (is_long_constant_list(expr)) {
         TRY(compile_set(arena, node));
         arg_count = 1;
@@ -202,7 +205,8 @@ static Status evaluate_rows(Node *node, const Input *input, Vector *out) {
     case EXPR_LAMBDA: return evaluate_lambda(node, input, out);
     case EXPR_LENIENT: return evaluate_lenient(node, input, out);
     case EXPR_BITS: return evaluate_bits(node, input, out);
-    case EXPR_IN: return evaluate_in(node, input, out);
+    case EXPR_IN:
+    case EXPR_IN_SET: return evaluate_in(node, input, out);
     case EXPR_AND:
     case EXPR_OR: return evaluate_junction(node, input, out);
     case EXPR_CASE: return evaluate_case(node, input, out);

@@ -1,6 +1,10 @@
 #include "expr/expr.h"
 
 #include "base/hash.h"
+#include "base/index.h"
+#include "expr/item_set.h"
+
+#define INDEXED_MIN_NODES 256
 
 /* What tells two nodes of one kind apart, beside their types and arguments. */
 static uint64_t detail_of(const Expr *expr) {
@@ -11,6 +15,7 @@ static uint64_t detail_of(const Expr *expr) {
     case EXPR_CAST: return expr->cast_mode;
     case EXPR_FIELD: return expr->field_index;
     case EXPR_COMPARE: return expr->compare_op;
+    case EXPR_IN_SET: return expr->item_set->hash;
     case EXPR_ELEMENT: return expr->element.id;
     case EXPR_LAMBDA:
         return (uint64_t)expr->lambda.first_capture << 32 | expr->lambda.parameter_count << 8 | expr->lambda.op;
@@ -26,7 +31,12 @@ static bool node_can_fail(const Expr *expr) {
 
 Status expr_new(Arena *arena, const Expr *shape, const Expr **out) {
     Expr expr = *shape;
-    TRY(ARENA_COPY(arena, shape->args, shape->arg_count, &expr.args));
+    if (expr.kind == EXPR_IN) TRY(item_set_new(arena, shape, &expr.item_set));
+    if (expr.kind == EXPR_IN && expr.item_set) {
+        expr.kind = EXPR_IN_SET;
+        expr.arg_count = 1;
+    }
+    TRY(ARENA_COPY(arena, shape->args, expr.arg_count, &expr.args));
     expr.can_fail = node_can_fail(&expr);
     expr.is_volatile = expr.kind == EXPR_CALL && (expr.call.flags & FUNCTION_VOLATILE);
     expr.has_elements = expr.kind == EXPR_ELEMENT;
@@ -114,6 +124,7 @@ bool expr_equal(const Expr *a, const Expr *b) {
         return false;
     if (a->kind == EXPR_CONSTANT) return value_identical(&a->constant, &b->constant);
     if (detail_of(a) != detail_of(b)) return false;
+    if (a->kind == EXPR_IN_SET && !item_set_equal(a->item_set, b->item_set)) return false;
     for (uint32_t i = 0; i < a->arg_count; i++)
         if (!expr_equal(a->args[i], b->args[i])) return false;
     return a->kind != EXPR_LAMBDA || expr_equal(a->lambda.body, b->lambda.body);
@@ -130,18 +141,40 @@ bool expr_is_leaf(const Expr *expr) {
     return expr->kind == EXPR_COLUMN;
 }
 
-uint32_t column_position(const Column *columns, uint32_t count, ColumnId id) {
-    /* A node's ids mostly ascend, so a binary search keeps wide tables from costing quadratic time. */
+uint32_t column_position_if_ascending(const Column *columns, uint32_t count, ColumnId id) {
     uint32_t low = 0;
     for (uint32_t span = count; span > 1; span -= span / 2)
         if (columns[low + span / 2].id <= id) low += span / 2;
-    if (count && columns[low].id == id) return low;
-    uint32_t position = 0;
+    return count && columns[low].id == id ? low : count;
+}
+
+uint32_t column_position(const Column *columns, uint32_t count, ColumnId id) {
+    uint32_t position = column_position_if_ascending(columns, count, id);
+    if (position < count) return position;
+    position = 0;
     while (position < count && columns[position].id != id) position++;
     return position;
 }
 
+/* The index's positions are the ids of the listed columns. */
+static Status collect_by_index(Arena *arena, const Expr *expr, HashIndex *ids, ColumnList *columns) {
+    for (uint32_t i = 0; expr->has_columns && i < expr->arg_count; i++)
+        TRY(collect_by_index(arena, expr->args[i], ids, columns));
+    if (expr->kind != EXPR_COLUMN) return STATUS_OK;
+    uint64_t hash = hash_word(expr->column.id);
+    for (uint32_t cursor = 0, id; (id = hash_index_next(ids, hash, &cursor)) != INDEX_NONE;)
+        if (id == expr->column.id) return STATUS_OK;
+    TRY(hash_index_add(arena, ids, hash, expr->column.id));
+    return LIST_PUSH(arena, columns, expr->column);
+}
+
 Status expr_collect_columns(Arena *arena, const Expr *expr, ColumnList *columns) {
+    if (expr->node_count >= MAX(INDEXED_MIN_NODES, columns->count)) {
+        HashIndex ids = {0};
+        for (uint32_t i = 0; i < columns->count; i++)
+            TRY(hash_index_add(arena, &ids, hash_word(columns->items[i].id), columns->items[i].id));
+        return collect_by_index(arena, expr, &ids, columns);
+    }
     if (expr->kind == EXPR_COLUMN && column_position(columns->items, columns->count, expr->column.id) == columns->count)
         return LIST_PUSH(arena, columns, expr->column);
     for (uint32_t i = 0; expr->has_columns && i < expr->arg_count; i++)

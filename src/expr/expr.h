@@ -26,6 +26,7 @@ typedef enum ExprKind {
     EXPR_LAMBDA,  /* over the list in args[0]; see expr/lambda.h */
     EXPR_COMPARE, /* two arguments of one type */
     EXPR_IN,      /* args[0] among the rest, all of one type */
+    EXPR_IN_SET,  /* what expr_new makes of an EXPR_IN with very many constants; see expr/item_set.h */
     EXPR_IS_NULL,
     EXPR_NOT,
     EXPR_BITS,    /* a UBIGINT, never NULL, whose bit i says whether condition i of up to 64 is true */
@@ -64,6 +65,8 @@ typedef struct BoundCall {
     uint32_t flags;
 } BoundCall;
 
+typedef struct ItemSet ItemSet;
+
 typedef struct Expr Expr;
 struct Expr {
     ExprKind kind;
@@ -81,6 +84,7 @@ struct Expr {
         };
         uint32_t field_index;
         CompareOp compare_op;
+        const ItemSet *item_set;
         bool is_between; /* an EXPR_AND that was written so, which matters only to the binder */
         bool is_nullif;  /* an EXPR_CASE that was written so, likewise */
         struct {
@@ -150,6 +154,9 @@ bool expr_is_leaf(const Expr *expr);
 
 /* Where `id` is among the columns; `count` if it is not. */
 uint32_t column_position(const Column *columns, uint32_t count, ColumnId id);
+
+/* The same in logarithmic time, but it may miss a column unless the ids ascend, as a node's mostly do. */
+uint32_t column_position_if_ascending(const Column *columns, uint32_t count, ColumnId id);
 
 typedef LIST_OF(Column) ColumnList;
 

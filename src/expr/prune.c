@@ -7,6 +7,7 @@
 
 #include "expr/element.h"
 #include "expr/evaluate.h"
+#include "expr/item_set.h"
 #include "expr/lambda.h"
 #include "expr/match.h"
 #include "types/variant.h"
@@ -110,25 +111,44 @@ static Status compare_sides(Pruner *pruner, CompareOp op, const Side *left, cons
     return STATUS_OK;
 }
 
+static Status add_item(Pruner *pruner, CompareOp op, const Side *value, const Expr *expr, bool may_use_filter,
+                       Truths *out) {
+    Side item = {.expr = expr};
+    Truths truths = 0;
+    TRY(find_bounds(pruner, item.expr, &item.bounds));
+    TRY(compare_sides(pruner, op, value, &item, may_use_filter && !(*out & MAY_BE_TRUE), &truths));
+    *out = truths_or(*out, truths);
+    return STATUS_OK;
+}
+
+/* Only the items within the bounds can match, and without a filter one of them says as much as all. The last item
+ * stands for the rest, since it is NULL if any is. */
+static Status compare_with_set(Pruner *pruner, const ItemSet *set, const Side *value, Truths *out) {
+    const Bounds *bounds = &value->bounds;
+    bool has_max = !bounds->all_null && bounds->has_max && !may_be_nan(value->expr->type, bounds);
+    uint32_t first = !bounds->all_null && bounds->has_min ? item_set_search(set, &bounds->min, false) : 0;
+    uint32_t end = has_max ? item_set_search(set, &bounds->max, true) : set->count;
+    bool use_filter = pruner->statistics->lacks && end - first < MAX_FILTER_PROBES;
+    for (uint32_t i = first; i < (use_filter ? end : MIN(end, first + 1)); i++)
+        TRY(add_item(pruner, COMPARE_EQUAL, value, set->items[i], use_filter, out));
+    return add_item(pruner, COMPARE_EQUAL, value, set->items[set->count - 1], use_filter, out);
+}
+
 /* A comparison is an IN list of one item, with its own operator. */
 static Status compare_with_items(Pruner *pruner, const Expr *expr, Truths *out) {
     CompareOp op = expr->kind == EXPR_COMPARE ? expr->compare_op : COMPARE_EQUAL;
     Side value = {.expr = expr->args[0]};
     TRY(find_bounds(pruner, value.expr, &value.bounds));
     *out = MAY_BE_FALSE;
-    for (uint32_t i = 1; i < expr->arg_count; i++) {
-        Side item = {.expr = expr->args[i]};
-        Truths truths = 0;
-        TRY(find_bounds(pruner, item.expr, &item.bounds));
-        bool use_filter = !(*out & MAY_BE_TRUE) && expr->arg_count <= MAX_FILTER_PROBES;
-        TRY(compare_sides(pruner, op, &value, &item, use_filter, &truths));
-        *out = truths_or(*out, truths);
-    }
+    if (expr->kind == EXPR_IN_SET) return compare_with_set(pruner, expr->item_set, &value, out);
+    for (uint32_t i = 1; i < expr->arg_count; i++)
+        TRY(add_item(pruner, op, &value, expr->args[i], expr->arg_count <= MAX_FILTER_PROBES, out));
     return STATUS_OK;
 }
 
 static Status find_truths(Pruner *pruner, const Expr *expr, Truths *out) {
-    if (expr->kind == EXPR_COMPARE || expr->kind == EXPR_IN) return compare_with_items(pruner, expr, out);
+    if (expr->kind == EXPR_COMPARE || expr->kind == EXPR_IN || expr->kind == EXPR_IN_SET)
+        return compare_with_items(pruner, expr, out);
     *out = expr->kind == EXPR_OR ? MAY_BE_FALSE : MAY_BE_TRUE;
     for (uint32_t i = 0; i < expr->arg_count; i++) {
         Bounds arg;

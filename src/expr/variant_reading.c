@@ -14,7 +14,9 @@ bool expr_is_link(const Expr *expr) {
     case EXPR_CALL: return !(expr->call.flags & FUNCTION_SEES_NULLS);
     case EXPR_COMPARE: return expr->compare_op < COMPARE_DISTINCT;
     case EXPR_LAMBDA: return expr->lambda.op <= LAMBDA_MATCH;
-    default: return expr->kind == EXPR_CAST || expr->kind == EXPR_FIELD || expr->kind == EXPR_IN;
+    case EXPR_IN:
+    case EXPR_IN_SET: return true;
+    default: return expr->kind == EXPR_CAST || expr->kind == EXPR_FIELD;
     }
 }
 

@@ -1,4 +1,5 @@
 /* expr/write.c: expressions as SQL text, for EXPLAIN. */
+#include "expr/item_set.h"
 #include "expr/lambda.h"
 #include "expr/variant_reading.h"
 #include "function/variant.h"
@@ -137,6 +138,11 @@ static void write_expr(const Expr *expr, const Frame *frame, Text *text) {
     case EXPR_IN:
         write_operand(expr->args[0], frame, text);
         write_arguments(" IN ", expr, 1, frame, text);
+        break;
+    case EXPR_IN_SET:
+        write_operand(expr->args[0], frame, text);
+        write_arguments(" IN ", &(Expr){.args = expr->item_set->items, .arg_count = expr->item_set->count}, 0, frame,
+                        text);
         break;
     case EXPR_IS_NULL:
         write_operand(expr->args[0], frame, text);

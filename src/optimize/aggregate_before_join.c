@@ -13,10 +13,11 @@
 #include "plan/join_terms.h"
 
 #define MIN_JOINED_SHARE 0.25
+#define MAX_KEYS 256
 
 typedef struct Side {
     Arena *arena;
-    const Plan *join, *input;
+    const Plan *join;
     uint32_t index;
     bool fits;
     ColumnList columns; /* that it is grouped by */
@@ -31,8 +32,9 @@ static Status check_input(void *context, const Expr **expr) {
 
 static Status collect_columns(void *context, const Expr **expr) {
     Side *side = context;
-    side->fits &= !(*expr)->is_volatile;
-    if ((*expr)->kind == EXPR_COLUMN && plan_has_column(side->input, (*expr)->column.id)) {
+    side->fits &= !(*expr)->is_volatile && side->columns.count <= MAX_KEYS;
+    if (!side->fits) return STATUS_OK;
+    if ((*expr)->kind == EXPR_COLUMN && plan_input_with_column(side->join, (*expr)->column.id) == side->index) {
         side->fits &= type_equals_are_alike((*expr)->type) && !type_is_nested((*expr)->type);
         return expr_collect_columns(side->arena, *expr, &side->columns);
     }
@@ -65,7 +67,7 @@ static Status examine(Plan *aggregate, Side *side) {
 static Status aggregate_side(Planner *planner, Plan *aggregate, const Rollup *rollup, uint32_t index, Plan **out) {
     Arena *arena = planner->arena;
     Plan *join = aggregate->inputs[0], *inputs[] = {join->inputs[0], join->inputs[1]};
-    Side side = {.arena = arena, .join = join, .input = inputs[index], .index = index};
+    Side side = {.arena = arena, .join = join, .index = index};
     TRY(examine(aggregate, &side));
     if (!side.fits) return STATUS_OK;
     const Expr **keys;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "expr/item_set.h"
 #include "plan/join_terms.h"
 #include "plan/lineage.h"
 #include "plan/properties.h"
@@ -205,6 +206,7 @@ static Status share_of(Arena *arena, const Plan *node, const Expr *condition, do
     case EXPR_IS_NULL: *out = NULL_SHARE; return STATUS_OK;
     case EXPR_IN: return share_of_values(arena, node, condition->args[0], condition->arg_count - 1, out);
     case EXPR_LENIENT: return share_of_all(arena, node, condition->args, 1, out);
+    case EXPR_IN_SET: return share_of_values(arena, node, condition->args[0], condition->item_set->count, out);
     case EXPR_NOT:
         TRY(share_of_all(arena, node, condition->args, 1, out));
         *out = 1 - *out;

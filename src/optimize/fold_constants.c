@@ -2,6 +2,7 @@
  *     Filter ts > DATE '2026-01-01' + 7 AND true      =>      Filter ts > TIMESTAMP '2026-01-08'
  * An expression that fails is left alone: its error belongs to the first row that reaches it, if any does. */
 #include "expr/evaluate.h"
+#include "expr/match.h"
 #include "optimize/rule.h"
 
 static bool is_truth(const Expr *expr, bool truth) {
@@ -32,7 +33,9 @@ static Status fold_node(void *context, const Expr **node) {
     Planner *planner = context;
     const Expr *expr = *node;
     if (expr->kind == EXPR_AND || expr->kind == EXPR_OR) TRY(fold_junction(planner->arena, &expr));
-    *node = expr;
+    const Expr *search = NULL;
+    if (expr->kind == EXPR_CALL && expr->has_columns) TRY(call_with_item_set(planner->arena, expr, &search));
+    *node = search ? search : expr;
     if (expr->kind == EXPR_CONSTANT || expr->has_columns || expr->is_volatile) return STATUS_OK;
     Value value;
     Status status = expr_evaluate_constant(planner->arena, planner->error, expr, &value);

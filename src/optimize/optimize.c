@@ -72,13 +72,11 @@ static Status check_references(void *reader, const Expr **expr) {
     const Plan *node = reader;
     for (uint32_t i = 0; i < (*expr)->arg_count; i++) TRY(check_references(reader, (const Expr **)&(*expr)->args[i]));
     if ((*expr)->kind != EXPR_COLUMN) return STATUS_OK;
-    for (uint32_t i = 0; i < node->input_count; i++) {
-        const Plan *input = node->inputs[i];
-        uint32_t position = column_position(input->columns, input->column_count, (*expr)->column.id);
-        if (position < input->column_count && type_equal(input->columns[position].type, (*expr)->type))
-            return STATUS_OK;
-    }
-    return STATUS_BIND;
+    uint32_t index = plan_input_with_column(node, (*expr)->column.id);
+    if (index == node->input_count) return STATUS_BIND;
+    const Plan *input = node->inputs[index];
+    const Column *column = &input->columns[column_position(input->columns, input->column_count, (*expr)->column.id)];
+    return type_equal(column->type, (*expr)->type) ? STATUS_OK : STATUS_BIND;
 }
 
 /* Every node reads only what its inputs have. A final aggregate reads states, and keeps its calls to name them. */

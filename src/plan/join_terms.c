@@ -1,10 +1,8 @@
 #include "plan/join_terms.h"
 
 Sides join_sides_of(const Plan *node, const Expr *expr) {
-    if (expr->kind == EXPR_COLUMN)
-        return plan_has_column(node->inputs[0], expr->column.id)   ? READS_LEFT
-               : plan_has_column(node->inputs[1], expr->column.id) ? READS_RIGHT
-                                                                   : READS_BOTH;
+    static const Sides of_input[] = {READS_LEFT, READS_RIGHT, READS_BOTH};
+    if (expr->kind == EXPR_COLUMN) return of_input[plan_input_with_column(node, expr->column.id)];
     unsigned sides = READS_NEITHER;
     for (uint32_t i = 0; expr->has_columns && i < expr->arg_count && sides != READS_BOTH; i++)
         sides |= join_sides_of(node, expr->args[i]);

@@ -79,7 +79,7 @@ Status plan_new_aggregate(PlanBuilder *builder, Plan *input, const Expr **keys, 
                           AggregateCall *calls, uint32_t call_count, Column *columns, Plan **out) {
     Plan node = {.kind = PLAN_AGGREGATE,
                  .column_count = key_count + call_count,
-                 .aggregate = {AGGREGATE_DIRECT, keys, key_count, calls, call_count}};
+                 .aggregate = {AGGREGATE_DIRECT, keys, key_count, calls, .call_count = call_count}};
     for (uint32_t i = 0; i < key_count; i++)
         if (keys[i]->has_elements) node.kind = PLAN_MV_AGGREGATE;
     TRY(ARENA_COPY(builder->arena, columns, node.column_count, &node.columns));
@@ -273,4 +273,14 @@ Status plan_visit_exprs(Plan *node, ExprVisitor *visit, void *context) {
     case PLAN_EXCHANGE: return visit_all(node->exchange.keys, node->exchange.key_count, visit, context);
     }
     UNREACHABLE();
+}
+
+uint32_t plan_input_with_column(const Plan *node, ColumnId id) {
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const Plan *input = node->inputs[i];
+        if (column_position_if_ascending(input->columns, input->column_count, id) < input->column_count) return i;
+    }
+    uint32_t i = 0;
+    while (i < node->input_count && !plan_has_column(node->inputs[i], id)) i++;
+    return i;
 }

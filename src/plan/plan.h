@@ -176,6 +176,10 @@ static inline bool plan_has_column(const Plan *node, ColumnId id) {
     return column_position(node->columns, node->column_count, id) < node->column_count;
 }
 
+/* Which input has the column, of a node whose inputs share none; `input_count` if none has. Asking each in turn would
+ * search the whole of those that lack it. */
+uint32_t plan_input_with_column(const Plan *node, ColumnId id);
+
 /* For what holds of both kinds. */
 static inline bool plan_is_any_aggregate(const Plan *node) {
     return node->kind == PLAN_AGGREGATE || node->kind == PLAN_MV_AGGREGATE;

@@ -29,9 +29,10 @@ static inline const AccessPath *access_path_child(const AccessPath *path, uint32
     return path->children && path->children[index].used ? &path->children[index] : NULL;
 }
 
-/* Add all that `from` reads. */
+/* Add all that `from` reads. `into` is NULL for a part of something that is read whole. */
 MUST_USE Status access_path_merge(Arena *arena, const Type *type, const AccessPath *from, AccessPath *into);
 
-/* Add all that `from` reads of field `index`. */
-MUST_USE Status access_path_merge_child(Arena *arena, const Type *type, uint32_t index, const AccessPath *from,
-                                        AccessPath *into);
+/* Note that `parent` is used, and give the path of its field `index`, or of a step within a VARIANT, to add to.
+ * NULL if the parent is read whole. */
+MUST_USE Status access_path_enter(Arena *arena, const Type *type, uint32_t index, AccessPath *parent, AccessPath **out);
+MUST_USE Status access_path_enter_step(Arena *arena, VariantStep step, AccessPath *parent, AccessPath **out);

@@ -42,7 +42,7 @@ Status typed_misfits(Arena *arena, const Expr *cast, const Expr *typed, const Ex
 
 Status comparison_with_constants(Arena *arena, const Expr *expr, const Expr **out) {
     *out = NULL;
-    if (expr->kind != EXPR_COMPARE && expr->kind != EXPR_IN) return STATUS_OK;
+    if (expr->kind != EXPR_COMPARE && expr->kind != EXPR_IN && expr->kind != EXPR_IN_SET) return STATUS_OK;
     if (expr->kind == EXPR_COMPARE && expr->args[0]->kind == EXPR_CONSTANT && expr->args[0]->type->id == TYPE_VARIANT)
         TRY(expr_new_compare(arena, compare_op_mirror(expr->compare_op), expr->args[1], expr->args[0], &expr));
     if (expr_calls(expr->args[0], &function_variant_comparand) && expr_is_link(expr)) *out = expr;
@@ -72,7 +72,9 @@ Status typed_comparison(Arena *arena, const Expr *comparison, const Expr *typed,
     TRY(ARENA_ARRAY(arena, plain.arg_count, &args));
     args[0] = typed;
     plain.args = args;
-    bool is_plain = variant_comparand_keeps(comparison->args[0]->args[1]->constant.bytes, typed->type);
+    /* A set has too many constants to convert for each row group. */
+    bool is_plain =
+        plain.kind != EXPR_IN_SET && variant_comparand_keeps(comparison->args[0]->args[1]->constant.bytes, typed->type);
     for (uint32_t i = 1; is_plain && i < plain.arg_count; i++) {
         TRY(typed_constant(arena, &comparison->args[i]->constant, typed->type, &args[i]));
         is_plain = args[i] != NULL;

@@ -85,7 +85,8 @@ static bool splits_no_character(const Str *strings, uint32_t count, const char *
     bool splits = false;
     for (uint32_t i = 0; i < count; i++) {
         const char *start = strings[i].ptr, *after = start + strings[i].len;
-        splits |= (start < end && byte_continues_character(*start)) | (after < end && byte_continues_character(*after));
+        splits |= start < end && byte_continues_character(*start);
+        splits |= after < end && byte_continues_character(*after);
     }
     return !splits;
 }

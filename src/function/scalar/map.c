@@ -1,4 +1,5 @@
 /* function/scalar/map.c: structs and maps. */
+#include "base/index.h"
 #include "function/map_keys.h"
 #include "function/scalar/families.h"
 #include "function/scalar/lists.h"
@@ -22,6 +23,7 @@ static Status prepare_struct(ScalarBinding *binding, Overload *chosen) {
     uint32_t count = paired ? binding->arg_count / 2 : binding->arg_count;
     Field *fields;
     TRY(ARENA_ZEROS(binding->arena, count, &fields));
+    NameIndex names = {0};
     for (uint32_t i = 0; i < count; i++) {
         const Argument *arg = &binding->args[paired ? 2 * i + 1 : i];
         fields[i].type = arg->type;
@@ -34,9 +36,10 @@ static Status prepare_struct(ScalarBinding *binding, Overload *chosen) {
             error_hint(binding->error, "Use %s.", binding->function->usage);
             return error_set(binding->error, STATUS_BIND, "field %u of the struct has no name", i + 1);
         }
-        if (type_find_field(&(Type){.fields = fields, .field_count = i}, name, 0))
+        if (name_index_find(&names, name) != INDEX_NONE)
             return error_set(binding->error, STATUS_BIND, "duplicate field name \"%.*s\" in a struct", STR_ARG(name));
         TRY(str_copy(binding->arena, name, &fields[i].name));
+        TRY(name_index_set(binding->arena, &names, name, i));
     }
     return type_struct(binding->arena, fields, count, &binding->result);
 }
