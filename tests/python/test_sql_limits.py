@@ -1,6 +1,14 @@
-"""Each limit on SQL, from both sides; and long flat lists, which are not nesting."""
+"""Each limit on SQL, from both sides and under caps; and long flat lists, which are not nesting."""
 
 import pytest
+
+from caps import CappedTally
+
+
+@pytest.fixture
+def tally():
+    return CappedTally("1GB", 30)
+
 
 NESTINGS = {
     "parentheses": lambda n: f"SELECT {'(' * n}x{')' * n} FROM range(1) t(x)",
