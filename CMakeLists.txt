@@ -15,6 +15,7 @@ set(CMAKE_C_FLAGS_SANITIZED "-O1 -g1")
 option(TALLY_WERROR "Treat warnings as errors" OFF)
 option(TALLY_STATIC_LIBS "Link the libraries statically, if all of their archives are installed" ON)
 option(TALLY_TESTS "Build the test programs" OFF)
+option(TALLY_FUZZ "Instrument for libFuzzer, which needs Clang, and build the fuzzer" OFF)
 set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them: address,undefined or thread")
 
 # Kernels read one buffer under several types, hence no strict aliasing. Fused multiply-add would make the
@@ -32,6 +33,12 @@ if(TALLY_SANITIZE)
   if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND TALLY_SANITIZE MATCHES "address")
     add_link_options(-no-pie -static-libasan -static-libubsan)
   endif()
+endif()
+if(TALLY_FUZZ)
+  # Clang takes the end of an empty list, NULL + 0, for an overflow. GCC's sanitized build checks the rest of that kind.
+  add_compile_options(-fno-sanitize=pointer-overflow)
+  # Tracing comparisons would take most of the time, and the seeds already hold the magic numbers.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
 endif()
 
 find_package(Threads REQUIRED)
@@ -71,4 +78,20 @@ if(TALLY_TESTS)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE tally_engine PkgConfig::CMOCKA)
   endforeach()
+endif()
+
+# One program holds every fuzz target. tests/fuzz/targets/sql.c explains the wrapping, which Apple's linker lacks.
+function(add_fuzz_program name main)
+  file(GLOB target_sources CONFIGURE_DEPENDS tests/fuzz/targets/*.c)
+  add_executable(${name} ${main} tests/fuzz/fuzz.c tests/fuzz/queries.c ${target_sources})
+  target_include_directories(${name} PRIVATE tests/fuzz)
+  target_link_libraries(${name} PRIVATE tally_engine)
+  target_link_options(${name} PRIVATE -Wl,--wrap=table_function_find,--wrap=source_open_path ${ARGN})
+endfunction()
+
+if(TALLY_TESTS AND NOT APPLE)
+  add_fuzz_program(fuzz_replay tests/fuzz/replay.c)
+endif()
+if(TALLY_FUZZ)
+  add_fuzz_program(fuzzer tests/fuzz/libfuzzer.c -fsanitize=fuzzer)
 endif()

@@ -3,13 +3,15 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 VENV := .venv/installed
 C_FILES := $(shell find include src tests -name '*.[ch]')
 PYTEST = TALLY_BINARY=$(BUILD)/tally .venv/bin/python -m pytest -q -n $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 
-.PHONY: all demo test test-long test-programs lint format bench clean
+.PHONY: all demo test test-long test-programs fuzz lint format bench clean
 
 all:
 	@scripts/install-packages build
@@ -31,6 +33,13 @@ test-long: test-programs $(VENV)
 	@scripts/install-packages java
 	.venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-long.txt
 	$(PYTEST)
+
+fuzz: $(VENV)
+	@scripts/install-packages build fuzz
+	cmake -S . -B build-fuzz -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Sanitized \
+	    -DTALLY_SANITIZE=address,undefined -DTALLY_FUZZ=ON
+	cmake --build build-fuzz -j $(JOBS) --target fuzzer
+	@scripts/fuzz build-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: $(VENV)
 	@scripts/install-packages build test lint
