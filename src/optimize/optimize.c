@@ -57,6 +57,7 @@ static const Rule *const rules[] = {
     &rule_send_join_filters,
     &rule_share_subexpressions,
     &rule_distribute,
+    &rule_keep_join_rows,
     &rule_assign_distinct_tables,
 };
 

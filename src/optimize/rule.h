@@ -68,3 +68,4 @@ extern const Rule rule_derive_grouping_sets;
 extern const Rule rule_split_aggregate;
 extern const Rule rule_split_top_n;
 extern const Rule rule_add_local_exchange;
+extern const Rule rule_keep_join_rows;

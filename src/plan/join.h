@@ -33,6 +33,9 @@ typedef enum JoinMethod {
     JOIN_PARTITIONED, /* both sides are exchanged on the keys, and each partition has its own table */
 } JoinMethod;
 
+/* What a join that is meant to probe in place must keep of its left input, even if it runs out of memory. */
+typedef enum JoinKeeps { JOIN_KEEPS_NOTHING, JOIN_KEEPS_MORSELS, JOIN_KEEPS_ORDER } JoinKeeps;
+
 /* Two expressions of one type, each over its own side. */
 typedef struct JoinKey {
     const Expr *left, *right;
@@ -61,6 +64,7 @@ typedef struct Join {
 
     /* The optimizer's: */
     JoinMethod method;
+    JoinKeeps keeps;
     LIST_OF(JoinKey) keys;
     bool key_is_test; /* the one key was the test, so a NULL on either side makes the mark NULL */
     LIST_OF(const JoinFilter *) filters;

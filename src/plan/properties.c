@@ -3,8 +3,7 @@
 #include "expr/prune.h"
 #include "plan/lineage.h"
 
-/* Whether the node is a stage of its first input's pipeline, in which rows stay in their morsels. */
-static bool keeps_partitions(const Plan *node) {
+bool plan_keeps_partitions(const Plan *node) {
     switch (node->kind) {
     case PLAN_FILTER:
     case PLAN_PROJECT:
@@ -18,7 +17,7 @@ static bool keeps_partitions(const Plan *node) {
 }
 
 bool plan_is_serial(const Plan *node) {
-    while (keeps_partitions(node)) node = node->inputs[0];
+    while (plan_keeps_partitions(node)) node = node->inputs[0];
     switch (node->kind) {
     case PLAN_VALUES:
     case PLAN_LIMIT:
@@ -35,7 +34,7 @@ bool plan_is_serial(const Plan *node) {
 Status plan_find_origin(Arena *arena, Plan *node, const Expr *const *keys, uint32_t key_count, PartitionOrigin *out) {
     *out = (PartitionOrigin){.keeps_order = true};
     TRY(ARENA_COPY(arena, keys, key_count, &out->keys));
-    for (; keeps_partitions(node); node = node->inputs[0]) {
+    for (; plan_keeps_partitions(node); node = node->inputs[0]) {
         out->keeps_order &= node->kind != PLAN_JOIN && !plan_is_any_aggregate(node);
         for (uint32_t i = 0; i < key_count; i++)
             if (out->keys[i]) TRY(plan_translate(arena, node, 0, out->keys[i], &out->keys[i]));

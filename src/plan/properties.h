@@ -3,6 +3,10 @@
 
 #include "plan/plan.h"
 
+/* Whether the node is a stage of its first input's pipeline, in which rows stay in their morsels. Of a join that runs
+ * out of memory it holds only as far as `Join.keeps` asks. */
+bool plan_keeps_partitions(const Plan *node);
+
 /* Whether there is one partition, which one thread works through. */
 bool plan_is_serial(const Plan *node);
 

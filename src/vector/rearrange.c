@@ -151,6 +151,7 @@ Status vector_concat(Arena *arena, const Vector *parts, uint32_t part_count, Vec
     size_t bytes = physical_bytes(type->physical), at = 0;
     for (uint32_t i = 0; i < part_count; at += flats[i++].count) {
         if (!flats[i].count) continue;
+        TRY(budget_check_time(arena->budget));
         if (bytes) memcpy((uint8_t *)whole.data + at * bytes, flats[i].data, flats[i].count * bytes);
         if (!flats[i].valid) continue;
         if (!whole.valid) TRY(vector_own_validity(arena, &whole));

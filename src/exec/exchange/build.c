@@ -36,9 +36,7 @@ Status exchange_build(PipelineBuilder *builder, Plan *node, Pipeline **out) {
         producer = gather_producer(gather);
         break;
     }
-    case EXCHANGE_HASH:
-        TRY(hash_exchange_new(context, node, hash_exchange_bits(context, node), &sink, &producer));
-        break;
+    case EXCHANGE_HASH: TRY(hash_exchange_new(context, node, &sink, &producer)); break;
     case EXCHANGE_MERGE: TRY(merge_exchange_new(context, node, &sink, &producer)); break;
     case EXCHANGE_LOCAL_PASSTHROUGH:
     case EXCHANGE_LOCAL_HASH:

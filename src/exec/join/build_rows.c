@@ -1,5 +1,7 @@
 #include "exec/join/build_rows.h"
 
+#include "vector/ordinals.h"
+
 #define SEGMENT_BATCHES 16
 #define MAX_ROWS (UINT32_MAX / 2)
 
@@ -53,17 +55,27 @@ static Status open_segment(const BuildRows *rows, BuildShare *share, Segment **o
     return LIST_PUSH(share->arena, &share->segments, *out);
 }
 
-Status build_rows_add(BuildRows *rows, uint32_t slot, Arena *scratch, const Batch *batch) {
+/* A lone integer key is told by the index, and has no column unless something reads it. */
+static size_t column_bytes(const JoinShape *shape, uint32_t index, const Vector *kept, size_t copied_bytes) {
+    if (!shape->is_read[index] && shape->key_count == 1 && type_is_narrow_integer(kept->type)) return 0;
+    if (type_is_nested(kept->type)) return copied_bytes;
+    return kept->count * (kept->kind == VECTOR_DICTIONARY ? sizeof *kept->codes : physical_bytes(kept->type->physical));
+}
+
+Status build_rows_add(BuildRows *rows, uint32_t slot, Arena *scratch, const Batch *batch, RowBytes *out) {
     BuildShare *share = &rows->shares[slot];
     if (!share->caches) TRY(ARENA_ZEROS(share->arena, batch->column_count, &share->caches));
     Segment *segment;
     Piece *piece;
     TRY(open_segment(rows, share, &segment));
+    size_t held_bytes = share->arena->held_bytes + segment->arena->held_bytes;
+    out->later = 0;
     TRY(ARENA_COPY(segment->arena, (&(Piece){.batch = *batch}), 1, &piece));
     TRY(ARENA_ARRAY(segment->arena, batch->column_count, &piece->batch.columns));
     for (uint32_t i = 0; i < batch->column_count; i++) {
         const Vector *column = &batch->columns[i];
         Vector *kept = &piece->batch.columns[i];
+        size_t used_bytes = arena_used_bytes(share->arena);
         if (rows->interners[i] && repeats(column)) {
             if (!share->caches[i].numbers) TRY(arena_new_block(share->arena, &share->caches[i].numbers));
             TRY(number_strings(rows->interners[i], &share->caches[i], segment->arena, scratch, column, kept));
@@ -71,10 +83,34 @@ Status build_rows_add(BuildRows *rows, uint32_t slot, Arena *scratch, const Batc
             bool has_parts = column->type->physical == PHYSICAL_STRING || type_is_nested(column->type);
             TRY(vector_copy(has_parts ? share->arena : segment->arena, column, kept));
         }
+        out->later += column_bytes(rows->shape, i, kept, arena_used_bytes(share->arena) - used_bytes);
     }
+    out->held = share->arena->held_bytes + segment->arena->held_bytes - held_bytes;
     *(segment->first ? &segment->last->next : &segment->first) = piece;
     segment->last = piece;
     segment->row_count += batch->row_count;
+    return STATUS_OK;
+}
+
+Status build_rows_hand_over(BuildRows *rows, Status (*take)(void *, const Batch *), void *context) {
+    uint32_t column_count = rows->shape->right_exprs.count;
+    const Dictionary **dictionaries;
+    TRY(ARENA_ZEROS(rows->arena, column_count, &dictionaries));
+    for (uint32_t i = 0; i < column_count; i++)
+        if (rows->interners[i]) TRY(interner_seal(rows->interners[i], &dictionaries[i]));
+    for (const BuildShare *share = rows->shares; share < rows->shares + rows->share_count; share++) {
+        for (uint32_t i = 0; i < share->segments.count; i++) {
+            for (Piece *piece = share->segments.items[i]->first; piece; piece = piece->next) {
+                Vector *columns = piece->batch.columns;
+                for (uint32_t j = 0; j < column_count; j++)
+                    if (columns[j].kind == VECTOR_DICTIONARY) columns[j].dictionary = dictionaries[j];
+                TRY(budget_check_time(rows->arena->budget));
+                TRY(take(context, &piece->batch));
+            }
+            arena_destroy(share->segments.items[i]->arena);
+        }
+        arena_destroy(share->arena);
+    }
     return STATUS_OK;
 }
 

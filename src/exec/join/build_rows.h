@@ -38,8 +38,16 @@ typedef struct BuildRows {
 
 MUST_USE Status build_rows_init(Arena *arena, const JoinShape *shape, uint32_t share_count, BuildRows *out);
 
+/* What some rows take now, and about what their columns will. */
+typedef struct RowBytes {
+    size_t held, later;
+} RowBytes;
+
 /* From one worker for each slot. The batch has the shape's right expressions. */
-MUST_USE Status build_rows_add(BuildRows *rows, uint32_t slot, Arena *scratch, const Batch *batch);
+MUST_USE Status build_rows_add(BuildRows *rows, uint32_t slot, Arena *scratch, const Batch *batch, RowBytes *out);
+
+/* In place of laying them out: give the batches to `take`, freeing them on the way. */
+MUST_USE Status build_rows_hand_over(BuildRows *rows, Status (*take)(void *, const Batch *), void *context);
 
 /* After the last batch: number the rows, and make room for the columns that are read, and for the keys if asked. */
 MUST_USE Status build_rows_lay_out(BuildRows *rows, Error *error, bool keeps_keys);

@@ -12,6 +12,7 @@
 /* An array is chosen while it is small, or no larger than this many words a row. */
 #define DENSE_MIN_WORDS ((uint64_t)1 << 18)
 #define DENSE_WORDS_PER_ROW 12
+#define DENSE_ROOM_SHARE 32
 
 /* The values that a key may take, with NULL as the last if it matches. 0 if there are too many. */
 static uint64_t span_of(const JoinKey *key, OrdinalRange range) {
@@ -40,6 +41,9 @@ Status join_index_allocate(JoinIndex *index, Arena *arena, uint32_t row_count) {
     index->hash_mask = index->shape->batch_rows > 4 ? UINT64_MAX : (UINT64_C(2) << bit_width(row_count)) - 1;
     uint64_t dense_words =
         MAX(DENSE_MIN_WORDS * index->shape->batch_rows / BATCH_MAX_ROWS, (uint64_t)row_count * DENSE_WORDS_PER_ROW);
+    /* An array that is larger than the buckets would be is for when there is room to spare. */
+    dense_words = MIN(dense_words, MAX((uint64_t)row_count * (INDEX_BYTES_PER_ROW / sizeof(uint32_t) - 1),
+                                       budget_room(arena->budget) / DENSE_ROOM_SHARE / sizeof(uint32_t)));
     bool is_dense = index->ranges && index->word_count <= MIN(dense_words, UINT32_MAX);
     /* Where the table stays in cache, overflow costs more than room does. Beyond, about one bucket in eight is full. */
     uint64_t bucket_count = MAX(MIN(row_count, CACHED_BUCKETS), (uint64_t)row_count * 5 / 13) + 1;

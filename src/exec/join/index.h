@@ -9,6 +9,7 @@
 #include "vector/ordinals.h"
 
 #define BUCKET_ENTRIES 5
+#define INDEX_BYTES_PER_ROW 29 /* in a large one: the buckets, and `next` */
 
 /* One cache line. It fills from the front, and overflows into the next. */
 typedef struct Bucket {

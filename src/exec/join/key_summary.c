@@ -10,6 +10,7 @@
 
 /* Beyond these, the values' words take too much memory, and comparing wide values too much time. */
 #define MEMBERS_MAX_ROWS ((size_t)4 << 20)
+#define MEMBERS_WORKING_BYTES_PER_ROW 64
 #define WIDE_RANGE_MAX_ROWS ((size_t)1 << 16)
 
 typedef struct Digest {
@@ -25,6 +26,8 @@ typedef struct Digest {
 struct KeySummary {
     const JoinFilter *filter;
     uint32_t list_limit;
+    size_t members_max_rows;
+    atomic_size_t row_count;
     Digest *digests; /* by slot; the first stands for all once sealed */
     uint32_t slot_count;
     const Membership *members; /* or NULL */
@@ -33,6 +36,8 @@ struct KeySummary {
 Status key_summary_new(const ExecContext *context, const JoinFilter *filter, KeySummary **out) {
     KeySummary summary = {filter, MIN(LIST_MAX_VALUES, context->settings->batch_size),
                           .slot_count = context->settings->threads};
+    size_t affordable_rows = spill_working_bytes(context->spill) / MEMBERS_WORKING_BYTES_PER_ROW * summary.slot_count;
+    summary.members_max_rows = MIN(MEMBERS_MAX_ROWS, affordable_rows);
     TRY(ARENA_ZEROS(context->arena, summary.slot_count, &summary.digests));
     for (Digest *digest = summary.digests; digest < summary.digests + summary.slot_count; digest++) {
         TRY(arena_new_child(context->arena, &digest->arena));
@@ -76,8 +81,8 @@ static Status add_to_list(Digest *digest, Value value) {
     return LIST_PUSH(digest->arena, &digest->list, value);
 }
 
-static bool wants_members(const KeySummary *summary, size_t row_count) {
-    return summary->filter->tests_members && row_count <= MEMBERS_MAX_ROWS;
+static bool wants_members(const KeySummary *summary) {
+    return summary->filter->tests_members && summary->row_count <= summary->members_max_rows;
 }
 
 static Status drop_nulls(Arena *scratch, const Vector *values, Vector *out) {
@@ -105,7 +110,8 @@ Status key_summary_add(KeySummary *summary, uint32_t slot, Arena *scratch, const
     }
     size_t held_bytes = digest->row_count * sizeof *words, bytes = held_bytes + flat.count * sizeof *words;
     digest->row_count += flat.count;
-    if (!wants_members(summary, digest->row_count)) {
+    summary->row_count += flat.count;
+    if (!wants_members(summary)) {
         block_free(digest->words);
         return STATUS_OK;
     }
@@ -117,19 +123,17 @@ Status key_summary_add(KeySummary *summary, uint32_t slot, Arena *scratch, const
 Status key_summary_seal(KeySummary *summary) {
     Digest *all = summary->digests, *end = all + summary->slot_count;
     WordList *lists;
-    size_t row_count = 0;
     TRY(ARENA_ARRAY(all->arena, summary->slot_count, &lists));
     for (const Digest *digest = all; digest < end; digest++) {
         lists[digest - all] = (WordList){(uint64_t *)digest->words->data, digest->row_count};
-        row_count += digest->row_count;
         if (digest == all || !digest->row_count) continue;
         all->lacks_range |= digest->lacks_range;
         TRY(widen(all, &digest->min));
         TRY(widen(all, &digest->max));
         for (uint32_t i = 0; i < digest->list.count; i++) TRY(add_to_list(all, digest->list.items[i]));
     }
-    all->row_count = row_count;
-    if (all->list.count > summary->list_limit && wants_members(summary, row_count))
+    all->row_count = summary->row_count;
+    if (all->list.count > summary->list_limit && wants_members(summary))
         TRY(membership_new(all->arena, summary->filter->right->type, lists, summary->slot_count, &summary->members));
     for (Digest *digest = all; digest < end; digest++) block_free(digest->words);
     return STATUS_OK;

@@ -1,18 +1,32 @@
 #include "exec/join/ordered.h"
 
-#include <stdlib.h>
+#include "exec/join/merge_sort.h"
 
-#define INSERTION_SORT_MAX 24
+#define ROWS_PER_CHECK 16384
 
-static int compare_values(const void *a, const void *b) { return value_compare(a, b); }
+size_t join_order_row_bytes(const JoinShape *shape) {
+    if (!shape->inequality_count) return 0;
+    bool is_ranked = !type_has_ordinals(shape->right_exprs.items[shape->inequalities->right]->type);
+    return shape->inequality_count * sizeof(uint64_t) + 2 * sizeof(OrderedEntry) + sizeof(EntryRange) +
+           (is_ranked ? 2 * sizeof(Value) : 0);
+}
+
+static inline bool value_precedes(const void *a, const void *b) { return value_compare(a, b) < 0; }
 
 static Status rank_values(Arena *arena, const Vector *column, JoinOrder *order) {
-    Value *values;
-    TRY(ARENA_ARRAY(arena, column->count, &values));
-    for (uint32_t row = 1; row < column->count; row++)
+    Block *unsorted;
+    Value *ranked;
+    TRY(arena_new_block(arena, &unsorted));
+    TRY(block_reserve(arena->budget, unsorted, column->count * sizeof *ranked, 0));
+    TRY(ARENA_ARRAY(arena, column->count, &ranked));
+    Value *values = (Value *)unsorted->data;
+    for (uint32_t row = 1; row < column->count; row++) {
+        if (row % ROWS_PER_CHECK == 0) TRY(budget_check_time(arena->budget));
         if (!vector_is_null(column, row)) TRY(vector_get(arena, column, row, &values[order->ranked_count++]));
-    qsort(values, order->ranked_count, sizeof *values, compare_values);
-    order->ranked = values;
+    }
+    TRY(merge_sort_into(arena->budget, values, ranked, order->ranked_count, sizeof *ranked, value_precedes));
+    block_free(unsorted);
+    order->ranked = ranked;
     return STATUS_OK;
 }
 
@@ -45,15 +59,32 @@ static Status words_of(const JoinOrder *order, Arena *arena, const Vector *vecto
     return STATUS_OK;
 }
 
+static Status words_of_column(const JoinOrder *order, Arena *arena, Arena *scratch, const Vector *column,
+                              Ordinals *out) {
+    TRY(ARENA_ARRAY(arena, column->count, &out->words));
+    for (uint32_t first = 0; first < column->count; first += BATCH_MAX_ROWS) {
+        Vector slice;
+        Ordinals part;
+        arena_reset(scratch);
+        TRY(budget_check_time(arena->budget));
+        TRY(vector_slice(scratch, column, first, MIN(BATCH_MAX_ROWS, column->count - first), &slice));
+        TRY(words_of(order, scratch, &slice, &part));
+        memcpy(out->words + first, part.words, slice.count * sizeof *part.words);
+    }
+    return vector_validity(arena, column, &out->valid);
+}
+
 Status join_order_new(Arena *arena, const BuildRows *rows, const JoinIndex *index, JoinOrder **out) {
     TRY(ARENA_NEW(arena, out));
     JoinOrder *order = *out;
     order->rows = rows;
     order->index = index;
+    Arena *scratch;
+    TRY(arena_new_child(arena, &scratch));
     for (uint32_t i = 0; i < rows->shape->inequality_count; i++) {
         const Vector *column = &rows->columns[rows->shape->inequalities[i].right];
         if (!type_has_ordinals(column->type)) TRY(rank_values(arena, column, order));
-        TRY(words_of(order, arena, column, &order->ordinals[i]));
+        TRY(words_of_column(order, arena, scratch, column, &order->ordinals[i]));
     }
     TRY(ARENA_ARRAY(arena, rows->count, &order->entries));
     TRY(ARENA_ARRAY(arena, (size_t)rows->count + 1, &order->ranges));
@@ -62,53 +93,59 @@ Status join_order_new(Arena *arena, const BuildRows *rows, const JoinIndex *inde
 }
 
 /* Of rows with one value, the first is taken to be the nearest. */
-static int compare_entries(const void *left, const void *right) {
+static inline bool entry_precedes(const void *left, const void *right) {
     const OrderedEntry *a = left, *b = right;
-    if (a->value != b->value) return a->value < b->value ? -1 : 1;
-    return (a->row < b->row) - (a->row > b->row);
-}
-
-static void sort_entries(OrderedEntry *entries, size_t count) {
-    if (count > INSERTION_SORT_MAX) {
-        qsort(entries, count, sizeof *entries, compare_entries);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        OrderedEntry entry = entries[i];
-        size_t at = i;
-        for (; at && compare_entries(&entry, &entries[at - 1]) < 0; at--) entries[at] = entries[at - 1];
-        entries[at] = entry;
-    }
+    return (a->value < b->value) | ((a->value == b->value) & (a->row > b->row));
 }
 
 static bool is_null(const Ordinals ordinals[2], uint32_t row) {
     return (ordinals[0].valid && !ordinals[0].valid[row]) || (ordinals[1].valid && !ordinals[1].valid[row]);
 }
 
-Status join_order_sort(JoinOrder *order, Arena *scratch, uint64_t slice) {
+/* The chains' entries, in `*found`, with each chain's range among them. */
+static Status gather_entries(JoinOrder *order, Budget *budget, const uint32_t *heads, uint32_t chain_count,
+                             Block *found, uint32_t *out_count) {
     const Ordinals *ordinals = order->ordinals;
-    uint32_t *heads, chain_count;
+    const size_t size = sizeof(OrderedEntry);
+    uint32_t count = 0, steps = 0;
+    for (uint32_t i = 0; i < chain_count; i++) {
+        uint32_t first = count;
+        for (uint32_t row = heads[i]; row; row = order->index->next[row]) {
+            if (++steps % ROWS_PER_CHECK == 0) TRY(budget_check_time(budget));
+            if (is_null(ordinals, row)) continue;
+            if ((count + 1) * size > found->bytes) {
+                size_t capacity = MIN(2 * (size_t)count + ROWS_PER_CHECK, order->rows->count);
+                TRY(block_reserve(budget, found, capacity * size, count * size));
+            }
+            uint64_t reach = ordinals[1].words ? ordinals[1].words[row] : 0;
+            ((OrderedEntry *)found->data)[count++] = (OrderedEntry){ordinals[0].words[row], reach, row};
+        }
+        order->ranges[heads[i]] = (EntryRange){first, count};
+    }
+    *out_count = count;
+    return STATUS_OK;
+}
+
+Status join_order_sort(JoinOrder *order, Arena *scratch, uint64_t slice) {
+    uint32_t *heads, chain_count, count;
+    Block *found;
     TRY(join_index_chains(order->index, scratch, slice, &heads, &chain_count));
-    LIST_OF(OrderedEntry) found = {0};
+    TRY(arena_new_block(scratch, &found));
+    TRY(gather_entries(order, scratch->budget, heads, chain_count, found, &count));
+    uint32_t offset = atomic_fetch_add(&order->entry_count, count);
     for (uint32_t i = 0; i < chain_count; i++) {
         EntryRange *range = &order->ranges[heads[i]];
-        range->first = found.count;
-        for (uint32_t row = heads[i]; row; row = order->index->next[row]) {
-            uint64_t reach = ordinals[1].words ? ordinals[1].words[row] : 0;
-            if (!is_null(ordinals, row))
-                TRY(LIST_PUSH(scratch, &found, (OrderedEntry){ordinals[0].words[row], reach, row}));
+        uint32_t first = range->first, length = range->end - first;
+        OrderedEntry *sorted = order->entries + offset + first;
+        *range = (EntryRange){offset + first, offset + first + length};
+        if (!length) continue;
+        if (length > MERGE_SORT_RUN) TRY(budget_check_time(scratch->budget));
+        TRY(merge_sort_into(scratch->budget, (OrderedEntry *)found->data + first, sorted, length, sizeof *sorted,
+                            entry_precedes));
+        for (uint32_t j = 1; order->ordinals[1].words && j < length; j++) {
+            if (j % ROWS_PER_CHECK == 0) TRY(budget_check_time(scratch->budget));
+            sorted[j].reach = MAX(sorted[j].reach, sorted[j - 1].reach);
         }
-        range->end = found.count;
-        if (range->end == range->first) continue;
-        sort_entries(found.items + range->first, range->end - range->first);
-        for (uint32_t j = range->first + 1; j < range->end; j++)
-            found.items[j].reach = MAX(found.items[j].reach, found.items[j - 1].reach);
-    }
-    uint32_t offset = atomic_fetch_add(&order->entry_count, found.count);
-    if (found.count) memcpy(order->entries + offset, found.items, found.count * sizeof *found.items);
-    for (uint32_t i = 0; i < chain_count; i++) {
-        order->ranges[heads[i]].first += offset;
-        order->ranges[heads[i]].end += offset;
     }
     return STATUS_OK;
 }

@@ -28,6 +28,9 @@ typedef struct JoinOrder {
     EntryRange *ranges; /* by the first row of a chain */
 } JoinOrder;
 
+/* About what it needs for each row; 0 if the shape has no inequality. */
+size_t join_order_row_bytes(const JoinShape *shape);
+
 /* Once the rows are in place and in the index. */
 MUST_USE Status join_order_new(Arena *arena, const BuildRows *rows, const JoinIndex *index, JoinOrder **out);
 

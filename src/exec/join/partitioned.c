@@ -1,116 +1,174 @@
+/* exec/join/partitioned.c: a worker divides a partition that is too large for it on further bits of the hash, and each
+ * of the parts likewise, depth first. What dividing does not shrink is mostly one key, and is left to blocks.c. */
 #include "exec/join/partitioned.h"
 
-#include "exec/join/probe.h"
+#include "exec/join/blocks.h"
 #include "exec/projection.h"
+
+#define MIN_ROOM_SHARE 4 /* of the working bytes */
+#define PARTS_PER_ROOM 4 /* so that nearly every part fits, however the keys fall */
 
 typedef struct PartitionedJoin {
     Producer base;
-    const JoinShape *shape;
-    Producer *left, *right;
+    JoinInputs *inputs;
 } PartitionedJoin;
 
-typedef enum Phase { PHASE_FILL, PHASE_INDEX, PHASE_PROBE, PHASE_FINISH } Phase;
+/* Partitions that are waiting to be joined. */
+typedef struct Level Level;
+struct Level {
+    Arena *arena;
+    SpoolSet *sides[2];
+    uint32_t next, end;
+    uint64_t whole_rows; /* on the right, in the partition that they were made from */
+    Level *outer, *inner;
+};
+
+typedef enum Phase { PHASE_CHOOSE, PHASE_DIVIDE, PHASE_JOIN } Phase;
 
 typedef struct Cursor {
-    const PartitionedJoin *join;
-    Worker worker; /* with an arena for one partition */
-    Arena *scratch;
-    ProducerLocal *left, *right;
-    Projection right_exprs;
+    const JoinInputs *inputs;
+    Worker worker; /* with an arena for dividing one side */
+    Arena *levels_arena, *scratch;
+    Projection left_keys;
+    SpoolReader *reader;
+    BlockJoin *blocks;
 
     Phase phase;
-    JoinTable *table;
-    TableStep step;
-    uint64_t next_job, job_count;
-    Prober *prober;
-    Batch probing;
-    Flow flow;
-    uint64_t finished_rows;
+    Level top, *level;
+    Spool *spools[2]; /* of the partition in hand */
+    Side side;        /* that is being divided */
+    Scatter *scatter;
 } Cursor;
 
 static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
-    const PartitionedJoin *join = (const PartitionedJoin *)producer;
-    TRY(producer_start(join->left, error, morsel_count));
-    return producer_start(join->right, error, morsel_count);
+    (void)error;
+    SpoolSet *const *sides = ((PartitionedJoin *)producer)->inputs->sides;
+    *morsel_count = sides[SIDE_LEFT]->count;
+    TRY(spool_set_seal(sides[SIDE_LEFT]));
+    return spool_set_seal(sides[SIDE_RIGHT]);
 }
 
 static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
-    const PartitionedJoin *join = (const PartitionedJoin *)producer;
-    const JoinShape *shape = join->shape;
-    Cursor cursor = {.join = join, .worker = *worker};
+    const JoinInputs *inputs = ((PartitionedJoin *)producer)->inputs;
+    const JoinShape *shape = inputs->shape;
+    Cursor cursor = {.inputs = inputs, .worker = *worker, .top.sides = {inputs->sides[0], inputs->sides[1]}};
+    TRY(arena_new_child(worker->arena, &cursor.levels_arena)); /* first, so that it outlives the readers */
     TRY(arena_new_child(worker->arena, &cursor.worker.arena));
     TRY(arena_new_child(worker->arena, &cursor.scratch));
-    TRY(join->left->ops->attach(join->left, worker, &cursor.left));
-    TRY(join->right->ops->attach(join->right, worker, &cursor.right));
-    TRY(projection_init(worker, shape->right_exprs.items, shape->right_exprs.count, shape->node->inputs[1],
-                        &cursor.right_exprs));
+    TRY(projection_init(worker, shape->left_exprs.items, shape->key_count, shape->node->inputs[0], &cursor.left_keys));
+    TRY(spool_reader_new(worker->arena, worker->error, &cursor.reader));
+    TRY(block_join_new(inputs, worker, &cursor.blocks));
     return ARENA_COPY(worker->arena, &cursor, 1, (Cursor **)out);
 }
 
 static Status seek(ProducerLocal *local, uint64_t morsel) {
     Cursor *cursor = (Cursor *)local;
-    arena_reset(cursor->worker.arena);
-    cursor->phase = PHASE_FILL;
-    cursor->flow = FLOW_NEEDS_INPUT;
-    cursor->finished_rows = 0;
-    TRY(producer_seek(cursor->join->left, cursor->left, morsel));
-    TRY(producer_seek(cursor->join->right, cursor->right, morsel));
-    return join_table_new(cursor->worker.arena, cursor->join->shape, 1, &cursor->table);
+    block_join_end(cursor->blocks);
+    spool_close(cursor->reader);
+    arena_reset(cursor->levels_arena);
+    Level *top = cursor->level = &cursor->top;
+    top->next = (uint32_t)morsel;
+    top->end = top->next + 1;
+    top->whole_rows = UINT64_MAX;
+    top->inner = NULL;
+    cursor->phase = PHASE_CHOOSE;
+    return STATUS_OK;
 }
 
-static Status begin_step(Cursor *cursor, TableStep step) {
-    cursor->phase = step < TABLE_STEP_COUNT ? PHASE_INDEX : PHASE_PROBE;
-    cursor->step = step;
-    cursor->next_job = 0;
-    if (cursor->phase == PHASE_PROBE) return prober_new(cursor->table, &cursor->worker, &cursor->prober);
-    return join_table_begin(cursor->table, step, cursor->worker.error, &cursor->job_count);
+static Status begin_side(Cursor *cursor, Side side) {
+    cursor->phase = PHASE_DIVIDE;
+    cursor->side = side;
+    spool_open(cursor->reader, cursor->spools[side], true);
+    return scatter_new(&cursor->worker, cursor->level->sides[side], &cursor->scatter);
 }
 
-static Status fill(Cursor *cursor) {
-    Batch rows;
-    Status status = cursor->join->right->ops->next(cursor->right, &rows);
-    if (status == STATUS_DONE) return begin_step(cursor, STEP_CLEAR);
-    if (status != STATUS_OK || !rows.row_count) return status;
-    Batch stored;
-    TRY(projection_run(&cursor->right_exprs, cursor->scratch, &rows, &stored));
-    return join_table_add(cursor->table, 0, cursor->scratch, &stored);
-}
-
-static Status probe(Cursor *cursor, Batch *out) {
-    if (cursor->flow == FLOW_FINISHED) return STATUS_DONE;
-    if (cursor->flow == FLOW_NEEDS_INPUT) {
-        Status status = cursor->join->left->ops->next(cursor->left, &cursor->probing);
-        if (status == STATUS_DONE && cursor->table->found) {
-            cursor->phase = PHASE_FINISH;
-            return STATUS_OK;
-        }
-        if (status != STATUS_OK || !cursor->probing.row_count) return status;
+static Status descend(Cursor *cursor, uint64_t part_count) {
+    Level *outer = cursor->level;
+    if (!outer->inner) {
+        Level inner = {.outer = outer};
+        TRY(arena_new_child(cursor->levels_arena, &inner.arena));
+        TRY(ARENA_COPY(cursor->levels_arena, &inner, 1, &outer->inner));
     }
-    cursor->flow = FLOW_NEEDS_INPUT;
-    return prober_apply(cursor->prober, &cursor->probing, out, &cursor->flow);
+    Level *level = cursor->level = outer->inner;
+    Partitioning how = partitioning_within(outer->sides[SIDE_RIGHT]->how, part_count);
+    arena_reset(level->arena);
+    for (size_t side = 0; side < 2; side++) TRY(spool_set_new(level->arena, how, &level->sides[side]));
+    level->next = 0;
+    level->end = level->sides[SIDE_LEFT]->count;
+    level->whole_rows = cursor->spools[SIDE_RIGHT]->row_count;
+    return begin_side(cursor, SIDE_RIGHT);
+}
+
+static Status divide(Cursor *cursor) {
+    Batch rows;
+    Status status = spool_read(cursor->reader, &rows);
+    if (status == STATUS_OK) {
+        Batch keys = rows;
+        arena_reset(cursor->scratch);
+        if (cursor->side == SIDE_LEFT) TRY(projection_run(&cursor->left_keys, cursor->scratch, &rows, &keys));
+        return scatter_add(cursor->scatter, &rows, keys.columns, cursor->inputs->shape->key_count);
+    }
+    if (status != STATUS_DONE) return status;
+    TRY(scatter_flush(cursor->scatter));
+    TRY(spool_set_seal(cursor->level->sides[cursor->side]));
+    arena_reset(cursor->worker.arena);
+    cursor->phase = PHASE_CHOOSE;
+    return cursor->side == SIDE_RIGHT ? begin_side(cursor, SIDE_LEFT) : STATUS_OK;
+}
+
+/* Tables that other joins hold may have left less than there was at the start. */
+static size_t room_bytes(const JoinInputs *inputs) {
+    size_t most = spill_working_bytes(inputs->spill), now = spill_shared_bytes(inputs->spill) / inputs->thread_count;
+    return MAX(MIN(now, most), most / MIN_ROOM_SHARE + 1);
+}
+
+/* Dividing writes and reads both sides once, while each block reads the left side. */
+static bool pays_to_divide(const Cursor *cursor, uint64_t block_count) {
+    uint64_t left_rows = cursor->spools[SIDE_LEFT]->row_count, right_rows = cursor->spools[SIDE_RIGHT]->row_count;
+    if (!cursor->inputs->shape->key_count || right_rows >= cursor->level->whole_rows / 4 * 3) return false;
+    return (double)(block_count - 1) * (double)left_rows > (double)(left_rows + right_rows);
+}
+
+static Status choose(Cursor *cursor) {
+    const JoinShape *shape = cursor->inputs->shape;
+    Level *level = cursor->level;
+    if (level->next == level->end) {
+        if (!level->outer) return STATUS_DONE;
+        cursor->level = level->outer;
+        return STATUS_OK;
+    }
+    Spool *left = cursor->spools[SIDE_LEFT] = &level->sides[SIDE_LEFT]->spools[level->next];
+    Spool *right = cursor->spools[SIDE_RIGHT] = &level->sides[SIDE_RIGHT]->spools[shape->key_count ? level->next : 0];
+    level->next++;
+    JoinKind kind = shape->join->kind;
+    if ((!left->row_count && !join_keeps_right(kind)) || (!right->row_count && !join_keeps_left(kind))) {
+        spool_clear(left);
+        if (shape->key_count) spool_clear(right);
+        return STATUS_OK;
+    }
+    size_t room = room_bytes(cursor->inputs);
+    uint64_t block_count = block_join_bytes(shape, right) / room + 1;
+    if (pays_to_divide(cursor, block_count)) return descend(cursor, block_count * PARTS_PER_ROOM);
+    cursor->phase = PHASE_JOIN;
+    block_join_begin(cursor->blocks, left, right, room);
+    return STATUS_OK;
 }
 
 static Status next(ProducerLocal *local, Batch *out) {
     Cursor *cursor = (Cursor *)local;
-    arena_reset(cursor->scratch);
     *out = (Batch){0};
-    switch (cursor->phase) {
-    case PHASE_FILL: return fill(cursor);
-    case PHASE_INDEX:
-        if (cursor->next_job == cursor->job_count) return begin_step(cursor, cursor->step + 1);
-        return join_table_run(cursor->table, cursor->step, cursor->scratch, cursor->next_job++);
-    case PHASE_PROBE: return probe(cursor, out);
-    case PHASE_FINISH:
-        cursor->finished_rows += cursor->worker.batch_rows;
-        return prober_finish(cursor->prober, cursor->finished_rows - cursor->worker.batch_rows, out);
-    }
-    UNREACHABLE();
+    if (cursor->phase != PHASE_JOIN) return cursor->phase == PHASE_CHOOSE ? choose(cursor) : divide(cursor);
+    Status status = block_join_next(cursor->blocks, out);
+    if (status != STATUS_DONE) return status;
+    block_join_end(cursor->blocks);
+    cursor->phase = PHASE_CHOOSE;
+    return STATUS_OK;
 }
 
-Status partitioned_join_new(Arena *arena, const JoinShape *shape, Producer *left, Producer *right, Producer **out) {
+Status partitioned_join_new(Arena *arena, JoinInputs *inputs, Producer **out) {
     static const ProducerOps ops = {start, attach, seek, next};
     PartitionedJoin *join;
-    TRY(ARENA_COPY(arena, (&(PartitionedJoin){{&ops}, shape, left, right}), 1, &join));
+    TRY(ARENA_COPY(arena, (&(PartitionedJoin){{&ops}, inputs}), 1, &join));
     *out = &join->base;
     return STATUS_OK;
 }

@@ -1,8 +1,7 @@
-/* exec/join/partitioned.h: joining two inputs that are partitioned alike on the keys. Each partition is a morsel. */
+/* exec/join/partitioned.h: the rows of a divided join. Each of the left side's partitions is a morsel. */
 #pragma once
 
-#include "exec/join/shape.h"
+#include "exec/join/inputs.h"
 
-/* The two producers have the same number of morsels, and never block. */
-MUST_USE Status partitioned_join_new(Arena *arena, const JoinShape *shape, Producer *left, Producer *right,
-                                     Producer **out);
+/* It starts when both sides have ended. */
+MUST_USE Status partitioned_join_new(Arena *arena, JoinInputs *inputs, Producer **out);

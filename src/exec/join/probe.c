@@ -7,13 +7,14 @@
 #include "exec/projection.h"
 #include "vector/selection.h"
 
-/* How a left row has fared, as bits. */
-enum { OUTCOME_MATCHED = 1, OUTCOME_UNKNOWN = 2 };
+#define ROWS_PER_CHECK 16384
 
 struct Prober {
     const JoinTable *table;
     const JoinShape *shape;
     const Join *join;
+    const Turn *turn;
+    uint32_t output_count;
     Error *error;
     Arena *batch_arena; /* for one left batch */
     Arena *scratch;     /* for one call */
@@ -32,11 +33,12 @@ struct Prober {
     uint8_t *outcomes;
 };
 
-Status prober_new(const JoinTable *table, Worker *worker, Prober **out) {
+Status prober_new(const JoinTable *table, Worker *worker, const Turn *turn, Prober **out) {
     const JoinShape *shape = table->shape;
     const Join *join = shape->join;
     Arena *arena = worker->arena;
-    Prober prober = {.table = table, .shape = shape, .join = join, .error = worker->error};
+    Prober prober = {.table = table, .shape = shape, .join = join, .turn = turn, .error = worker->error};
+    prober.output_count = shape->node->column_count + (table->is_part && join->keeps);
     TRY(arena_new_child(arena, &prober.batch_arena));
     TRY(arena_new_child(arena, &prober.scratch));
     TRY(arena_new_block(arena, &prober.entry_heads));
@@ -125,7 +127,7 @@ static Status gather(const Prober *prober, const Batch *left, const Pairs *pairs
 }
 
 static Status give(const Prober *prober, const Batch *left, const Pairs *pairs, Batch *out) {
-    return gather(prober, left, pairs, prober->shape->outputs, prober->shape->node->column_count, out);
+    return gather(prober, left, pairs, prober->shape->outputs, prober->output_count, out);
 }
 
 static Status keep_masked(Arena *scratch, const uint8_t *mask, Pairs *pairs) {
@@ -202,7 +204,7 @@ static Status next_matches(Prober *prober, const Batch *left, Pairs *pairs) {
 static Status note_null_keys(Prober *prober) {
     const JoinTable *table = prober->table;
     const uint8_t *valid = NULL;
-    if (table->rows.count) TRY(vector_validity(prober->scratch, prober->keys.columns, &valid));
+    if (table->rows.count || table->is_part) TRY(vector_validity(prober->scratch, prober->keys.columns, &valid));
     bool has_null_key = table->has_null_key;
     for (size_t i = 0; (valid || has_null_key) && i < prober->keys.row_count; i++)
         prober->outcomes[i] |= has_null_key || !valid[i] ? OUTCOME_UNKNOWN : 0;
@@ -213,6 +215,7 @@ static Status note_null_keys(Prober *prober) {
 static Status give_by_outcome(Prober *prober, const Batch *left, Batch *out) {
     JoinKind kind = prober->join->kind;
     Pairs rows = {.count = left->row_count};
+    if (prober->turn && !prober->turn->is_last) return STATUS_OK;
     if (kind != JOIN_SEMI && !join_keeps_left(kind)) rows.count = 0;
     if (prober->join->key_is_test) TRY(note_null_keys(prober));
     if (kind != JOIN_MARK && rows.count) {
@@ -229,7 +232,7 @@ static Status give_by_outcome(Prober *prober, const Batch *left, Batch *out) {
 static bool heads_settle_it(const Prober *prober) {
     const JoinTable *table = prober->table;
     if (!table->is_indexed || table->order || table->has_collisions || prober->condition || prober->test) return false;
-    return prober->join->kind >= JOIN_SEMI || join_index_is_unique(&table->index);
+    return prober->join->kind >= JOIN_SEMI || (join_index_is_unique(&table->index) && !prober->turn);
 }
 
 static Status give_by_heads(Prober *prober, const Batch *left, uint32_t *heads, Batch *out) {
@@ -237,9 +240,13 @@ static Status give_by_heads(Prober *prober, const Batch *left, uint32_t *heads, 
     JoinKind kind = prober->join->kind;
     Pairs pairs = {.right = heads, .count = left->row_count};
     uint8_t *outcomes = prober->outcomes;
-    for (size_t i = 0; i < left->row_count; i++) outcomes[i] = heads[i] != 0;
-    for (uint32_t i = 0; table->found && i < left->row_count; i++)
-        for (uint32_t row = heads[i]; row && !is_found(table, row); row = table->index.next[row]) set_found(table, row);
+    for (size_t i = 0; i < left->row_count; i++) outcomes[i] |= heads[i] != 0;
+    for (uint32_t i = 0, steps = 0; table->found && i < left->row_count; i++) {
+        for (uint32_t row = heads[i]; row && !is_found(table, row); row = table->index.next[row]) {
+            set_found(table, row);
+            if (++steps % ROWS_PER_CHECK == 0) TRY(budget_check_time(prober->scratch->budget));
+        }
+    }
     if (kind >= JOIN_SEMI) return give_by_outcome(prober, left, out);
     if (!join_keeps_left(kind)) TRY(keep_masked(prober->scratch, outcomes, &pairs));
     return give(prober, left, &pairs, out);
@@ -258,20 +265,26 @@ Status prober_apply(Prober *prober, const Batch *in, Batch *out, Flow *flow) {
         uint32_t *heads = NULL;
         arena_reset(prober->batch_arena);
         TRY(projection_run(&prober->left_exprs, prober->batch_arena, in, &prober->keys));
-        TRY(ARENA_ZEROS(prober->batch_arena, in->row_count, &prober->outcomes));
+        if (prober->turn)
+            prober->outcomes = prober->turn->outcomes;
+        else
+            TRY(ARENA_ZEROS(prober->batch_arena, in->row_count, &prober->outcomes));
         if (table->is_indexed) {
             TRY(ARENA_ARRAY(prober->batch_arena, in->row_count, &heads));
             TRY(find_heads(prober, heads));
             if (heads_settle_it(prober)) return give_by_heads(prober, in, heads, out);
         }
         TRY(candidates_begin(table, prober->batch_arena, &prober->keys, heads, &prober->candidates));
+        if (prober->turn && join_stops_at_match(prober->join)) candidates_close(&prober->candidates, prober->outcomes);
     }
     prober->has_begun = prober->candidates.open_count;
     if (!prober->has_begun) return give_by_outcome(prober, in, out);
     *flow = FLOW_HAS_MORE;
     Pairs pairs;
     TRY(next_matches(prober, in, &pairs));
-    return kind < JOIN_SEMI ? give(prober, in, &pairs, out) : STATUS_OK;
+    uint32_t *matches = prober->turn ? prober->turn->matches : NULL;
+    for (uint32_t i = 0; matches && i < pairs.count; i++) matches[pairs.left[i]] = pairs.right[i];
+    return kind < JOIN_SEMI && !matches ? give(prober, in, &pairs, out) : STATUS_OK;
 }
 
 Status prober_finish(Prober *prober, uint64_t first, Batch *out) {

@@ -1,5 +1,7 @@
 #include "exec/join/shape.h"
 
+#include "base/hash.h"
+#include "base/index.h"
 #include "plan/join_terms.h"
 #include "vector/ordinals.h"
 
@@ -7,26 +9,43 @@ typedef struct Shaper {
     Arena *arena;
     JoinShape *shape;
     LIST_OF(bool) is_read;
+    HashIndex left_index, right_index; /* of the left input's columns, and of the right expressions */
 } Shaper;
 
-static Status read_right(Shaper *shaper, const Expr *expr, uint32_t *out) {
+static Status add_right(Shaper *shaper, const Expr *expr, bool is_read) {
     ExprList *exprs = &shaper->shape->right_exprs;
-    for (*out = 0; *out < exprs->count && !expr_equal(exprs->items[*out], expr);) ++*out;
-    if (*out == exprs->count) {
-        TRY(LIST_PUSH(shaper->arena, exprs, expr));
-        return LIST_PUSH(shaper->arena, &shaper->is_read, true);
-    }
-    assert(*out < shaper->is_read.count);
-    shaper->is_read.items[*out] = true;
-    return STATUS_OK;
+    TRY(hash_index_add(shaper->arena, &shaper->right_index, expr->hash, exprs->count));
+    TRY(LIST_PUSH(shaper->arena, exprs, expr));
+    return LIST_PUSH(shaper->arena, &shaper->is_read, is_read);
 }
 
+static Status read_right(Shaper *shaper, const Expr *expr, uint32_t *out) {
+    const ExprList *exprs = &shaper->shape->right_exprs;
+    for (uint32_t cursor = 0; (*out = hash_index_next(&shaper->right_index, expr->hash, &cursor)) != INDEX_NONE;) {
+        assert(*out < shaper->is_read.count);
+        if (!expr_equal(exprs->items[*out], expr)) continue;
+        shaper->is_read.items[*out] = true;
+        return STATUS_OK;
+    }
+    *out = exprs->count;
+    return add_right(shaper, expr, true);
+}
+
+static uint32_t left_position(const Shaper *shaper, ColumnId id) {
+    const Column *columns = shaper->shape->node->inputs[0]->columns;
+    for (uint32_t cursor = 0, at; (at = hash_index_next(&shaper->left_index, hash_word(id), &cursor)) != INDEX_NONE;)
+        if (columns[at].id == id) return at;
+    return INDEX_NONE;
+}
+
+/* After the columns' places comes that of the tag. */
 static Status place_columns(Shaper *shaper, const Column *columns, uint32_t count, Place **out) {
     const Plan *node = shaper->shape->node, *left = node->inputs[0];
-    TRY(ARENA_ARRAY(shaper->arena, count, out));
+    TRY(ARENA_ARRAY(shaper->arena, count + 1, out));
+    (*out)[count] = (Place){SIDE_LEFT, left->column_count};
     for (uint32_t i = 0; i < count; i++) {
         Place *place = &(*out)[i];
-        *place = (Place){SIDE_LEFT, column_position(left->columns, left->column_count, columns[i].id)};
+        *place = (Place){SIDE_LEFT, left_position(shaper, columns[i].id)};
         if (place->position < left->column_count) continue;
         place->side = node->join.kind == JOIN_MARK && columns[i].id == node->join.mark.id ? SIDE_MARK : SIDE_RIGHT;
         if (place->side == SIDE_MARK) continue;
@@ -70,9 +89,10 @@ Status join_shape_new(const ExecContext *context, const Plan *node, const JoinSh
     Shaper shaper = {.arena = arena, .shape = &shape};
     for (uint32_t i = 0; i < join->keys.count; i++) {
         TRY(LIST_PUSH(arena, &shape.left_exprs, join->keys.items[i].left));
-        TRY(LIST_PUSH(arena, &shape.right_exprs, join->keys.items[i].right));
-        TRY(LIST_PUSH(arena, &shaper.is_read, false));
+        TRY(add_right(&shaper, join->keys.items[i].right, false));
     }
+    for (uint32_t i = 0; i < node->inputs[0]->column_count; i++)
+        TRY(hash_index_add(arena, &shaper.left_index, hash_word(node->inputs[0]->columns[i].id), i));
     if (join->condition) TRY(expr_collect_columns(arena, join->condition, &shape.tested));
     if (join->test) TRY(expr_collect_columns(arena, join->test, &shape.tested));
     TRY(place_columns(&shaper, shape.tested.items, shape.tested.count, &shape.tested_places));

@@ -25,8 +25,8 @@ typedef struct JoinShape {
     ExprList left_exprs;  /* the keys first */
     ExprList right_exprs; /* what is stored of a right row: the keys first */
     bool *is_read;        /* for each of those, whether anything but the index needs it */
-    Place *outputs;
-    ColumnList tested; /* the columns that the condition and the test read */
+    Place *outputs;       /* of the node's columns; then, if the join keeps anything, of a divided left row's tag */
+    ColumnList tested;    /* the columns that the condition and the test read */
     Place *tested_places;
     /* By the first, a key's rows may be put in order; the second bounds them from the other end. */
     Inequality inequalities[2];

@@ -19,9 +19,8 @@ Status join_table_new(Arena *arena, const JoinShape *shape, uint32_t slot_count,
     return build_rows_init(table->arena, shape, slot_count, &table->rows);
 }
 
-/* A row with a NULL key matches nothing, so it is kept only if it comes out unmatched. */
-static Status drop_null_keys(JoinTable *table, Arena *scratch, Batch *batch) {
-    const Join *join = table->shape->join;
+Status join_drop_null_keys(const JoinShape *shape, Arena *scratch, Batch *batch) {
+    const Join *join = shape->join;
     const uint8_t *usable = NULL;
     for (uint32_t i = 0; i < join->keys.count && !join_keeps_right(join->kind); i++) {
         const uint8_t *valid = NULL;
@@ -32,23 +31,23 @@ static Status drop_null_keys(JoinTable *table, Arena *scratch, Batch *batch) {
     uint32_t *rows;
     TRY(ARENA_ARRAY(scratch, batch->row_count, &rows));
     uint32_t count = selection_from_mask(usable, batch->row_count, rows);
-    if (count == batch->row_count) return STATUS_OK;
-    table->has_null_key = true;
-    return batch_take(scratch, batch, rows, count, batch);
+    return count == batch->row_count ? STATUS_OK : batch_take(scratch, batch, rows, count, batch);
 }
 
-Status join_table_add(JoinTable *table, uint32_t slot, Arena *scratch, const Batch *batch) {
-    Batch rows = *batch;
-    TRY(drop_null_keys(table, scratch, &rows));
-    if (!rows.row_count) return STATUS_OK;
+uint64_t join_index_bytes(const JoinShape *shape, uint64_t row_count) {
+    size_t row_bytes = shape->key_count ? INDEX_BYTES_PER_ROW : shape->inequality_count ? sizeof(uint32_t) : 0;
+    return row_count * (row_bytes + join_order_row_bytes(shape) + 1);
+}
+
+Status join_table_add(JoinTable *table, uint32_t slot, Arena *scratch, const Batch *batch, RowBytes *out) {
     for (uint32_t i = 0; i < table->shape->key_count; i++) {
-        if (!type_is_narrow_integer(rows.columns[i].type)) continue;
+        if (!type_is_narrow_integer(batch->columns[i].type)) continue;
         OrdinalRange *range = &table->ranges[(size_t)slot * table->shape->key_count + i];
         Ordinals ordinals;
-        TRY(ordinals_of(scratch, &rows.columns[i], &ordinals));
-        *range = ordinal_range_union(*range, ordinals_range(&ordinals, rows.row_count));
+        TRY(ordinals_of(scratch, &batch->columns[i], &ordinals));
+        *range = ordinal_range_union(*range, ordinals_range(&ordinals, batch->row_count));
     }
-    return build_rows_add(&table->rows, slot, scratch, &rows);
+    return build_rows_add(&table->rows, slot, scratch, batch, out);
 }
 
 static bool is_worth_ordering(const JoinTable *table, uint32_t chain_count) {

@@ -8,8 +8,9 @@ typedef struct JoinTable {
     Arena *arena;
     BuildRows rows;
     OrdinalRange *ranges; /* for each slot, of each key */
-    atomic_bool has_null_key;
-    bool is_indexed; /* else every row is a candidate for every probe */
+    bool has_null_key;    /* among all the right rows */
+    bool is_part;         /* of a divided join, which has more right rows than these */
+    bool is_indexed;      /* else every row is a candidate for every probe */
     JoinIndex index;
     atomic_bool has_collisions; /* some chain holds more than one key */
     JoinOrder *order;           /* or NULL */
@@ -18,8 +19,14 @@ typedef struct JoinTable {
 
 MUST_USE Status join_table_new(Arena *arena, const JoinShape *shape, uint32_t slot_count, JoinTable **out);
 
-/* From one worker for each slot. The batch has the shape's right expressions. */
-MUST_USE Status join_table_add(JoinTable *table, uint32_t slot, Arena *scratch, const Batch *batch);
+/* A right row with a NULL key matches nothing, so it is dropped unless it comes out unmatched. */
+MUST_USE Status join_drop_null_keys(const JoinShape *shape, Arena *scratch, Batch *batch);
+
+/* About what a table of so many rows needs beside their values. */
+uint64_t join_index_bytes(const JoinShape *shape, uint64_t row_count);
+
+/* From one worker for each slot. The batch has rows, with the shape's right expressions. */
+MUST_USE Status join_table_add(JoinTable *table, uint32_t slot, Arena *scratch, const Batch *batch, RowBytes *out);
 
 /* After the last batch, these are taken in turn. Each is begun once, and its jobs may then run in parallel. */
 typedef enum TableStep { STEP_CLEAR, STEP_INSERT, STEP_CHECK, STEP_SORT, TABLE_STEP_COUNT } TableStep;

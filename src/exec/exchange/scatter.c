@@ -1,0 +1,147 @@
+#include "exec/exchange/scatter.h"
+
+#include "base/hash.h"
+#include "vector/hash.h"
+
+#define RUN_BATCHES 32
+#define PARTITION_BATCHES 16
+#define PARTITIONS_PER_THREAD 4
+#define MIN_BITS 2
+#define MAX_BITS 8
+#define PAGE_MIN_BYTES ((size_t)32 << 10)
+
+/* Of the working bytes: for open pages, and for held rows, which are copied once more on their way out. */
+#define OPEN_SHARE 4
+#define HELD_SHARE 4
+
+typedef struct Held {
+    Batch batch;
+    uint8_t *partitions;
+} Held;
+
+struct Scatter {
+    SpoolSet *partitions;
+    Arena *scratch, *held_arena;
+    uint32_t batch_rows;
+    LIST_OF(Held) held;
+    uint32_t held_rows;
+};
+
+static uint32_t bits_for(uint64_t count, size_t open_bytes) {
+    uint32_t affordable_bits = bit_width(open_bytes / PAGE_MIN_BYTES / 2);
+    return MAX(MIN(MIN(bit_width(count - 1), affordable_bits), MAX_BITS), MIN_BITS);
+}
+
+Partitioning partitioning_for(const ExecContext *context, uint64_t row_estimate) {
+    const Settings *settings = context->settings;
+    uint64_t count = row_estimate / ((uint64_t)settings->batch_size * PARTITION_BATCHES);
+    size_t open_bytes = spill_working_bytes(context->spill) / OPEN_SHARE * settings->threads;
+    count = MAX(count, (uint64_t)settings->threads * PARTITIONS_PER_THREAD);
+    return (Partitioning){context->spill, bits_for(count, open_bytes), 0, open_bytes};
+}
+
+Partitioning partitioning_within(Partitioning whole, uint64_t count) {
+    size_t open_bytes = spill_working_bytes(whole.spill) / OPEN_SHARE;
+    return (Partitioning){whole.spill, bits_for(count, open_bytes), whole.depth + 1, open_bytes};
+}
+
+Status spool_set_new(Arena *arena, Partitioning how, SpoolSet **out) {
+    TRY(ARENA_NEW(arena, out));
+    SpoolSet *partitions = *out;
+    partitions->how = how;
+    partitions->count = 1u << how.bits;
+    TRY(ARENA_ARRAY(arena, partitions->count, &partitions->locks));
+    for (uint32_t i = 0; i < partitions->count; i++) partitions->locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    size_t page_bytes = MIN(how.open_bytes >> how.bits, SPOOL_PAGE_BYTES);
+    if (page_bytes > PAGE_MIN_BYTES) page_bytes -= page_bytes % PAGE_MIN_BYTES; /* as blocks are sized */
+    return spools_new(arena, how.spill, page_bytes, partitions->count, &partitions->spools);
+}
+
+Status spool_set_seal(SpoolSet *partitions) {
+    for (uint32_t i = 0; i < partitions->count; i++) TRY(spool_seal(&partitions->spools[i]));
+    return STATUS_OK;
+}
+
+Status scatter_new(Worker *worker, SpoolSet *partitions, Scatter **out) {
+    Scatter scatter = {.partitions = partitions, .batch_rows = worker->batch_rows};
+    TRY(arena_new_child(worker->arena, &scatter.scratch));
+    TRY(arena_new_child(worker->arena, &scatter.held_arena));
+    return ARENA_COPY(worker->arena, &scatter, 1, out);
+}
+
+static Status append(const Scatter *scatter, uint32_t partition, const Batch *rows) {
+    SpoolSet *partitions = scatter->partitions;
+    pthread_mutex_lock(&partitions->locks[partition]);
+    Status status = spool_append(&partitions->spools[partition], scatter->scratch, rows, NULL);
+    pthread_mutex_unlock(&partitions->locks[partition]);
+    return status;
+}
+
+/* A counting sort of the held rows. */
+static Status order_rows(const Scatter *scatter, uint32_t **order, uint32_t **out_ends) {
+    const Held *end = scatter->held.items + scatter->held.count;
+    TRY(ARENA_ZEROS(scatter->held_arena, scatter->partitions->count, out_ends));
+    TRY(ARENA_ARRAY(scatter->held_arena, scatter->held_rows, order));
+    uint32_t *ends = *out_ends, row = 0;
+    for (const Held *held = scatter->held.items; held < end; held++)
+        for (uint32_t i = 0; i < held->batch.row_count; i++) ends[held->partitions[i]]++;
+    for (uint32_t i = 0, first = 0; i < scatter->partitions->count; i++) {
+        first += ends[i];
+        ends[i] = first - ends[i];
+    }
+    for (const Held *held = scatter->held.items; held < end; held++)
+        for (uint32_t i = 0; i < held->batch.row_count; i++) (*order)[ends[held->partitions[i]]++] = row++;
+    return STATUS_OK;
+}
+
+static Status concat_held(const Scatter *scatter, Batch *out) {
+    Vector *parts;
+    *out = (Batch){.column_count = scatter->held.items->batch.column_count, .row_count = scatter->held_rows};
+    TRY(ARENA_ARRAY(scatter->held_arena, out->column_count, &out->columns));
+    TRY(ARENA_ARRAY(scatter->held_arena, scatter->held.count, &parts));
+    for (uint32_t i = 0; i < out->column_count; i++) {
+        for (uint32_t j = 0; j < scatter->held.count; j++) parts[j] = scatter->held.items[j].batch.columns[i];
+        TRY(vector_concat(scatter->held_arena, parts, scatter->held.count, &out->columns[i]));
+    }
+    return STATUS_OK;
+}
+
+Status scatter_flush(Scatter *scatter) {
+    if (!scatter->held_rows) return STATUS_OK;
+    uint32_t *order, *ends, count = scatter->partitions->count;
+    uint32_t start = (uint32_t)hash_word(scatter->partitions->turn++);
+    Batch all, part;
+    TRY(order_rows(scatter, &order, &ends));
+    TRY(concat_held(scatter, &all));
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t partition = (start + i) & (count - 1);
+        for (uint32_t first = partition ? ends[partition - 1] : 0; first < ends[partition]; first += part.row_count) {
+            arena_reset(scatter->scratch);
+            TRY(batch_take(scatter->scratch, &all, order + first, MIN(ends[partition] - first, scatter->batch_rows),
+                           &part));
+            TRY(append(scatter, partition, &part));
+        }
+    }
+    arena_reset(scatter->held_arena);
+    scatter->held_rows = scatter->held.count = scatter->held.capacity = 0;
+    return STATUS_OK;
+}
+
+Status scatter_add(Scatter *scatter, const Batch *rows, const Vector *keys, uint32_t key_count) {
+    SpoolSet *partitions = scatter->partitions;
+    uint32_t mask = partitions->count - 1, depth = partitions->how.depth;
+    uint64_t *hashes;
+    Held held;
+    arena_reset(scatter->scratch);
+    if (!key_count) return append(scatter, partitions->turn++ & mask, rows);
+    TRY(vectors_hash(scatter->scratch, keys, key_count, rows->row_count, &hashes));
+    for (size_t i = 0; depth && i < rows->row_count; i++) hashes[i] = hash_combine(hashes[i], depth);
+    TRY(ARENA_ARRAY(scatter->held_arena, rows->row_count, &held.partitions));
+    for (size_t i = 0; i < rows->row_count; i++) held.partitions[i] = (uint8_t)(hashes[i] >> 32 & mask);
+    TRY(batch_copy(scatter->held_arena, rows, &held.batch));
+    TRY(LIST_PUSH(scatter->held_arena, &scatter->held, held));
+    scatter->held_rows += rows->row_count;
+    bool is_full = scatter->held_rows >= scatter->batch_rows * RUN_BATCHES ||
+                   arena_used_bytes(scatter->held_arena) >= spill_working_bytes(partitions->how.spill) / HELD_SHARE;
+    return is_full ? scatter_flush(scatter) : STATUS_OK;
+}

@@ -1,0 +1,43 @@
+/* exec/exchange/scatter.h: rows divided among spools by the hash of their keys, from any number of workers. */
+#pragma once
+
+#include <pthread.h>
+
+#include "exec/operator.h"
+#include "exec/spool.h"
+
+/* Two sets of rows with the same `bits` and `depth` have equal keys in partitions of the same number. */
+typedef struct Partitioning {
+    Spill *spill;
+    uint32_t bits;
+    uint32_t depth;    /* how often the rows have been divided before: each time takes other bits of the hash */
+    size_t open_bytes; /* for the pages that are being filled, together */
+} Partitioning;
+
+/* For all workers: partitions that fit in cache, enough of them for the threads, and no more than there is room for. */
+Partitioning partitioning_for(const ExecContext *context, uint64_t row_estimate);
+
+/* For one worker to divide a partition of `whole` into about `count`. */
+Partitioning partitioning_within(Partitioning whole, uint64_t count);
+
+typedef struct SpoolSet {
+    Partitioning how;
+    uint32_t count;
+    Spool *spools;
+    pthread_mutex_t *locks;
+    _Atomic uint32_t turn; /* spreads workers over the locks, and keyless batches over the partitions */
+} SpoolSet;
+
+MUST_USE Status spool_set_new(Arena *arena, Partitioning how, SpoolSet **out);
+
+/* Once, after every scatter's last flush. */
+MUST_USE Status spool_set_seal(SpoolSet *partitions);
+
+/* One worker's way in. It holds rows back, so that each partition gets many at a time. */
+typedef struct Scatter Scatter;
+
+MUST_USE Status scatter_new(Worker *worker, SpoolSet *partitions, Scatter **out);
+
+/* Without keys, any partition will do. */
+MUST_USE Status scatter_add(Scatter *scatter, const Batch *rows, const Vector *keys, uint32_t key_count);
+MUST_USE Status scatter_flush(Scatter *scatter);
