@@ -97,7 +97,8 @@ def test_in_is_null_aware(tally, tables, key, mode):
     compare(tally, queries, **MODES[mode])
 
 
-@pytest.mark.parametrize("mode", MODES)
+# A join that has spilled reads both sides before it gives a row.
+@pytest.mark.parametrize("mode", [mode for mode in MODES if mode != "forced_spill"])
 def test_a_limit_ends_a_join_that_owes_right_rows(tally, mode):
     sql = "SELECT count(*) FROM (FROM range(10000000000) a FULL JOIN range(100) b ON a.range % 50 = b.range LIMIT 5)"
     assert tally.rows(sql, **MODES[mode]) == [[5]]

@@ -10,9 +10,10 @@
 #define MAX_BITS 8
 #define PAGE_MIN_BYTES ((size_t)32 << 10)
 
-/* Of the working bytes: for open pages, and for held rows, which are copied once more on their way out. */
-#define OPEN_SHARE 4
-#define HELD_SHARE 4
+/* For open pages, and for held rows, which are copied once more on their way out. Any number of operators may be
+ * filling partitions at once, so each takes a share of what the others have left. */
+#define OPEN_SHARE 8
+#define HELD_SHARE 16
 
 typedef struct Held {
     Batch batch;
@@ -27,6 +28,10 @@ struct Scatter {
     uint32_t held_rows;
 };
 
+static size_t share_of_room(const Spill *spill, uint32_t share) {
+    return MAX(spill_shared_bytes(spill) / share, MIN(spill_working_bytes(spill), PAGE_MIN_BYTES << MIN_BITS));
+}
+
 static uint32_t bits_for(uint64_t count, size_t open_bytes) {
     uint32_t affordable_bits = bit_width(open_bytes / PAGE_MIN_BYTES / 2);
     return MAX(MIN(MIN(bit_width(count - 1), affordable_bits), MAX_BITS), MIN_BITS);
@@ -35,14 +40,14 @@ static uint32_t bits_for(uint64_t count, size_t open_bytes) {
 Partitioning partitioning_for(const ExecContext *context, uint64_t row_estimate) {
     const Settings *settings = context->settings;
     uint64_t count = row_estimate / ((uint64_t)settings->batch_size * PARTITION_BATCHES);
-    size_t open_bytes = spill_working_bytes(context->spill) / OPEN_SHARE * settings->threads;
+    size_t open_bytes = share_of_room(context->spill, OPEN_SHARE);
     count = MAX(count, (uint64_t)settings->threads * PARTITIONS_PER_THREAD);
-    return (Partitioning){context->spill, bits_for(count, open_bytes), 0, open_bytes};
+    return (Partitioning){context->spill, settings->threads, bits_for(count, open_bytes), 0, open_bytes};
 }
 
 Partitioning partitioning_within(Partitioning whole, uint64_t count) {
-    size_t open_bytes = spill_working_bytes(whole.spill) / OPEN_SHARE;
-    return (Partitioning){whole.spill, bits_for(count, open_bytes), whole.depth + 1, open_bytes};
+    size_t open_bytes = share_of_room(whole.spill, OPEN_SHARE * whole.thread_count);
+    return (Partitioning){whole.spill, whole.thread_count, bits_for(count, open_bytes), whole.depth + 1, open_bytes};
 }
 
 Status spool_set_new(Arena *arena, Partitioning how, SpoolSet **out) {
@@ -141,7 +146,8 @@ Status scatter_add(Scatter *scatter, const Batch *rows, const Vector *keys, uint
     TRY(batch_copy(scatter->held_arena, rows, &held.batch));
     TRY(LIST_PUSH(scatter->held_arena, &scatter->held, held));
     scatter->held_rows += rows->row_count;
-    bool is_full = scatter->held_rows >= scatter->batch_rows * RUN_BATCHES ||
-                   arena_used_bytes(scatter->held_arena) >= spill_working_bytes(partitions->how.spill) / HELD_SHARE;
+    size_t max_bytes = share_of_room(partitions->how.spill, HELD_SHARE * partitions->how.thread_count);
+    bool is_full =
+        scatter->held_rows >= scatter->batch_rows * RUN_BATCHES || arena_used_bytes(scatter->held_arena) >= max_bytes;
     return is_full ? scatter_flush(scatter) : STATUS_OK;
 }

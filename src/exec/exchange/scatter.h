@@ -9,6 +9,7 @@
 /* Two sets of rows with the same `bits` and `depth` have equal keys in partitions of the same number. */
 typedef struct Partitioning {
     Spill *spill;
+    uint32_t thread_count;
     uint32_t bits;
     uint32_t depth;    /* how often the rows have been divided before: each time takes other bits of the hash */
     size_t open_bytes; /* for the pages that are being filled, together */

@@ -51,12 +51,12 @@ struct BlockJoin {
 Status block_join_new(const JoinInputs *inputs, Worker *worker, BlockJoin **out) {
     Arena *arena = worker->arena;
     BlockJoin join = {.inputs = inputs, .shape = inputs->shape, .worker = *worker};
-    size_t page_bytes = MIN(SPOOL_PAGE_BYTES, spill_working_bytes(inputs->spill));
+    size_t page_bytes = MIN(SPOOL_PAGE_BYTES, spill_working_bytes(inputs->context.spill));
     TRY(arena_new_child(arena, &join.worker.arena));
     TRY(arena_new_child(arena, &join.scratch));
     TRY(arena_new_child(arena, &join.batch_arena));
-    TRY(spools_new(arena, inputs->spill, page_bytes, 1, &join.old_notes));
-    TRY(spools_new(arena, inputs->spill, page_bytes, 1, &join.new_notes));
+    TRY(spools_new(arena, inputs->context.spill, page_bytes, 1, &join.old_notes));
+    TRY(spools_new(arena, inputs->context.spill, page_bytes, 1, &join.new_notes));
     TRY(spool_reader_new(arena, worker->error, &join.left));
     TRY(spool_reader_new(arena, worker->error, &join.right));
     TRY(spool_reader_new(arena, worker->error, &join.noted));

@@ -22,10 +22,12 @@ typedef struct Filler {
 } Filler;
 
 static Status divide(JoinInputs *inputs) {
-    Partitioning left = inputs->partitioning, right = left;
+    uint64_t row_estimate = plan_row_estimate(inputs->shape->node->inputs[1]);
+    if (inputs->table) row_estimate = MAX(row_estimate, (uint64_t)inputs->shape->batch_rows * OVERFLOW_MIN_BATCHES);
+    Partitioning left = partitioning_for(&inputs->context, row_estimate), right = left;
     if (!inputs->shape->key_count) {
         /* Which right rows have found a match is known only to whoever has seen every left row. */
-        left.bits = join_tracks_right(inputs->shape->join->kind) ? 0 : bit_width(inputs->thread_count - 1);
+        left.bits = join_tracks_right(inputs->shape->join->kind) ? 0 : bit_width(inputs->context.settings->threads - 1);
         right.bits = 0;
     }
     TRY(spool_set_new(inputs->arena, left, &inputs->sides[SIDE_LEFT]));
@@ -51,10 +53,11 @@ static Status scatter_right(void *filler, const Batch *rows) {
 }
 
 static bool has_room(const JoinInputs *inputs) {
-    size_t working_bytes = spill_working_bytes(inputs->spill), shared_bytes = spill_shared_bytes(inputs->spill);
+    size_t working_bytes = spill_working_bytes(inputs->context.spill),
+           shared_bytes = spill_shared_bytes(inputs->context.spill);
     if (inputs->table_rows == 1 || inputs->table_bytes <= MIN(working_bytes / SMALL_TABLE_SHARE, shared_bytes))
         return true;
-    return shared_bytes / inputs->thread_count >= working_bytes / 8 * KEPT_SIXTEENTHS;
+    return shared_bytes / inputs->context.settings->threads >= working_bytes / 8 * KEPT_SIXTEENTHS;
 }
 
 /* The last worker to leave a table that has been given up moves its rows. */
@@ -147,19 +150,14 @@ Status join_inputs_new(const ExecContext *context, const JoinShape *shape, JoinI
     static const SinkOps left_ops = {.attach = attach_left, .consume = fill_left, .finish = finish};
     static const SinkOps right_ops = {.attach = attach_right, .consume = fill_right, .finish = finish};
     bool is_planned = shape->join->method == JOIN_PARTITIONED;
-    uint64_t row_estimate = plan_row_estimate(shape->node->inputs[1]);
-    if (!is_planned) row_estimate = MAX(row_estimate, (uint64_t)shape->batch_rows * OVERFLOW_MIN_BATCHES);
     TRY(ARENA_NEW(context->arena, out));
     JoinInputs *inputs = *out;
-    *inputs = (JoinInputs){.sinks = {{&left_ops}, {&right_ops}},
-                           .shape = shape,
-                           .spill = context->spill,
-                           .thread_count = context->settings->threads,
-                           .partitioning = partitioning_for(context, row_estimate),
-                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    *inputs = (JoinInputs){
+        .sinks = {{&left_ops}, {&right_ops}}, .shape = shape, .context = *context, .lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(arena_new_child(context->arena, &inputs->arena));
     TRY(arena_defer(context->arena, end_reservation, inputs));
-    return is_planned ? divide(inputs) : join_table_new(context->arena, shape, inputs->thread_count, &inputs->table);
+    return is_planned ? divide(inputs)
+                      : join_table_new(context->arena, shape, inputs->context.settings->threads, &inputs->table);
 }
 
 Status join_inputs_end_right(JoinInputs *inputs) {

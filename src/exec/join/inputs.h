@@ -11,10 +11,8 @@
 typedef struct JoinInputs {
     Sink sinks[2]; /* by side. The left's is only for a divided join. */
     const JoinShape *shape;
-    Spill *spill;
-    uint32_t thread_count;
-    JoinTable *table; /* NULL if the plan divides the join */
-    Partitioning partitioning;
+    ExecContext context;
+    JoinTable *table;   /* NULL if the plan divides the join */
     Arena *arena;       /* of the partitions */
     SpoolSet *sides[2]; /* once divided */
     atomic_bool has_null_key;

@@ -118,7 +118,8 @@ static Status divide(Cursor *cursor) {
 
 /* Tables that other joins hold may have left less than there was at the start. */
 static size_t room_bytes(const JoinInputs *inputs) {
-    size_t most = spill_working_bytes(inputs->spill), now = spill_shared_bytes(inputs->spill) / inputs->thread_count;
+    size_t most = spill_working_bytes(inputs->context.spill),
+           now = spill_shared_bytes(inputs->context.spill) / inputs->context.settings->threads;
     return MAX(MIN(now, most), most / MIN_ROOM_SHARE + 1);
 }
 
