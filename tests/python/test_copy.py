@@ -76,6 +76,33 @@ def test_many_partitions_in_little_memory(tmp_path):
     subprocess.run([*command, copy], cwd=tmp_path, check=True, preexec_fn=few_descriptors)
     assert len(tree(tmp_path)) == 300
     assert pq.read_table(tmp_path / "out/k=7/data_0.parquet")["i"].to_pylist() == list(range(7, 600_000, 300))
+    assert {pq.read_metadata(path).num_row_groups for path in tmp_path.glob("out/*/*")} == {1}
+
+
+@pytest.mark.parametrize("format_name", ["parquet", "csv"])
+def test_rows_that_are_put_off_keep_their_order(here, format_name):
+    """One partition has half the rows, and the others are told apart only after several passes."""
+    rows = "SELECT i, IF(i % 2 = 0, 0, i * 7 % 61) AS k FROM range(900) r(i)"
+    copy = f"COPY ({rows}) TO 'out' (FORMAT {format_name}, PARTITION_BY k)"
+    here.output(copy, settings={"force_spill": True, "batch_size": 4})
+    read = here.rows("SELECT i, k FROM 'out'")
+    assert sorted(read, key=lambda row: row[1]) == here.rows(f"{rows} ORDER BY k, i")
+
+
+@pytest.mark.long
+def test_thousands_of_partitions(here, tmp_path):
+    rows = "SELECT i, i * 7 % 5000 AS k, repeat('x', 100) || i AS s, [i] AS l FROM range(500000) r(i)"
+    here.output(f"COPY ({rows}) TO 'out' (FORMAT parquet, PARTITION_BY k)", settings={"memory_limit": "32MB"})
+    assert {pq.read_metadata(path).num_row_groups for path in tmp_path.glob("out/*/*")} == {1}
+    summary = "SELECT count(DISTINCT k), sum(i * k), max(s), sum(l[1]) FROM"
+    assert here.rows(f"{summary} 'out'") == here.rows(f"{summary} ({rows})")
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.csv", "t.jsonl"])
+def test_groups_are_sized_to_the_room(here, name):
+    rows = "SELECT repeat('x', 300) || i AS s FROM range(70000) r(i)"
+    here.output(f"COPY ({rows}) TO '{name}'", settings={"memory_limit": "16MB"})
+    assert here.rows(f"SELECT count(*), max(s) FROM '{name}'") == [[70000, "x" * 300 + "9999"]]
 
 
 @pytest.mark.parametrize(

@@ -1,114 +1,66 @@
-/* exec/copy/copy.c: each file gathers rows until it has a group. When all the files together hold too much, the fuller
- * ones give up a short group. */
+/* exec/copy/copy.c: each file gathers rows until it has a group.
+ *
+ * When all the files together hold too much, those with a fair group give it up. If that is not enough there are too
+ * many files to gather for at once, and all rows are put off: they go to spools, by their file's number and in order.
+ * Each spool is then a pass of its own, over fewer files, which may put its rows off again. */
 #include "exec/copy/copy.h"
 
-#include <inttypes.h>
-#include <sys/random.h>
-#include <time.h>
-#include <unistd.h>
-
-#include "exec/copy/encoder.h"
+#include "exec/copy/files.h"
 #include "exec/copy/partitioner.h"
+#include "exec/exchange/scatter.h"
+#include "exec/query.h"
 
 #define GATHERED_MAX_BYTES ((size_t)128 << 20)
-#define SHARES_OF_MEMORY 8 /* one for the rows being gathered, and one for those being encoded */
+#define TEXT_GROUP_MAX_BYTES ((size_t)4 << 20) /* It is compressed at one go, unable to see cancellation. */
+
+/* Of the room. Encoding a group may take several times its size. */
+#define GATHERED_SHARE 8
+#define GROUP_SHARE 16
+
+#define FAIR_GROUP_SHARE 4 /* of a full one */
 
 typedef struct File {
-    Group *gathering;     /* or NULL */
-    WrittenFile *written; /* NULL until its first group */
-    uint64_t size;
+    Group *gathering; /* or NULL */
+    bool is_in_pass;
 } File;
 
-struct Copy {
-    Arena *arena, *scratch;
-    Error *error;
-    const CopyTarget *target;
-    Output *output;
-    Encoder *encoder;
-    Partitioner partitioner;
-    Str file_name;
-    LIST_OF(File) files;
-    size_t gathered_bytes, gathered_max_bytes, encoding_max_bytes;
+/* The rows of some files, all of them and in order. */
+typedef struct Pass Pass;
+struct Pass {
+    const Pass *outer;
+    Arena *arena;
+    LIST_OF(uint32_t) files; /* that have gathered rows in it */
+    SpoolSet *spools;        /* NULL unless its rows are put off, with their file's number as a last column */
+    Arena *scatter_arena;
+    Scatter *scatter;
 };
 
-static Status named(const Copy *copy, Status status) {
-    if (status != STATUS_OK) error_prefix(copy->error, "cannot write '%s'", copy->target->path.ptr);
-    return status;
-}
-
-static Status write_parts(Copy *copy, uint32_t file, const Str *parts, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) copy->files.items[file].size += parts[i].len;
-    return output_write(copy->output, file, parts, count);
-}
-
-/* A head or a tail. */
-static Status write_edge(Copy *copy, uint32_t file, Str bytes) {
-    TRY(compress_parts(copy->target, copy->scratch, &bytes, 1));
-    return write_parts(copy, file, &bytes, 1);
-}
-
-static Status write_group(Copy *copy, const Group *group) {
-    const WriterOps *ops = copy->target->writer->ops;
-    const File *file = &copy->files.items[group->file];
-    uint64_t offset = file->size;
-    if (group->status != STATUS_OK && group->error) *copy->error = *group->error;
-    TRY(named(copy, group->status));
-    TRY(write_parts(copy, group->file, group->encoded.parts.items, group->encoded.parts.count));
-    return ops->append ? ops->append(file->written, &group->encoded, offset) : STATUS_OK;
-}
-
-static Status write_encoded(Copy *copy, size_t max_bytes) {
-    for (Group *group; (group = encoder_take(copy->encoder, max_bytes));) {
-        Status status = budget_check_time(copy->arena->budget);
-        if (status == STATUS_OK) status = write_group(copy, group);
-        group_free(group);
-        TRY(status);
-    }
-    return STATUS_OK;
-}
-
-static Status begin_file(Copy *copy, uint32_t index, const RowGroupRows *first) {
-    const Writer *writer = copy->target->writer;
-    Str head = {0};
-    TRY(named(copy,
-              writer->ops->begin(writer, copy->arena, copy->error, first, &copy->files.items[index].written, &head)));
-    return write_edge(copy, index, head);
-}
+struct Copy {
+    ExecContext context;
+    Settings settings;
+    Arena *scratch;
+    const CopyTarget *target;
+    CopyFiles *output;
+    Partitioner partitioner;
+    LIST_OF(File) files;
+    size_t gathered_bytes, gathered_max_bytes, group_max_bytes;
+    Pass first_pass;
+};
 
 static Status give_up_group(Copy *copy, uint32_t index) {
-    File *file = &copy->files.items[index];
-    Group *group = file->gathering;
-    group->file = index;
-    group->is_first = !file->written;
-    RowGroupRows rows = group_rows(group);
-    if (group->is_first) TRY(begin_file(copy, index, &rows));
-    group->written = file->written;
-    file->gathering = NULL;
+    Group *group = copy->files.items[index].gathering;
+    copy->files.items[index].gathering = NULL;
     copy->gathered_bytes -= group->rows_arena.held_bytes;
-    encoder_submit(copy->encoder, group);
-    return write_encoded(copy, copy->encoding_max_bytes);
+    return copy_files_write(copy->output, index, group);
 }
 
-static Status give_up_groups(Copy *copy, size_t min_bytes) {
-    for (uint32_t i = 0; i < copy->files.count; i++) {
-        const Group *group = copy->files.items[i].gathering;
-        if (group && group->rows_arena.held_bytes >= min_bytes) TRY(give_up_group(copy, i));
-    }
-    return STATUS_OK;
-}
-
-static Status relieve_memory(Copy *copy) {
-    if (copy->gathered_bytes <= copy->gathered_max_bytes) return STATUS_OK;
-    size_t count = 0;
-    for (uint32_t i = 0; i < copy->files.count; i++) count += copy->files.items[i].gathering != NULL;
-    return give_up_groups(copy, copy->gathered_bytes / MAX(count, 1));
-}
-
-static Status gather(Copy *copy, uint32_t index, const Batch *batch) {
+static Status gather(Copy *copy, Pass *pass, uint32_t index, const Batch *batch) {
     uint32_t group_rows = copy->target->writer->group_rows;
     File *file = &copy->files.items[index];
+    if (!file->is_in_pass) TRY(LIST_PUSH(pass->arena, &pass->files, index));
+    file->is_in_pass = true;
     for (uint32_t first = 0; first < batch->row_count;) {
-        if (!file->gathering) TRY(group_new(copy->arena->budget, &file->gathering));
+        if (!file->gathering) TRY(group_new(pass->arena->budget, &file->gathering));
         Group *group = file->gathering;
         size_t before = group->rows_arena.held_bytes;
         Batch part;
@@ -119,81 +71,141 @@ static Status gather(Copy *copy, uint32_t index, const Batch *batch) {
         copy->gathered_bytes += group->rows_arena.held_bytes - before;
         group->row_count += part.row_count;
         first += part.row_count;
-        if (group->row_count == group_rows) TRY(give_up_group(copy, index));
+        if (group->row_count == group_rows || group->rows_arena.held_bytes >= copy->group_max_bytes)
+            TRY(give_up_group(copy, index));
+    }
+    return STATUS_OK;
+}
+
+/* Putting rows off */
+
+static Status put_off(const Copy *copy, const Pass *pass, const Batch *batch, const Vector *numbers) {
+    Batch numbered = {.column_count = batch->column_count + 1, .row_count = batch->row_count};
+    TRY(ARENA_ARRAY(copy->scratch, numbered.column_count, &numbered.columns));
+    memcpy(numbered.columns, batch->columns, batch->column_count * sizeof *batch->columns);
+    numbered.columns[batch->column_count] = *numbers;
+    return scatter_add(pass->scatter, &numbered, numbers, 1);
+}
+
+static Status put_off_gathered(Copy *copy, const Pass *pass, uint32_t index) {
+    File *file = &copy->files.items[index];
+    file->is_in_pass = false;
+    for (uint32_t i = 0; file->gathering && i < file->gathering->batches.count; i++) {
+        const Batch *batch = &file->gathering->batches.items[i];
+        Vector numbers = {type_of(TYPE_UINTEGER), VECTOR_CONSTANT, batch->row_count, .data = &index};
+        arena_reset(copy->scratch);
+        TRY(budget_check_time(pass->arena->budget));
+        TRY(put_off(copy, pass, batch, &numbers));
+    }
+    group_free(file->gathering);
+    file->gathering = NULL;
+    return STATUS_OK;
+}
+
+static Status begin_putting_off(Copy *copy, Pass *pass) {
+    Partitioning how = pass->outer ? partitioning_within(pass->outer->spools->how, pass->files.count * 2ull)
+                                   : partitioning_for(&copy->context, UINT64_MAX);
+    Worker worker = {.error = copy->context.error, .batch_rows = BATCH_MAX_ROWS};
+    TRY(spool_set_new(pass->arena, how, &pass->spools));
+    TRY(arena_new_child(pass->arena, &worker.arena));
+    TRY(scatter_new(&worker, pass->spools, &pass->scatter));
+    pass->scatter_arena = worker.arena;
+    for (uint32_t i = 0; i < pass->files.count; i++) TRY(put_off_gathered(copy, pass, pass->files.items[i]));
+    pass->files.count = 0;
+    copy->gathered_bytes = 0;
+    return STATUS_OK;
+}
+
+static bool is_fair(const Copy *copy, const Group *group) {
+    return group->row_count >= copy->target->writer->group_rows / FAIR_GROUP_SHARE ||
+           group->rows_arena.held_bytes >= copy->group_max_bytes / FAIR_GROUP_SHARE;
+}
+
+static Status relieve_memory(Copy *copy, Pass *pass) {
+    if (copy->gathered_bytes <= copy->gathered_max_bytes || pass->files.count < 2) return STATUS_OK;
+    for (uint32_t i = 0; i < pass->files.count; i++) {
+        const Group *group = copy->files.items[pass->files.items[i]].gathering;
+        if (group && is_fair(copy, group)) TRY(give_up_group(copy, pass->files.items[i]));
+    }
+    return copy->gathered_bytes <= copy->gathered_max_bytes / 4 * 3 ? STATUS_OK : begin_putting_off(copy, pass);
+}
+
+/* Passes */
+
+static Status add_to_pass(Copy *copy, Pass *pass, const Batch *batch, const Vector *numbers) {
+    if (pass->spools) return put_off(copy, pass, batch, numbers);
+    ShareList shares;
+    TRY(partitioner_divide(&copy->partitioner, copy->scratch, numbers->data, batch->row_count, &shares));
+    for (const Share *share = shares.items; share < shares.items + shares.count; share++) {
+        Batch own = *batch;
+        if (shares.count > 1) TRY(batch_take(copy->scratch, batch, share->rows, share->count, &own));
+        TRY(gather(copy, pass, share->partition, &own));
+    }
+    return relieve_memory(copy, pass);
+}
+
+static Status read_pass(Copy *copy, Pass *pass, const Spool *spool) {
+    SpoolReader *reader;
+    Batch batch;
+    Status status;
+    TRY(spool_reader_new(pass->arena, copy->context.error, &reader));
+    spool_open(reader, spool, true);
+    while ((status = spool_read(reader, &batch)) == STATUS_OK) {
+        arena_reset(copy->scratch);
+        batch.column_count--;
+        TRY(budget_check_time(pass->arena->budget));
+        TRY(add_to_pass(copy, pass, &batch, &batch.columns[batch.column_count]));
+    }
+    return status == STATUS_DONE ? STATUS_OK : status;
+}
+
+static Status end_pass(Copy *copy, Pass *pass) {
+    for (uint32_t i = 0; i < pass->files.count; i++) {
+        uint32_t index = pass->files.items[i];
+        if (copy->files.items[index].gathering) TRY(give_up_group(copy, index));
+        TRY(copy_files_complete(copy->output, index));
+    }
+    if (!pass->spools) return STATUS_OK;
+    Arena *arena;
+    TRY(scatter_flush(pass->scatter));
+    arena_destroy(pass->scatter_arena);
+    TRY(spool_set_seal(pass->spools));
+    TRY(arena_new_child(pass->arena, &arena));
+    for (uint32_t i = 0; i < pass->spools->count; i++) {
+        Pass inner = {.outer = pass, .arena = arena};
+        TRY(read_pass(copy, &inner, &pass->spools->spools[i]));
+        TRY(end_pass(copy, &inner));
+        arena_reset(arena);
     }
     return STATUS_OK;
 }
 
 static Status add_file(Copy *copy, Str directory) {
-    Text text = {.arena = copy->arena};
-    Str name;
-    uint32_t number;
-    text_add(&text, directory);
-    text_add(&text, copy->file_name);
-    TRY(text_finish(&text, &name));
-    TRY(output_add_file(copy->output, name, &number));
-    return LIST_PUSH(copy->arena, &copy->files, (File){0});
-}
-
-static Status gather_partitions(Copy *copy, const Batch *batch, const Batch *written) {
-    ShareList shares;
-    TRY(partitioner_divide(&copy->partitioner, copy->scratch, batch, &shares));
-    while (copy->files.count < copy->partitioner.partitions.count)
-        TRY(add_file(copy, copy->partitioner.partitions.items[copy->files.count].directory));
-    for (const Share *share = shares.items; share < shares.items + shares.count; share++) {
-        Batch own = *written;
-        if (shares.count > 1) TRY(batch_take(copy->scratch, written, share->rows, share->count, &own));
-        TRY(gather(copy, share->partition, &own));
-    }
-    return STATUS_OK;
+    TRY(copy_files_add(copy->output, directory));
+    return LIST_PUSH(copy->context.arena, &copy->files, (File){0});
 }
 
 Status copy_add(Copy *copy, const Batch *batch) {
     const CopyTarget *target = copy->target;
     Batch written = {.column_count = target->written.count, .row_count = batch->row_count};
+    Vector numbers;
     arena_reset(copy->scratch);
     TRY(ARENA_ARRAY(copy->scratch, written.column_count, &written.columns));
     for (uint32_t i = 0; i < written.column_count; i++) written.columns[i] = batch->columns[target->written.items[i]];
-    TRY(target->partitioned.count ? gather_partitions(copy, batch, &written) : gather(copy, 0, &written));
-    return relieve_memory(copy);
+    if (!target->partitioned.count) return gather(copy, &copy->first_pass, 0, &written);
+    TRY(vector_new(copy->scratch, type_of(TYPE_UINTEGER), batch->row_count, &numbers));
+    TRY(partitioner_number(&copy->partitioner, copy->scratch, batch, numbers.data));
+    while (copy->files.count < copy->partitioner.partitions.count)
+        TRY(add_file(copy, copy->partitioner.partitions.items[copy->files.count].directory));
+    return add_to_pass(copy, &copy->first_pass, &written, &numbers);
 }
 
 Status copy_finish(Copy *copy) {
-    const WriterOps *ops = copy->target->writer->ops;
-    TRY(give_up_groups(copy, 0));
-    TRY(write_encoded(copy, 0));
-    for (uint32_t i = 0; i < copy->files.count; i++) {
-        const File *file = &copy->files.items[i];
-        Str tail = {0};
-        arena_reset(copy->scratch);
-        if (!file->written) TRY(begin_file(copy, i, &(RowGroupRows){.is_first = true}));
-        if (ops->end) TRY(named(copy, ops->end(file->written, copy->error, file->size, &tail)));
-        if (tail.len) TRY(write_edge(copy, i, tail));
-    }
-    TRY(budget_check_time(copy->arena->budget));
-    return output_commit(copy->output);
+    TRY(end_pass(copy, &copy->first_pass));
+    return copy_files_commit(copy->output);
 }
 
-bool copy_has_delivered(const Copy *copy) { return output_has_escaped(copy->output); }
-
-/* Appended files sort by the time of their writing. */
-static Status name_files(Copy *copy) {
-    const CopyTarget *target = copy->target;
-    Text text = {.arena = copy->arena};
-    uint64_t noise;
-    struct timespec now;
-    if (target->mode != OUTPUT_APPENDS) {
-        text_add_c(&text, "data_0");
-    } else {
-        if (getentropy(&noise, sizeof noise) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0)
-            return error_set(copy->error, STATUS_IO, "the system gave no random bytes for a file's name");
-        text_printf(&text, "data_%014" PRIx64 "_%016" PRIx64,
-                    (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000, noise);
-    }
-    text_add_c(&text, target->writer->extension);
-    text_add_c(&text, target->codec == CODEC_GZIP ? ".gz" : target->codec == CODEC_ZSTD ? ".zst" : "");
-    return text_finish(&text, &copy->file_name);
-}
+bool copy_has_delivered(const Copy *copy) { return copy_files_have_escaped(copy->output); }
 
 static void free_gathered(void *resource) {
     const Copy *copy = resource;
@@ -201,21 +213,21 @@ static void free_gathered(void *resource) {
 }
 
 Status copy_start(Arena *arena, Error *error, const CopyTarget *target, const Settings *settings, Copy **out) {
-    size_t share = settings->memory_limit_bytes / SHARES_OF_MEMORY;
+    size_t room = budget_room(arena->budget);
+    size_t group_bytes = MIN(room / GROUP_SHARE, target->writer->is_text ? TEXT_GROUP_MAX_BYTES : GATHERED_MAX_BYTES);
     TRY(ARENA_NEW(arena, out));
     Copy *copy = *out;
-    *copy = (Copy){.error = error,
+    *copy = (Copy){.context = {arena, error, &copy->settings, .timed = false},
+                   .settings = *settings,
                    .target = target,
-                   .gathered_max_bytes = MIN(share, GATHERED_MAX_BYTES),
-                   .encoding_max_bytes = share};
-    /* The encoder is made last, and so stopped first: its threads read the files' states. */
-    TRY(arena_new_child(arena, &copy->arena));
+                   .partitioner = {.arena = arena, .target = target},
+                   .gathered_max_bytes = settings->force_spill ? 0 : MIN(room / GATHERED_SHARE, GATHERED_MAX_BYTES),
+                   .group_max_bytes = group_bytes};
+    copy->settings.threads = 1; /* Only the caller puts rows off. */
+    TRY(query_spill_new(arena, &copy->settings, &copy->context.spill));
     TRY(arena_new_child(arena, &copy->scratch));
+    TRY(arena_new_child(arena, &copy->first_pass.arena));
     TRY(arena_defer(arena, free_gathered, copy));
-    TRY(encoder_new(arena, target, settings->threads, &copy->encoder));
-    copy->partitioner = (Partitioner){.arena = copy->arena, .target = target};
-    TRY(name_files(copy));
-    TRY(target->is_directory ? output_open_directory(copy->arena, error, target->path, target->mode, &copy->output)
-                             : output_open_file(copy->arena, error, target->path, &copy->output));
+    TRY(copy_files_new(arena, error, target, settings->threads, room / GROUP_SHARE, &copy->output));
     return target->partitioned.count ? STATUS_OK : add_file(copy, STR(""));
 }

@@ -38,19 +38,25 @@ static Status encode_keys(const CopyTarget *target, Arena *scratch, const Batch 
     return rows_as_bytes(scratch, columns, target->partitioned.count, ROW_CANONICAL, *out);
 }
 
-/* A counting sort, in which each partition's `count` serves next as its place, and then goes back to 0. */
-Status partitioner_divide(Partitioner *partitioner, Arena *scratch, const Batch *batch, ShareList *out) {
+Status partitioner_number(Partitioner *partitioner, Arena *scratch, const Batch *batch, uint32_t *numbers) {
     Str *keys;
-    uint32_t *numbers, *rows;
-    *out = (ShareList){0};
     TRY(encode_keys(partitioner->target, scratch, batch, &keys));
-    TRY(ARENA_ARRAY(scratch, batch->row_count, &numbers));
-    TRY(ARENA_ARRAY(scratch, batch->row_count, &rows));
     for (uint32_t row = 0; row < batch->row_count; row++) {
         if (row && str_equal(keys[row], keys[row - 1]))
             numbers[row] = numbers[row - 1];
         else
             TRY(find_partition(partitioner, scratch, batch, row, keys[row], &numbers[row]));
+    }
+    return STATUS_OK;
+}
+
+/* A counting sort, in which each partition's `count` serves next as its place, and then goes back to 0. */
+Status partitioner_divide(Partitioner *partitioner, Arena *scratch, const uint32_t *numbers, uint32_t row_count,
+                          ShareList *out) {
+    uint32_t *rows;
+    *out = (ShareList){0};
+    TRY(ARENA_ARRAY(scratch, row_count, &rows));
+    for (uint32_t row = 0; row < row_count; row++) {
         if (!partitioner->partitions.items[numbers[row]].count++)
             TRY(LIST_PUSH(scratch, out, (Share){.partition = numbers[row]}));
     }
@@ -60,7 +66,7 @@ Status partitioner_divide(Partitioner *partitioner, Arena *scratch, const Batch 
         *share = (Share){share->partition, rows + place, partitions[share->partition].count};
         partitions[share->partition].count = place;
     }
-    for (uint32_t row = 0; row < batch->row_count; row++) rows[partitions[numbers[row]].count++] = row;
+    for (uint32_t row = 0; row < row_count; row++) rows[partitions[numbers[row]].count++] = row;
     for (uint32_t i = 0; i < out->count; i++) partitions[out->items[i].partition].count = 0;
     return STATUS_OK;
 }

@@ -26,4 +26,8 @@ typedef struct Share {
 
 typedef LIST_OF(Share) ShareList;
 
-MUST_USE Status partitioner_divide(Partitioner *partitioner, Arena *scratch, const Batch *batch, ShareList *out);
+/* Each row's partition. */
+MUST_USE Status partitioner_number(Partitioner *partitioner, Arena *scratch, const Batch *batch, uint32_t *numbers);
+
+MUST_USE Status partitioner_divide(Partitioner *partitioner, Arena *scratch, const uint32_t *numbers,
+                                   uint32_t row_count, ShareList *out);

@@ -239,6 +239,7 @@ Status chunk_encode(ChunkEncoder *encoder, const Stripe *stripe, WrittenChunk *o
     TRY(chunk.coding.codes ? add_dictionary(&chunk) : try_deltas(&chunk));
     Place at = {0};
     while (at.position < stripe->position_count) {
+        TRY(budget_check_time(encoder->arena->budget));
         Place end = find_page_end(&chunk, at);
         TRY(add_data_page(&chunk, at, end));
         at = end;

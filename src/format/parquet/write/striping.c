@@ -141,6 +141,7 @@ Status stripe_column(Arena *arena, Error *error, const Layout *layout, const Row
         return STATUS_MEMORY;
     for (const Batch *batch = rows->batches; batch < rows->batches + rows->batch_count; batch++) {
         if (!batch->row_count) continue;
+        TRY(budget_check_time(arena->budget));
         TRY(add_node(&striper, node, &batch->columns[column],
                      (Positions){.count = batch->row_count, .row_count = batch->row_count}));
         arena_reset(striper.scratch);
