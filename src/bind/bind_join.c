@@ -202,7 +202,9 @@ static NO_INLINE Status join_sides(Joining *j, const Context *context, JoinHint 
     }
     if (!join_gives_right(j->join.kind)) scope->relations.count = left_count;
     TRY(plan_join(j, out));
-    return binder_check_width(b, (*out)->column_count, ast->span);
+    uint32_t width = 0;
+    for (uint32_t i = 0; i < scope->relations.count; i++) width += scope->relations.items[i].visible_count;
+    return binder_check_width(b, width, ast->span);
 }
 
 Status bind_join(const From *from, const Context *context, const AstJoin *ast, Scope *scope, Plan **out) {

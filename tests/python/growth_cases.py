@@ -127,7 +127,7 @@ cases(
 
 @shared
 def wide_parquet(n: int, path: Path) -> None:
-    write_numbers(path, {f"c{i}": i for i in range(n)})
+    pq.write_table(pa.table({f"c{i}": pa.array([i], pa.int32()) for i in range(n)}), path, store_schema=False)
 
 
 @shared

@@ -28,11 +28,13 @@ def two_files(n, folder):
 
 
 @pytest.mark.parametrize(
-    "table", [wide_csv, wide_json, pytest.param(wide_parquet, marks=LONG), pytest.param(two_files, marks=LONG)]
+    "table",
+    [wide_csv, wide_json, pytest.param(wide_parquet, marks=LONG), pytest.param(two_files, marks=LONG)],
+    ids=["csv", "json", "parquet", "two_files"],
 )
 def test_columns(tally, tmp_path, table):
     assert tally.rows(f"SELECT max(c99999) FROM {table(100_000, tmp_path)}") == [[99_999]]
-    assert "100000" in tally.error(f"SELECT count(*) FROM {table(100_001, tmp_path)}")
+    assert "limit of 100000" in tally.error(f"SELECT count(*) FROM {table(100_001, tmp_path)}")
 
 
 @LONG
@@ -105,13 +107,13 @@ def test_nesting_of_a_parquet_schema(tally, tmp_path, repetition):
 MOST_BYTES = 2**31
 HALF = f"(SELECT repeat('a', {MOST_BYTES // 2} + range) AS s FROM range(1))"
 
-# Each gives a value of MOST_BYTES + # bytes, or as near as its form allows.
+# Each gives a value of MOST_BYTES + # bytes.
 LARGE_VALUES = {
     "repeat": f"strlen(repeat(left(s, 1), {MOST_BYTES} + #))",
     "lpad": f"strlen(lpad(s, {MOST_BYTES} + #, 'ab'))",
     "concatenation": "strlen(concat(s, s, repeat('b', #)))",
     "replace": "strlen(replace('aa' || repeat('b', #), 'a', s))",
-    "regexp_replace": "strlen(regexp_replace(s[:2097152] || repeat('c', #), '(a{1024})', repeat('\\1', 1024), 'g'))",
+    "regexp_replace": "strlen(regexp_replace('aa' || repeat('b', #), 'a', s, 'g'))",
     "printf": "strlen(printf('%s%s%s', s, s, repeat('b', #)))",
     "array_to_string": "strlen(array_to_string([s, s], repeat('b', #)))",
     "hex": "strlen(hex(s || repeat('b', #)))",
@@ -148,7 +150,9 @@ def zstd_frame(window_log, blocks):
 
 
 @LONG
-@pytest.mark.parametrize(("kind", "before", "after"), [("csv", b"s\n", b"\n"), ("json", b'{"s":"', b'"}\n')])
+@pytest.mark.parametrize(
+    ("kind", "before", "after"), [("csv", b"s\n", b"\n"), ("json", b'{"s":"', b'"}\n')], ids=["csv", "json"]
+)
 def test_the_largest_record(tmp_path, kind, before, after):
     def query(length):
         runs = [1 << 17] * (length >> 17) + [length % (1 << 17)]

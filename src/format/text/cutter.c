@@ -56,15 +56,18 @@ static Status read_some(Cutter *cutter, Error *error, char *out, size_t room, si
     return pipe->sampled.failed ? STATUS_MEMORY : STATUS_OK;
 }
 
-/* Make the block, which holds `*len` bytes, hold about `wanted`, and then the padding. */
+/* Make the block, which holds `*len` bytes, hold about `wanted`, and then the padding. It never holds more than the
+ * longest record, so no field can pass the limit on a value. */
 static Status fill(Cutter *cutter, Error *error, size_t wanted, Block *block, size_t *len) {
-    if (*len > LIMIT_VALUE_BYTES) {
+    wanted = MIN(wanted, LIMIT_VALUE_BYTES);
+    if (*len >= LIMIT_VALUE_BYTES) {
         error_hint(error, "A quote or a bracket may have been left open.");
         return error_set(error, STATUS_LIMIT, "line %" PRIu64 ": a record exceeds the limit of 2 GB", cutter->line);
     }
     TRY(block_reserve(cutter->budget, block, MAX(wanted, *len) + READ_MIN_BYTES + TEXT_PADDING, *len));
     for (size_t count; *len < wanted && !cutter->has_ended; *len += count) {
-        TRY(read_some(cutter, error, (char *)block->data + *len, MAX(wanted - *len, READ_MIN_BYTES), &count));
+        size_t room = MIN(MAX(wanted - *len, READ_MIN_BYTES), LIMIT_VALUE_BYTES - *len);
+        TRY(read_some(cutter, error, (char *)block->data + *len, room, &count));
         cutter->has_ended = !count;
     }
     memset(block->data + *len, 0, TEXT_PADDING);
