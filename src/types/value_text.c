@@ -85,9 +85,12 @@ static void write_escaped(Str string, Text *text) {
 
 /* Whether, inside a nested value, it would read back as something else. */
 static bool needs_quotes(Str string) {
+    static const bool is_special[256] = {
+        ['"'] = true, ['\''] = true, ['('] = true, [')'] = true, [','] = true, [':'] = true,
+        ['='] = true, ['['] = true,  [']'] = true, ['{'] = true, ['}'] = true, ['\\'] = true};
     if (!string.len || char_is_space(string.ptr[0]) || char_is_space(string.ptr[string.len - 1])) return true;
     for (size_t i = 0; i < string.len; i++)
-        if (string.ptr[i] && strchr("\"'(),:=[]{}\\", string.ptr[i])) return true;
+        if (is_special[(uint8_t)string.ptr[i]]) return true;
     return str_equal_nocase(string, STR("null"));
 }
 
