@@ -1,5 +1,6 @@
 #include "function/row_order.h"
 
+#include "base/pacer.h"
 #include "types/decimal.h"
 #include "types/variant.h"
 
@@ -98,102 +99,141 @@ typedef struct Entry {
     uint32_t row;
 } Entry;
 
-static void sort_entries(const SortKeys *keys, Entry *entries, Entry *spare, size_t count);
+typedef struct Sorter {
+    Entry *spare;
+    Pacer pacer;
+} Sorter;
 
-static void merge_sort(const SortKeys *keys, Entry *entries, Entry *spare, size_t count) {
-    if (count < 2) return;
+static Status sort_entries(Sorter *sorter, const SortKeys *keys, Entry *entries, size_t count);
+
+static Status copy_entries(Sorter *sorter, Entry *to, const Entry *from, size_t count) {
+    for (size_t first = 0; first < count; first += PACE_ITEMS) {
+        size_t bytes = MIN(count - first, PACE_ITEMS) * sizeof *to;
+        TRY(pace(&sorter->pacer, bytes));
+        memcpy(to + first, from + first, bytes);
+    }
+    return STATUS_OK;
+}
+
+static Status merge_sort(Sorter *sorter, const SortKeys *keys, Entry *entries, size_t count) {
     size_t half = count / 2;
-    merge_sort(keys, entries, spare, half);
-    merge_sort(keys, entries + half, spare, count - half);
-    if (rows_compare(keys, entries[half - 1].row, entries[half].row) <= 0) return;
-    memcpy(spare, entries, half * sizeof *spare);
+    if (half > 1) TRY(merge_sort(sorter, keys, entries, half));
+    if (count - half > 1) TRY(merge_sort(sorter, keys, entries + half, count - half));
+    TRY(pace(&sorter->pacer, sizeof *entries));
+    if (rows_compare(keys, entries[half - 1].row, entries[half].row) <= 0) return STATUS_OK;
+    Entry *spare = sorter->spare;
+    TRY(copy_entries(sorter, spare, entries, half));
     for (size_t left = 0, right = half, to = 0; left < half; to++) {
+        TRY(pace_item(sorter->pacer.budget, to));
         bool takes_right = right < count && rows_compare(keys, entries[right].row, spare[left].row) < 0;
         entries[to] = takes_right ? entries[right++] : spare[left++];
     }
+    return STATUS_OK;
 }
 
-/* Entries of one rank: by the values if it stands for several, else by the ranks of the next key. */
-static void sort_ties(const SortKeys *keys, Entry *entries, Entry *spare, size_t count) {
-    if (count <= 2 || !rank_decides(keys->columns->type, *keys->orders, entries->rank)) {
-        merge_sort(keys, entries, spare, count);
-    } else if (keys->count > 1) {
-        SortKeys rest = {keys->columns + 1, keys->orders + 1, keys->count - 1};
-        if (rest.count > INSERTION_MAX_ROWS) { /* which bounds the recursion */
-            merge_sort(&rest, entries, spare, count);
-            return;
-        }
-        for (size_t i = 0; i < count; i++)
-            ranks_of_rows(rest.columns, *rest.orders, &entries[i].row, 1, &entries[i].rank);
-        sort_entries(&rest, entries, spare, count);
+/* Two or more entries of one rank: by the values if it stands for several, else by the ranks of the next key. */
+static Status sort_ties(Sorter *sorter, const SortKeys *keys, Entry *entries, size_t count) {
+    if (count <= 2 || !rank_decides(keys->columns->type, *keys->orders, entries->rank))
+        return merge_sort(sorter, keys, entries, count);
+    SortKeys rest = {keys->columns + 1, keys->orders + 1, keys->count - 1};
+    if (!rest.count) return STATUS_OK;
+    if (rest.count > INSERTION_MAX_ROWS)
+        return merge_sort(sorter, &rest, entries, count); /* which bounds the recursion */
+    for (size_t i = 0; i < count; i++) {
+        TRY(pace_item(sorter->pacer.budget, i));
+        ranks_of_rows(rest.columns, *rest.orders, &entries[i].row, 1, &entries[i].rank);
     }
+    return sort_entries(sorter, &rest, entries, count);
 }
 
-static void insertion_sort(const SortKeys *keys, Entry *entries, Entry *spare, size_t count) {
+static void insertion_sort(Entry *entries, size_t count) {
     for (size_t i = 1; i < count; i++) {
         Entry entry = entries[i];
         size_t at = i;
         for (; at && entries[at - 1].rank > entry.rank; at--) entries[at] = entries[at - 1];
         entries[at] = entry;
     }
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && entries[end].rank == entries[first].rank) end++;
-        if (end - first > 1) sort_ties(keys, entries + first, spare, end - first);
-    }
 }
 
-/* Into `spare`, by the bits of the distance from `least` above `shift`. Not inlined: its frame does not recurse. */
-NO_INLINE static void distribute(const Entry *entries, size_t count, uint64_t least, uint32_t shift, uint32_t bits,
-                                 Entry *spare) {
+/* By the bits of the distance from `least` above `shift`. Not inlined: its frame does not recurse. */
+NO_INLINE static Status distribute(Sorter *sorter, Entry *entries, size_t count, uint64_t least, uint32_t shift,
+                                   uint32_t bits) {
     uint32_t starts[(1 << RADIX_MAX_BITS) + 1];
+    Entry *spare = sorter->spare;
     memset(starts, 0, (((size_t)1 << bits) + 1) * sizeof *starts);
-    for (size_t i = 0; i < count; i++) starts[((entries[i].rank - least) >> shift) + 1]++;
+    for (size_t i = 0; i < count;) {
+        if (i) TRY(budget_check_time(sorter->pacer.budget));
+        for (size_t end = MIN(i + PACE_ITEMS, count); i < end; i++) starts[((entries[i].rank - least) >> shift) + 1]++;
+    }
     for (size_t i = 1; i < (size_t)1 << bits; i++) starts[i] += starts[i - 1];
-    for (size_t i = 0; i < count; i++) spare[starts[(entries[i].rank - least) >> shift]++] = entries[i];
+    for (size_t i = 0; i < count;) {
+        if (i) TRY(budget_check_time(sorter->pacer.budget));
+        for (size_t end = MIN(i + PACE_ITEMS, count); i < end; i++)
+            spare[starts[(entries[i].rank - least) >> shift]++] = entries[i];
+    }
+    return copy_entries(sorter, entries, spare, count);
 }
 
 /* A stable radix sort, from the highest bits in which the ranks differ. */
-static void sort_entries(const SortKeys *keys, Entry *entries, Entry *spare, size_t count) {
+static Status sort_entries(Sorter *sorter, const SortKeys *keys, Entry *entries, size_t count) {
     uint64_t least = UINT64_MAX, greatest = 0;
     bool ascends = true;
-    for (size_t i = 0; count > INSERTION_MAX_ROWS && i < count; i++) {
-        ascends &= entries[i].rank >= greatest;
-        least = MIN(least, entries[i].rank);
-        greatest = MAX(greatest, entries[i].rank);
+    for (size_t i = 0; count > INSERTION_MAX_ROWS && i < count;) {
+        if (i) TRY(budget_check_time(sorter->pacer.budget));
+        for (size_t end = MIN(i + PACE_ITEMS, count); i < end; i++) {
+            ascends &= entries[i].rank >= greatest;
+            least = MIN(least, entries[i].rank);
+            greatest = MAX(greatest, entries[i].rank);
+        }
     }
-    if (ascends) {
-        insertion_sort(keys, entries, spare, count);
-        return;
+    uint32_t shift = 0;
+    if (count <= INSERTION_MAX_ROWS) insertion_sort(entries, count);
+    if (!ascends) {
+        uint32_t width = bit_width(greatest - least), bits = MIN(MIN(bit_width(count) - 1, RADIX_MAX_BITS), width);
+        shift = width - bits;
+        TRY(distribute(sorter, entries, count, least, shift, bits));
     }
-    uint32_t width = bit_width(greatest - least), bits = MIN(MIN(bit_width(count) - 1, RADIX_MAX_BITS), width);
-    uint32_t shift = width - bits;
-    distribute(entries, count, least, shift, bits, spare);
-    memcpy(entries, spare, count * sizeof *spare);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         uint64_t bucket = (entries[first].rank - least) >> shift;
-        while (end < count && (entries[end].rank - least) >> shift == bucket) end++;
-        if (end - first > 1) sort_entries(keys, entries + first, spare, end - first);
+        for (; end < count && (entries[end].rank - least) >> shift == bucket; end++)
+            TRY(pace_item(sorter->pacer.budget, end));
+        TRY(pace_item(sorter->pacer.budget, end));
+        if (end - first > 1) TRY((shift ? sort_entries : sort_ties)(sorter, keys, entries + first, end - first));
     }
+    return STATUS_OK;
+}
+
+static Status sort_range(Sorter *sorter, const SortKeys *keys, Entry *entries, uint32_t *rows, size_t count) {
+    uint64_t *ranks = (uint64_t *)sorter->spare;
+    for (size_t first = 0; first < count; first += PACE_ITEMS) {
+        size_t step = MIN(count - first, PACE_ITEMS);
+        TRY(pace(&sorter->pacer, step * sizeof *entries));
+        ranks_of_rows(keys->columns, *keys->orders, rows + first, step, ranks);
+        for (size_t i = 0; i < step; i++) entries[first + i] = (Entry){ranks[i], rows[first + i]};
+    }
+    TRY(sort_entries(sorter, keys, entries, count));
+    for (size_t i = 0; i < count;) {
+        if (i) TRY(budget_check_time(sorter->pacer.budget));
+        for (size_t end = MIN(i + PACE_ITEMS, count); i < end; i++) rows[i] = entries[i].row;
+    }
+    return STATUS_OK;
 }
 
 Status rows_sort(Arena *arena, const SortKeys *keys, const ListEntry *ranges, uint32_t range_count, uint32_t **out) {
     uint32_t *rows, longest = 0;
     TRY(ARENA_ARRAY(arena, keys->columns->count, &rows));
-    for (uint32_t i = 0; i < keys->columns->count; i++) rows[i] = i;
+    for (size_t i = 0, count = keys->columns->count; i < count;) {
+        if (i) TRY(budget_check_time(arena->budget));
+        for (size_t end = MIN(i + PACE_ITEMS, count); i < end; i++) rows[i] = (uint32_t)i;
+    }
     for (uint32_t i = 0; i < range_count; i++) longest = MAX(longest, ranges[i].length);
     ArenaMark mark = arena_mark(arena);
-    Entry *entries, *spare;
+    Sorter sorter = {.pacer = {arena->budget, 0}};
+    Entry *entries;
     TRY(ARENA_ARRAY(arena, longest, &entries));
-    TRY(ARENA_ARRAY(arena, longest, &spare));
-    for (const ListEntry *range = ranges; range < ranges + range_count; range++) {
-        if (range->length < 2) continue;
-        uint32_t *sorted = rows + range->offset;
-        uint64_t *ranks = (uint64_t *)spare;
-        ranks_of_rows(keys->columns, *keys->orders, sorted, range->length, ranks);
-        for (size_t i = 0; i < range->length; i++) entries[i] = (Entry){ranks[i], sorted[i]};
-        sort_entries(keys, entries, spare, range->length);
-        for (size_t i = 0; i < range->length; i++) sorted[i] = entries[i].row;
-    }
+    TRY(ARENA_ARRAY(arena, longest, &sorter.spare));
+    for (const ListEntry *range = ranges; range < ranges + range_count; range++)
+        if (range->length > 1) TRY(sort_range(&sorter, keys, entries, rows + range->offset, range->length));
     arena_rewind(arena, mark);
     *out = rows;
     return STATUS_OK;

@@ -1,6 +1,18 @@
 /* vector/rearrange.c: vectors made from the rows of other vectors. */
+#include "base/pacer.h"
 #include "vector/selection.h"
 #include "vector/vector.h"
+
+/* A list's elements can be any number. */
+static Status gather(const Arena *arena, const void *values, size_t bytes, const uint32_t *slots, size_t count,
+                     void *out) {
+    for (size_t first = 0; first < count; first += PACE_ITEMS) {
+        if (first) TRY(budget_check_time(arena->budget));
+        selection_gather(values, bytes, slots + first, (uint32_t)MIN(count - first, PACE_ITEMS),
+                         (uint8_t *)out + first * bytes);
+    }
+    return STATUS_OK;
+}
 
 /* Take from the flat layout of `storage`, whatever its kind says. */
 static Status take_stored(Arena *arena, const Vector *storage, const uint32_t *slots, uint32_t count, Vector *out) {
@@ -9,13 +21,13 @@ static Status take_stored(Arena *arena, const Vector *storage, const uint32_t *s
     TRY(vector_new(arena, type, count, &taken));
     if (storage->valid) {
         TRY(ARENA_ARRAY(arena, count, &taken.valid));
-        selection_gather(storage->valid, 1, slots, count, taken.valid);
+        TRY(gather(arena, storage->valid, 1, slots, count, taken.valid));
     }
     if (type->physical == PHYSICAL_STRUCT) {
         for (uint32_t i = 0; i < type->field_count; i++)
             TRY(vector_take(arena, &storage->children[i], slots, count, &taken.children[i]));
     } else {
-        selection_gather(storage->data, physical_bytes(type->physical), slots, count, taken.data);
+        TRY(gather(arena, storage->data, physical_bytes(type->physical), slots, count, taken.data));
         taken.children = storage->children;
     }
     *out = taken;

@@ -2,6 +2,7 @@
  * 1 + the length of a string or list, or just 1; then come the bytes, the elements or the fields. */
 #include "vector/row_codec.h"
 
+#include "base/pacer.h"
 #include "vector/selection.h"
 
 ALWAYS_INLINE size_t varint_bytes(uint64_t number) { return number < 0x80 ? 1 : (bit_width(number) + 6) / 7; }
@@ -186,8 +187,19 @@ Status row_decode_one(Arena *arena, const Type *type, const uint8_t **cursor, Va
     return STATUS_OK;
 }
 
-ALWAYS_INLINE void decode_loop(Physical physical, const uint8_t **cursors, Vector vector) {
-    for (size_t i = 0; i < vector.count; i++) vector.valid[i] = decode_scalar(physical, &cursors[i], vector.data, i);
+ALWAYS_INLINE void decode_loop(Physical physical, const uint8_t **cursors, Vector vector, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) vector.valid[i] = decode_scalar(physical, &cursors[i], vector.data, i);
+}
+
+static Status decode_scalars(const Arena *arena, const uint8_t **cursors, const Vector *out) {
+    for (size_t first = 0; first < out->count; first += PACE_ITEMS) {
+        if (first) TRY(budget_check_time(arena->budget));
+        switch (out->type->physical) {
+            COMMON_CASES(decode_loop, cursors, *out, first, MIN(first + PACE_ITEMS, out->count));
+        default: UNREACHABLE();
+        }
+    }
+    return STATUS_OK;
 }
 
 static const uint8_t *skip_value(const Type *type, const uint8_t *at);
@@ -211,6 +223,7 @@ static Status decode_lists(Arena *arena, const uint8_t **cursors, Vector *out) {
     ListEntry *entries = out->data;
     uint64_t total = 0;
     for (size_t i = 0; i < out->count; i++) {
+        TRY(pace_item(arena->budget, i));
         uint64_t header = varint_read(&cursors[i]);
         out->valid[i] = header != 0;
         entries[i] = (ListEntry){(uint32_t)total, (uint32_t)(header - out->valid[i])};
@@ -219,9 +232,12 @@ static Status decode_lists(Arena *arena, const uint8_t **cursors, Vector *out) {
     if (total > UINT32_MAX) return STATUS_MEMORY;
     const uint8_t **elements;
     TRY(ARENA_ARRAY(arena, total, &elements));
-    for (size_t i = 0, next = 0; i < out->count; i++)
-        for (uint32_t j = 0; j < entries[i].length; j++)
+    for (size_t i = 0, next = 0; i < out->count; i++) {
+        for (uint32_t j = 0; j < entries[i].length; j++) {
+            TRY(pace_item(arena->budget, next));
             cursors[i] = skip_inline(element, elements[next++] = cursors[i]);
+        }
+    }
     return row_decode(arena, element, elements, (uint32_t)total, out->children);
 }
 
@@ -246,9 +262,9 @@ Status row_decode(Arena *arena, const Type *type, const uint8_t **cursors, uint3
     TRY(vector_new(arena, type, count, out));
     TRY(ARENA_ARRAY(arena, count, &out->valid));
     switch (type->physical) {
-        COMMON_CASES(decode_loop, cursors, *out);
     case PHYSICAL_LIST: TRY(decode_lists(arena, cursors, out)); break;
     case PHYSICAL_STRUCT: TRY(decode_structs(arena, cursors, out)); break;
+    default: TRY(decode_scalars(arena, cursors, out)); break;
     }
     if (!memchr(out->valid, 0, count)) out->valid = NULL;
     return STATUS_OK;

@@ -1,9 +1,5 @@
-/* exec/aggregate/bitmap.c: a group's array is cut into pages, which are made when first touched and are the morsels of
- * the output. */
-#include "exec/aggregate/bitmap.h"
-
-#include <pthread.h>
-
+/* exec/aggregate/bitmap.c: making a bitmap, and setting its bits. */
+#include "exec/aggregate/bitmap_pages.h"
 #include "exec/aggregate/finder.h"
 #include "vector/selection.h"
 
@@ -11,30 +7,6 @@
 #define STRING_PAGE_SHIFT 12      /* Their numbers are mostly far below the limit. */
 #define TRIAL_BATCHES 32
 #define NO_ROOM UINT32_MAX
-
-typedef _Atomic uint64_t *Page;
-
-struct Bitmap {
-    Producer producer;
-    const DistinctTable *table;
-    const Type *type;
-    BitmapRoom room;
-    uint32_t key_count, batch_rows;
-    uint32_t cell_shift, page_shift; /* log2 of a cell's bits, and of a page's cells */
-    uint32_t pages_per_group;
-    uint64_t presence; /* a bit that every entered value has, if its mask may be empty */
-    Int128 base;       /* the integer in cell 0. The cell after the last value's is NULL's. */
-    Interner *interner;
-    const Dictionary *strings;
-    KeyCodec *codec;
-
-    pthread_mutex_t lock;
-    Arena *arena;
-    GroupTable groups; /* ready once `has_groups` is set */
-    bool has_groups;
-    _Atomic Page *pages;
-    atomic_bool has_overflowed;
-};
 
 /* From a worker's own numbers, which it finds without a lock, to the shared ones. */
 typedef struct Numbering {
@@ -44,7 +16,8 @@ typedef struct Numbering {
 
 struct BitmapWriter {
     Bitmap *bitmap;
-    Worker *worker;
+    Arena *arena; /* for all below, until it gives up */
+    Error *error;
     bool has_begun, has_given_up;
     uint64_t row_count, left_count;
     GroupTable table;
@@ -56,21 +29,21 @@ struct BitmapWriter {
 };
 
 Status bitmap_writer_new(Bitmap *bitmap, Worker *worker, BitmapWriter **out) {
-    BitmapWriter writer = {.bitmap = bitmap, .worker = worker};
-    TRY(arena_new_block(worker->arena, &writer.dictionary.numbers));
-    TRY(arena_new_block(worker->arena, &writer.groups.shared));
-    TRY(arena_new_block(worker->arena, &writer.strings.shared));
-    if (bitmap->interner) TRY(interner_new(worker->arena, &writer.interner));
+    BitmapWriter writer = {.bitmap = bitmap, .error = worker->error};
+    TRY(arena_new_child(worker->arena, &writer.arena));
+    TRY(arena_new_block(writer.arena, &writer.dictionary.numbers));
+    TRY(arena_new_block(writer.arena, &writer.groups.shared));
+    TRY(arena_new_block(writer.arena, &writer.strings.shared));
+    if (bitmap->interner) TRY(interner_new(writer.arena, &writer.interner));
     return ARENA_COPY(worker->arena, &writer, 1, out);
 }
 
 static Status begin(BitmapWriter *writer, const Vector *keys) {
     const Bitmap *bitmap = writer->bitmap;
-    Worker *worker = writer->worker;
     TRY(key_codec_settle(bitmap->codec, keys));
-    TRY(group_table_init(worker->arena, key_codec_word_count(bitmap->codec), 0, &writer->table));
+    TRY(group_table_init(writer->arena, key_codec_word_count(bitmap->codec), 0, &writer->table));
     writer->has_begun = true;
-    return group_finder_init(worker->arena, worker->error, bitmap->codec, bitmap->key_count, bitmap->room.writer_bytes,
+    return group_finder_init(writer->arena, writer->error, bitmap->codec, bitmap->key_count, bitmap->room.group_bytes,
                              &writer->table, &writer->finder);
 }
 
@@ -157,8 +130,6 @@ static Status find_cells(BitmapWriter *writer, Arena *scratch, const Vector *val
     return STATUS_OK;
 }
 
-static size_t page_words(const Bitmap *bitmap) { return (size_t)1 << (bitmap->page_shift + bitmap->cell_shift - 6); }
-
 /* NULL if there is no room. */
 NO_INLINE static Page make_page(Bitmap *bitmap, size_t index) {
     pthread_mutex_lock(&bitmap->lock);
@@ -186,9 +157,8 @@ static bool serves(const BitmapWriter *writer) {
     const Bitmap *bitmap = writer->bitmap;
     if (writer->groups.count > 2 * bitmap->table->bitmap_groups || writer->strings.count > bitmap->table->bitmap_values)
         return false;
-    size_t known_bytes = (writer->has_begun ? group_table_used_bytes(&writer->table) : 0) +
-                         (writer->interner ? interner_bytes(writer->interner) : 0);
-    if (known_bytes > bitmap->room.writer_bytes) return false;
+    if (writer->has_begun && group_table_used_bytes(&writer->table) > bitmap->room.group_bytes) return false;
+    if (writer->interner && interner_bytes(writer->interner) > bitmap->room.string_bytes) return false;
     if (writer->row_count < (uint64_t)bitmap->batch_rows * TRIAL_BATCHES) return true;
     return writer->left_count < writer->row_count / 2 && writer->strings.count < writer->row_count / 16 * 15;
 }
@@ -201,9 +171,10 @@ Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, cons
     uint64_t presence = bitmap->presence, *bits;
     Page *places;
     *left_count = count;
-    writer->has_given_up |= !serves(writer);
-    if (writer->has_given_up) {
-        if (!bitmap->has_overflowed) bitmap->has_overflowed = true;
+    if (writer->has_given_up) return STATUS_OK;
+    if (!serves(writer)) {
+        bitmap->has_overflowed = writer->has_given_up = true;
+        arena_destroy(writer->arena);
         return STATUS_OK;
     }
     TRY(ARENA_ARRAY(scratch, count, &first_pages));
@@ -237,106 +208,11 @@ Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *keys, cons
     return STATUS_OK;
 }
 
-typedef struct Reader {
-    const Bitmap *bitmap;
-    Arena *scratch;
-    uint32_t group, first_cell;
-    const uint64_t *page;
-    size_t next_word, end_word;
-    uint64_t rest; /* of the word before */
-} Reader;
-
-static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
-    (void)error;
-    Bitmap *bitmap = (Bitmap *)producer;
-    *morsel_count = (uint64_t)MIN(bitmap->groups.count, bitmap->table->bitmap_groups) * bitmap->pages_per_group;
-    return bitmap->interner ? interner_seal(bitmap->interner, &bitmap->strings) : STATUS_OK;
-}
-
-static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
-    Reader reader = {.bitmap = (const Bitmap *)producer};
-    TRY(arena_new_child(worker->arena, &reader.scratch));
-    return ARENA_COPY(worker->arena, &reader, 1, (Reader **)out);
-}
-
-static Status seek(ProducerLocal *local, uint64_t morsel) {
-    Reader *reader = (Reader *)local;
-    const Bitmap *bitmap = reader->bitmap;
-    *reader = (Reader){bitmap, reader->scratch, (uint32_t)(morsel / bitmap->pages_per_group),
-                       (uint32_t)(morsel % bitmap->pages_per_group) << bitmap->page_shift,
-                       .page = (const uint64_t *)bitmap->pages[morsel]};
-    if (reader->page) reader->end_word = page_words(bitmap);
-    return STATUS_OK;
-}
-
-static uint32_t read_cells(Reader *reader, uint32_t *restrict cells, uint64_t *restrict masks) {
-    uint32_t cell_shift = reader->bitmap->cell_shift, count = 0, most = reader->bitmap->batch_rows;
-    uint64_t cell_mask = UINT64_MAX >> (64 - (1u << cell_shift)), rest = reader->rest;
-    size_t next_word = reader->next_word;
-    while (count < most && (rest || next_word < reader->end_word)) {
-        if (!rest) {
-            rest = reader->page[next_word++];
-            continue;
-        }
-        uint32_t bit = (uint32_t)__builtin_ctzll(rest) >> cell_shift << cell_shift;
-        cells[count] = reader->first_cell + (uint32_t)(((next_word - 1) * 64 + bit) >> cell_shift);
-        masks[count++] = rest >> bit & cell_mask & ~reader->bitmap->presence;
-        rest &= ~(cell_mask << bit);
-    }
-    reader->rest = rest;
-    reader->next_word = next_word;
-    return count;
-}
-
-ALWAYS_INLINE void value_loop(Physical physical, Int128 base, const uint32_t *cells, Vector *out) {
-    for (size_t i = 0, count = out->count; i < count; i++) integer_store(physical, out->data, i, base + cells[i]);
-}
-
-static Status values_of(const Bitmap *bitmap, Arena *scratch, const uint32_t *cells, uint32_t count, Vector *out) {
-    if (bitmap->strings) {
-        *out = (Vector){bitmap->type, VECTOR_DICTIONARY, count, .codes = cells, .dictionary = bitmap->strings};
-        return STATUS_OK;
-    }
-    TRY(vector_new(scratch, bitmap->type, count, out));
-    switch (bitmap->type->physical) {
-        INTEGER_CASES(value_loop, bitmap->base, cells, out);
-    default: UNREACHABLE();
-    }
-    if (cells[count - 1] != bitmap->table->bitmap_values) return STATUS_OK;
-    TRY(vector_own_validity(scratch, out));
-    out->valid[count - 1] = 0;
-    return STATUS_OK;
-}
-
-static Status next(ProducerLocal *local, Batch *out) {
-    Reader *reader = (Reader *)local;
-    const Bitmap *bitmap = reader->bitmap;
-    Arena *scratch = reader->scratch;
-    uint32_t *cells, key_count = bitmap->key_count;
-    arena_reset(scratch);
-    out->column_count = key_count + 2;
-    TRY(ARENA_ARRAY(scratch, out->column_count, &out->columns));
-    TRY(ARENA_ARRAY(scratch, bitmap->batch_rows, &cells));
-    Vector *masks = &out->columns[key_count + 1];
-    TRY(vector_new(scratch, type_of(TYPE_UBIGINT), bitmap->batch_rows, masks));
-    out->row_count = masks->count = read_cells(reader, cells, masks->data);
-    if (!out->row_count) return STATUS_DONE;
-    TRY(key_decode(bitmap->codec, scratch, group_table_entry(&bitmap->groups, reader->group), 0, 1, out->columns));
-    for (Vector *key = out->columns; key < out->columns + key_count; key++) {
-        TRY(vector_flatten(scratch, key, key));
-        key->kind = VECTOR_CONSTANT;
-        key->count = out->row_count;
-    }
-    return values_of(bitmap, scratch, cells, out->row_count, &out->columns[key_count]);
-}
-
 Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grouping, const KeyColumn *value,
                   BitmapRoom room, Bitmap **out) {
-    static const ProducerOps ops = {start, attach, seek, next};
-    Bitmap bitmap = {.producer = {&ops},
-                     .table = table,
+    Bitmap bitmap = {.table = table,
                      .type = value->type,
-                     .room = {MIN(room.shared_bytes, table->bitmap_bytes), room.writer_bytes},
+                     .room = {MIN(room.shared_bytes, table->bitmap_bytes), room.group_bytes, room.string_bytes},
                      .key_count = grouping->key_count,
                      .batch_rows = grouping->batch_rows,
                      .cell_shift = bit_width(distinct_cell_bits(table)) - 1,
@@ -362,5 +238,3 @@ Status bitmap_new(Arena *arena, const DistinctTable *table, const Grouping *grou
 }
 
 bool bitmap_is_complete(const Bitmap *bitmap) { return !bitmap->has_overflowed; }
-
-Producer *bitmap_producer(Bitmap *bitmap) { return &bitmap->producer; }

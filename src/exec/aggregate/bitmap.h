@@ -10,8 +10,8 @@
 typedef struct Bitmap Bitmap;
 
 typedef struct BitmapRoom {
-    size_t shared_bytes; /* for the bits */
-    size_t writer_bytes; /* for what each worker knows of groups and strings */
+    size_t shared_bytes;              /* for the bits */
+    size_t group_bytes, string_bytes; /* for what each worker knows of those */
 } BitmapRoom;
 
 /* `grouping` describes the keys. `value` has the argument's type and bounds. `*out` is NULL if the room is too little.
@@ -31,5 +31,6 @@ MUST_USE Status bitmap_add(BitmapWriter *writer, Arena *scratch, const Vector *k
 /* After the last writer: whether every row found room. */
 bool bitmap_is_complete(const Bitmap *bitmap);
 
-/* After the last writer: the keys, the value and a word of the mask, for each value of each group. */
-Producer *bitmap_producer(Bitmap *bitmap);
+/* Of bitmaps with the same keys, any of which may be NULL. After the last writer it gives, for each value of each
+ * group: the keys, the bitmap's index as a constant, the value and a word of the mask. */
+MUST_USE Status bitmap_producer_new(Arena *arena, Bitmap *const *bitmaps, uint32_t count, Producer **out);

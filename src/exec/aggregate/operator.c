@@ -73,10 +73,11 @@ static Status relay_distinct_tables(const Assembly *assembly, uint32_t index) {
     Arena *arena = assembly->context->arena;
     const SetTables *tables = &assembly->sets[index];
     Relay relay;
-    for (uint32_t i = 0; i < tables->layout->table_count; i++) {
-        if (!tables->bitmaps[i]) continue;
-        relay.producer = bitmap_producer(tables->bitmaps[i]);
-        TRY(bitmap_relay_new(arena, assembly->sets, index, i, &relay.sink));
+    bool has_bitmaps = false;
+    for (uint32_t i = 0; i < tables->layout->table_count; i++) has_bitmaps |= tables->bitmaps[i] != NULL;
+    if (has_bitmaps) {
+        TRY(bitmap_producer_new(arena, tables->bitmaps, tables->layout->table_count, &relay.producer));
+        TRY(bitmap_relay_new(arena, assembly->sets, index, &relay.sink));
         TRY(LIST_PUSH(arena, &assembly->aggregate->relays, relay));
     }
     for (uint32_t i = 0; i < tables->layout->streams.count; i++) {

@@ -3,8 +3,7 @@
 typedef struct RelaySink {
     Sink sink;
     const SetTables *sets, *own;
-    const StreamLayout *stream; /* or NULL, and then: */
-    uint32_t table;
+    const StreamLayout *stream; /* or NULL */
     Sink *results;
 } RelaySink;
 
@@ -77,8 +76,8 @@ static Status consume_values(SinkLocal *state, const Batch *in, uint64_t morsel)
     const Local *local = (const Local *)state;
     const StreamLayout *stream = local->relay->stream;
     arena_reset(local->scratch);
-    if (stream && stream->tables.count > 1) return carry_by_tag(local, in);
-    return carry(local, stream ? stream->tables.items[0] : local->relay->table, in, 0);
+    if (!stream) return carry(local, *(const uint32_t *)in->columns[local->relay->own->set->keys.count].data, in, 1);
+    return stream->tables.count > 1 ? carry_by_tag(local, in) : carry(local, stream->tables.items[0], in, 0);
 }
 
 static Status consume_states(SinkLocal *state, const Batch *in, uint64_t morsel) {
@@ -106,8 +105,8 @@ Status stream_relay_new(Arena *arena, const SetTables *sets, uint32_t index, uin
     return ARENA_COPY(arena, &relay, 1, (RelaySink **)out);
 }
 
-Status bitmap_relay_new(Arena *arena, const SetTables *sets, uint32_t index, uint32_t table, Sink **out) {
-    RelaySink relay = {{&value_ops}, sets, &sets[index], .table = table};
+Status bitmap_relay_new(Arena *arena, const SetTables *sets, uint32_t index, Sink **out) {
+    RelaySink relay = {{&value_ops}, sets, .own = &sets[index]};
     return ARENA_COPY(arena, &relay, 1, (RelaySink **)out);
 }
 

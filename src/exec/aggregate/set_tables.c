@@ -38,11 +38,16 @@ static Status new_stream(Arena *arena, const StreamLayout *stream, const Groupin
 
 /* Bitmaps cannot spill, and all of them last until their sets are finished. */
 static BitmapRoom bitmap_room(const AggregateLayout *layout, AggregateScale scale) {
-    size_t count = 0, working_bytes = spill_working_bytes(scale.spill);
-    for (uint32_t i = 0; i < layout->table_count; i++) count += layout->tables[i].plan->bitmap_values != 0;
-    count = MAX(count, 1);
-    return (BitmapRoom){MAX(spill_shared_bytes(scale.spill) / 2, working_bytes) / count / layout->set_count,
-                        scale.working_bytes * (layout->streams.count + 1) / count / 2};
+    size_t count = 0, text_count = 0;
+    for (const TableLayout *table = layout->tables; table < layout->tables + layout->table_count; table++) {
+        count += table->plan->bitmap_values != 0;
+        text_count += table->plan->bitmap_values && table->first_value.type->id == TYPE_VARCHAR;
+    }
+    if (!count) return (BitmapRoom){0};
+    size_t shared_bytes = MAX(spill_shared_bytes(scale.spill) / 2, spill_working_bytes(scale.spill));
+    size_t set_bytes = scale.working_bytes * (layout->streams.count + 1);
+    return (BitmapRoom){shared_bytes / count / layout->set_count, set_bytes / count / 4,
+                        set_bytes / MAX(text_count, 1) / 2};
 }
 
 Status set_tables_init(Arena *arena, const AggregateLayout *layout, const SetLayout *set, AggregateScale scale,

@@ -112,11 +112,13 @@ static Status sorted_text_finish(const AggregateFinish *finish, Vector *out) {
     TRY(read_collected(finish, out->count, ranges, &values, &order));
     TRY(vector_own_validity(finish->arena, out));
     const Str *texts = values.data;
-    const Budget *budget = finish->arena->budget;
-    size_t paced_bytes = 0;
+    Pacer pacer = {finish->arena->budget, 0};
     for (size_t i = 0; i < out->count; i++) {
         size_t first = ranges[i].offset, end = first + ranges[i].length, len = 0;
-        for (size_t row = first; row < end; row++) len += texts[row].len + (row > first ? separator.len : 0);
+        for (size_t row = first; row < end; row++) {
+            len += texts[row].len + (row > first ? separator.len : 0);
+            TRY(pace_item(pacer.budget, row));
+        }
         if (len > LIMIT_VALUE_BYTES) return aggregate_fail_too_large(finish->error);
         char *at;
         TRY(ARENA_BYTES(finish->arena, len, &at));
@@ -124,7 +126,7 @@ static Status sorted_text_finish(const AggregateFinish *finish, Vector *out) {
         out->valid[i] = end > first;
         for (size_t row = first; row < end; row++) {
             at = str_put(texts[order[row]], row > first ? str_put(separator, at) : at);
-            TRY(pace(budget, &paced_bytes, sizeof(Str) + texts[order[row]].len + separator.len));
+            TRY(pace(&pacer, sizeof(Str) + texts[order[row]].len + separator.len));
         }
     }
     return STATUS_OK;
@@ -147,6 +149,7 @@ static Status text_update(const AggregateUpdate *update) {
 
 static Status text_finish_groups(const AggregateFinish *finish, Vector *out) {
     Str separator = ((const Collection *)finish->kernel->data)->separator;
+    Pacer pacer = {finish->arena->budget, 0};
     TRY(vector_own_validity(finish->arena, out));
     for (size_t i = 0; i < out->count; i++) {
         const Log *log = state_at(finish->states, i);
@@ -154,7 +157,7 @@ static Status text_finish_groups(const AggregateFinish *finish, Vector *out) {
         if (len - skipped > LIMIT_VALUE_BYTES) return aggregate_fail_too_large(finish->error);
         char *bytes;
         TRY(ARENA_BYTES(finish->arena, len, &bytes));
-        TRY(log_copy(log, finish->arena->budget, bytes));
+        TRY(log_copy(log, &pacer, bytes));
         ((Str *)out->data)[i] = (Str){bytes + skipped, len - skipped};
         out->valid[i] = log->record_count > 0;
     }

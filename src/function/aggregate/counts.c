@@ -28,14 +28,14 @@ static Status grow(Arena *arena, Counts *counts, bool of_words, size_t wanted) {
     size_t capacity = (size_t)1 << bit_width(wanted + wanted / 3);
     if (capacity > UINT32_MAX) return STATUS_MEMORY;
     Slot *slots;
-    size_t paced_bytes = 0, step = MIN(capacity, PACE_BYTES / sizeof *slots);
+    size_t step = MIN(capacity, PACE_ITEMS);
     TRY(ARENA_ARRAY(arena, capacity, &slots));
     for (size_t i = 0; i < capacity; i += step) {
+        if (i) TRY(budget_check_time(arena->budget));
         memset(slots + i, 0, step * sizeof *slots);
-        TRY(pace(arena->budget, &paced_bytes, step * sizeof *slots));
     }
     for (size_t i = 0; i < counts->capacity; i++) {
-        TRY(pace(arena->budget, &paced_bytes, sizeof *slots));
+        TRY(pace_item(arena->budget, i));
         Slot slot = counts->slots[i];
         if (!of_words) prefetch_key(counts, i);
         if (!slot.count) continue;
@@ -150,7 +150,7 @@ Status counts_update(const AggregateUpdate *update) {
 /* Room comes first: a small table that takes a large one's values in the order of their hashes would cluster. */
 Status counts_combine(const AggregateCombine *combine) {
     bool of_words = has_words(combine->kernel);
-    size_t paced_bytes = 0;
+    Pacer pacer = {combine->arena->budget, 0};
     for (size_t i = 0; i < combine->pair_count; i++) {
         const Counts *source = combine_source(combine, i);
         Counts *target = combine_target(combine, i);
@@ -159,7 +159,7 @@ Status counts_combine(const AggregateCombine *combine) {
         for (const Slot *slot = source->slots; slot < source->slots + source->capacity; slot++) {
             if (!of_words) prefetch_key(source, (size_t)(slot - source->slots));
             if (!slot->count) continue;
-            TRY(pace(combine->arena->budget, &paced_bytes, sizeof *slot));
+            TRY(pace(&pacer, sizeof *slot));
             TRY(of_words ? count_word(combine->arena, target, slot->rank, slot->count)
                          : count_bytes(combine->arena, combine->kernel->argument, target,
                                        (Str){slot->key->bytes, slot->key->len}, slot->key->hash, slot->count));

@@ -1,6 +1,7 @@
 /* function/aggregate/family.h: what the files of aggregate functions share. */
 #pragma once
 
+#include "base/pacer.h"
 #include "function/aggregate.h"
 
 /* Each table ends with a zeroed row. */
@@ -55,15 +56,6 @@ MUST_USE Status update_without_nulls(const AggregateUpdate *update, AggregateUpd
 
 /* For each pair, the ascending rank of its first argument, which is not NULL. */
 MUST_USE Status update_ranks(const AggregateUpdate *update, uint64_t **out);
-
-#define PACE_BYTES ((size_t)1 << 20)
-
-/* For a loop over a state of any size: count the bytes gone through, and look at the time after every so many. */
-ALWAYS_INLINE Status pace(const Budget *budget, size_t *paced_bytes, size_t bytes) {
-    if (LIKELY((*paced_bytes += bytes) < PACE_BYTES)) return STATUS_OK;
-    *paced_bytes = 0;
-    return budget_check_time(budget);
-}
 
 ALWAYS_INLINE void *state_at(States states, size_t group) { return states.base + group * states.stride; }
 

@@ -13,54 +13,85 @@ typedef struct Frequencies {
 } Frequencies;
 
 static Status entropy_finish(const AggregateFinish *finish, Vector *out) {
+    Pacer pacer = {finish->arena->budget, 0};
     for (size_t i = 0; i < out->count; i++) {
         const Counts *counts = state_at(finish->states, i);
         double total = 0, entropy = 0;
-        for (size_t j = 0; j < counts->capacity; j++) total += (double)counts->slots[j].count;
+        for (size_t j = 0; j < counts->capacity; j++) {
+            total += (double)counts->slots[j].count;
+            TRY(pace(&pacer, sizeof(Slot)));
+        }
         for (size_t j = 0; j < counts->capacity; j++) {
             double count = (double)counts->slots[j].count;
             if (count > 0) entropy += count / total * log2(total / count);
+            TRY(pace_item(pacer.budget, j));
         }
         ((double *)out->data)[i] = entropy;
     }
     return STATUS_OK;
 }
 
-typedef LIST_OF(Slot) Slots;
+typedef struct Slots {
+    Slot *items;
+    uint32_t count;
+} Slots;
 
-/* For a mode, only the values that share the greatest count. */
+/* The least count of a wanted value, and how many reach it. A mode wants those that share the greatest. */
+static Status find_wanted(const Counts *counts, bool only_most, Pacer *pacer, uint64_t *least, uint32_t *count) {
+    uint64_t most = 1;
+    uint32_t found = only_most ? 0 : counts->used;
+    for (size_t i = 0; only_most && i < counts->capacity; i++) {
+        uint64_t times = counts->slots[i].count;
+        found = times > most ? 1 : found + (times == most);
+        most = MAX(most, times);
+        TRY(pace(pacer, sizeof(Slot)));
+    }
+    *least = most;
+    *count = found;
+    return STATUS_OK;
+}
+
 static Status list_slots(const AggregateFinish *finish, uint32_t group_count, ListEntry *ranges, Slots *out) {
     bool only_most = ((const Frequencies *)finish->kernel->data)->summary == MODE;
+    Pacer pacer = {finish->arena->budget, 0};
+    uint64_t *least, total = 0;
+    TRY(ARENA_ARRAY(finish->arena, group_count, &least));
+    for (uint32_t i = 0; i < group_count; i++) {
+        TRY(find_wanted(state_at(finish->states, i), only_most, &pacer, &least[i], &ranges[i].length));
+        ranges[i].offset = (uint32_t)total;
+        total += ranges[i].length;
+    }
+    if (total >= UINT32_MAX) return aggregate_fail_too_large(finish->error);
+    TRY(ARENA_ARRAY(finish->arena, total, &out->items));
     for (uint32_t i = 0; i < group_count; i++) {
         const Counts *counts = state_at(finish->states, i);
-        uint64_t least = 1;
-        for (size_t j = 0; only_most && j < counts->capacity; j++) least = MAX(least, counts->slots[j].count);
-        ranges[i].offset = out->count;
-        for (size_t j = 0; j < counts->capacity; j++)
-            if (counts->slots[j].count >= least) TRY(LIST_PUSH(finish->arena, out, counts->slots[j]));
-        ranges[i].length = out->count - ranges[i].offset;
+        for (size_t j = 0; j < counts->capacity; j++) {
+            if (counts->slots[j].count >= least[i]) out->items[out->count++] = counts->slots[j];
+            TRY(pace(&pacer, sizeof(Slot)));
+        }
     }
     return STATUS_OK;
 }
 
 static Status decode_slots(Arena *arena, const Type *type, const Slots *slots, Vector *counts, Vector *values) {
+    const uint8_t **cursors = NULL;
+    bool is_encoded = !physical_is_word(type->physical) && type->physical != PHYSICAL_STRING;
     TRY(vector_new(arena, type_of(TYPE_UBIGINT), slots->count, counts));
-    for (size_t i = 0; i < slots->count; i++) ((uint64_t *)counts->data)[i] = slots->items[i].count;
-    if (!physical_is_word(type->physical) && type->physical != PHYSICAL_STRING) {
-        const uint8_t **cursors;
-        TRY(ARENA_ARRAY(arena, slots->count, &cursors));
-        for (size_t i = 0; i < slots->count; i++) cursors[i] = (const uint8_t *)slots->items[i].key->bytes;
-        return row_decode(arena, type, cursors, slots->count, values);
-    }
-    TRY(vector_new(arena, type, slots->count, values));
+    TRY(is_encoded ? ARENA_ARRAY(arena, slots->count, &cursors) : vector_new(arena, type, slots->count, values));
     for (size_t i = 0; i < slots->count; i++) {
         const Slot *slot = &slots->items[i];
+        TRY(pace_item(arena->budget, i));
+        ((uint64_t *)counts->data)[i] = slot->count;
+        if (is_encoded) {
+            cursors[i] = (const uint8_t *)slot->key->bytes;
+            continue;
+        }
         Value value = type->physical == PHYSICAL_STRING
                           ? (Value){.type = type, .bytes = {slot->key->bytes, slot->key->len}}
                           : word_from_rank(type, slot->rank);
         value_store(&value, values->data, i);
     }
-    return STATUS_OK;
+    return is_encoded ? row_decode(arena, type, cursors, slots->count, values) : STATUS_OK;
 }
 
 /* The first row of each range, or NULL for an empty one. */

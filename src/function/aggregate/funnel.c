@@ -70,12 +70,18 @@ typedef struct Events {
     const uint64_t *times, *masks;
     const uint32_t *order;
     uint32_t count;
+    const Budget *budget;
 } Events;
+
+/* A walk then stops short, and whoever asked for it fails. */
+ALWAYS_INLINE bool is_out_of_time(const Events *events, size_t at) {
+    return pace_item(events->budget, at) != STATUS_OK;
+}
 
 /* Bit s of `open` says that a chain has taken step s, counting from 0, and may go on. */
 static uint32_t walk_rows(const Funnel *funnel, const Events *events) {
     uint64_t starts[AGGREGATE_MAX_CONDITIONS], open = 0, reached = 0;
-    for (size_t i = 0; i < events->count && !(reached >> (funnel->step_count - 1)); i++) {
+    for (size_t i = 0; i < events->count && !(reached >> (funnel->step_count - 1)) && !is_out_of_time(events, i); i++) {
         uint64_t time = events->times[events->order[i]], mask = events->masks[events->order[i]], taken = mask & 1;
         for (uint64_t steps = open << 1 & mask; steps;) { /* from the last, so that the row is used once */
             uint32_t step = bit_width(steps) - 1;
@@ -107,6 +113,7 @@ static Moment next_moment(const Events *events, size_t *at) {
         moment.met_twice |= moment.met & mask;
         moment.met |= mask;
         moment.has_other_row |= !mask;
+        if (is_out_of_time(events, *at)) *at = events->count - 1;
     }
     return moment;
 }
@@ -136,10 +143,11 @@ static uint32_t walk_moments(const Funnel *funnel, const Events *events) {
     return level;
 }
 
-/* Returns the steps that any of the events meets. */
-static uint64_t read_events(const Log *log, size_t width, uint64_t *times, uint64_t *masks) {
+/* `*out` gets the steps that any of the events meets. */
+static Status read_events(const Log *log, size_t width, Pacer *pacer, uint64_t *times, uint64_t *masks, uint64_t *out) {
     uint64_t met = 0;
     for (const LogPiece *piece = NULL; (piece = log_next(log, piece));) {
+        TRY(pace(pacer, log_piece_bytes(log, piece)));
         for (const uint8_t *at = piece->bytes, *end = at + log_piece_bytes(log, piece); at < end;) {
             uint64_t mask = 0;
             *times++ = load_u64(at);
@@ -148,26 +156,29 @@ static uint64_t read_events(const Log *log, size_t width, uint64_t *times, uint6
             met |= *masks++ = mask;
         }
     }
-    return met;
+    *out = met;
+    return STATUS_OK;
 }
 
-static Status find_level(Arena *scratch, const Funnel *funnel, const Log *log, uint32_t *out) {
+static Status find_level(Arena *scratch, Pacer *pacer, const Funnel *funnel, const Log *log, uint32_t *out) {
     static const RowOrder ascending[2] = {0};
     uint32_t *order, count = (uint32_t)log->record_count;
     Vector columns[2];
     for (size_t i = 0; i < COUNT_OF(columns); i++) TRY(vector_new(scratch, type_of(TYPE_UBIGINT), count, &columns[i]));
-    uint64_t met = read_events(log, mask_bytes(funnel), columns[0].data, columns[1].data);
+    uint64_t met;
+    TRY(read_events(log, mask_bytes(funnel), pacer, columns[0].data, columns[1].data, &met));
     *out = met & 1;
     if ((met & 3) != 3) return STATUS_OK; /* Many users stop at the first step, and need no sort. */
     bool by_row = funnel->rules & ONE_STEP_A_ROW;
     TRY(rows_sort(scratch, &(SortKeys){columns, ascending, 1 + by_row}, &(ListEntry){0, count}, 1, &order));
-    Events events = {columns[0].data, columns[1].data, order, count};
+    Events events = {columns[0].data, columns[1].data, order, count, pacer->budget};
     *out = by_row ? walk_rows(funnel, &events) : walk_moments(funnel, &events);
-    return STATUS_OK;
+    return count < PACE_ITEMS ? STATUS_OK : budget_check_time(pacer->budget);
 }
 
 static Status funnel_finish(const AggregateFinish *finish, Vector *out) {
     Arena *scratch;
+    Pacer pacer = {finish->arena->budget, 0};
     TRY(arena_new_child(finish->arena, &scratch));
     for (size_t i = 0; i < out->count; i++) {
         const Log *log = state_at(finish->states, i);
@@ -176,7 +187,7 @@ static Status funnel_finish(const AggregateFinish *finish, Vector *out) {
         if (log->record_count >= UINT32_MAX) return aggregate_fail_too_large(finish->error);
         uint32_t level = 0;
         arena_reset(scratch);
-        if (log->record_count) TRY(find_level(scratch, finish->kernel->data, log, &level));
+        if (log->record_count) TRY(find_level(scratch, &pacer, finish->kernel->data, log, &level));
         ((int32_t *)out->data)[i] = (int32_t)level;
     }
     arena_destroy(scratch);

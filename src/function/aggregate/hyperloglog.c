@@ -295,8 +295,10 @@ static int64_t estimate(const uint8_t *registers, uint32_t precision) {
 }
 
 static Status sketch_finish(const AggregateFinish *finish, Vector *out) {
+    Pacer pacer = {finish->arena->budget, 0};
     for (size_t i = 0; i < out->count; i++) {
         const Sketch *sketch = state_at(finish->states, i);
+        if (sketch->capacity == HAS_REGISTERS) TRY(pace(&pacer, (size_t)1 << precision_of(finish->kernel)));
         ((int64_t *)out->data)[i] = sketch->capacity == HAS_REGISTERS
                                         ? estimate(sketch->registers, precision_of(finish->kernel))
                                         : sketch->count;

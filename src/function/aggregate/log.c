@@ -27,12 +27,11 @@ size_t log_bytes(const Log *log) {
     return bytes;
 }
 
-Status log_copy(const Log *log, const Budget *budget, void *out) {
+Status log_copy(const Log *log, Pacer *pacer, void *out) {
     uint8_t *at = out;
-    size_t paced_bytes = 0;
     for (const LogPiece *piece = NULL; (piece = log_next(log, piece)); at += log_piece_bytes(log, piece)) {
         bytes_copy(at, piece->bytes, log_piece_bytes(log, piece));
-        TRY(pace(budget, &paced_bytes, log_piece_bytes(log, piece)));
+        TRY(pace(pacer, log_piece_bytes(log, piece)));
     }
     return STATUS_OK;
 }
@@ -128,9 +127,9 @@ Status log_add_rows(const AggregateUpdate *update, uint32_t column_count) {
     return STATUS_OK;
 }
 
-static Status find_rows(const Log *log, const Budget *budget, size_t *paced_bytes, const uint8_t **cursors) {
+static Status find_rows(const Log *log, Pacer *pacer, const uint8_t **cursors) {
     for (const LogPiece *piece = NULL; (piece = log_next(log, piece));) {
-        TRY(pace(budget, paced_bytes, log_piece_bytes(log, piece)));
+        TRY(pace(pacer, log_piece_bytes(log, piece)));
         for (const uint8_t *at = piece->bytes, *end = at + log_piece_bytes(log, piece); at < end;) {
             size_t size = *at++;
             if (UNLIKELY(size == LONG_ROW)) {
@@ -156,9 +155,9 @@ Status log_read_rows(const AggregateFinish *finish, uint32_t group_count, const 
     const uint8_t **cursors;
     TRY(ARENA_ARRAY(finish->arena, count, &cursors));
     TRY(ARENA_ARRAY(finish->arena, column_count, out));
-    size_t paced_bytes = 0;
+    Pacer pacer = {finish->arena->budget, 0};
     for (uint32_t i = 0; i < group_count; i++)
-        TRY(find_rows(state_at(finish->states, i), finish->arena->budget, &paced_bytes, cursors + ranges[i].offset));
+        TRY(find_rows(state_at(finish->states, i), &pacer, cursors + ranges[i].offset));
     for (uint32_t i = 0; i < column_count; i++)
         TRY(row_decode(finish->arena, types[i], cursors, (uint32_t)count, &(*out)[i]));
     return STATUS_OK;

@@ -49,7 +49,7 @@ static inline size_t log_piece_bytes(const Log *log, const LogPiece *piece) {
 size_t log_bytes(const Log *log);
 
 /* All the records, end to end. */
-MUST_USE Status log_copy(const Log *log, const Budget *budget, void *out);
+MUST_USE Status log_copy(const Log *log, Pacer *pacer, void *out);
 
 MUST_USE Status log_combine(const AggregateCombine *combine);
 

@@ -45,8 +45,9 @@ static Status value_at(const Ordered *ordered, size_t position, bool from_top, V
     if (from_top) position = ordered->count - 1 - position;
     const RankedValues *ranked = ordered->ranked;
     if (ranked) return vector_get(ordered->arena, ranked->values, ranked->row_at(ranked, (uint32_t)position), out);
-    *out = word_from_rank(ordered->type, ordered->summary ? rank_summary_find(ordered->summary, position)
-                                                          : selector_find(ordered->selector, position));
+    uint64_t rank = ordered->summary ? rank_summary_find(ordered->summary, position) : 0;
+    if (!ordered->summary) TRY(selector_find(ordered->selector, position, &rank));
+    *out = word_from_rank(ordered->type, rank);
     return STATUS_OK;
 }
 
@@ -90,6 +91,7 @@ static Status find_deviation(Ordered ordered, Fraction half, const Type *type, V
     Value median;
     TRY(find_quantile(&ordered, CONTINUOUS, half, ordered.type, &median));
     for (size_t i = 0; i < ordered.count; i++) {
+        TRY(pace_item(ordered.arena->budget, i));
         Value value = word_from_rank(ordered.type, selector->numbers[i]);
         if (type_is_float(type))
             selector->numbers[i] = real_rank(fabs(value.real - median.real));
@@ -140,7 +142,7 @@ static Status words_finish(const AggregateFinish *finish, Vector *out) {
     size_t longest = 0;
     for (size_t i = 0; i < out->count; i++)
         longest = MAX(longest, ((const Log *)state_at(finish->states, i))->record_count);
-    Selector selector;
+    Selector selector = {.pacer = {finish->arena->budget, 0}};
     Value *answers;
     TRY(ARENA_ARRAY(finish->arena, longest, &selector.numbers));
     TRY(ARENA_ARRAY(finish->arena, out->count, &answers));
@@ -148,7 +150,7 @@ static Status words_finish(const AggregateFinish *finish, Vector *out) {
         const Log *log = state_at(finish->states, i);
         answers[i] = value_null(out->type);
         if (!log->record_count) continue;
-        TRY(log_copy(log, finish->arena->budget, selector.numbers));
+        TRY(log_copy(log, &selector.pacer, selector.numbers));
         selector.count = log->record_count;
         selector.cut_count = 0;
         Ordered ordered = {finish->arena, finish->kernel->argument, selector.count, &selector, NULL, NULL};
@@ -179,19 +181,20 @@ static Status sketch_combine(const AggregateCombine *combine) {
 static Status sketch_finish(const AggregateFinish *finish, Vector *out) {
     Arena *scratch;
     Value *answers;
+    Selector selector = {.pacer = {finish->arena->budget, 0}};
     TRY(arena_new_child(finish->arena, &scratch));
     TRY(ARENA_ARRAY(finish->arena, out->count, &answers));
     for (size_t i = 0; i < out->count; i++) {
         const RankSketch *sketch = state_at(finish->states, i);
         Ordered ordered = {.arena = finish->arena, .type = finish->kernel->argument};
         RankSummary summary;
-        Selector selector;
         answers[i] = value_null(out->type);
         arena_reset(scratch);
         if (sketch->tower) {
             TRY(rank_sketch_summarize(scratch, sketch, &summary));
             ordered.count = summary.total;
             ordered.summary = &summary;
+            TRY(pace(&selector.pacer, summary.count * sizeof(uint64_t)));
         } else if (sketch->exact.count) {
             TRY(ARENA_COPY(scratch, sketch->exact.items, sketch->exact.count, &selector.numbers));
             ordered.count = selector.count = sketch->exact.count;

@@ -6,16 +6,22 @@
 #define SAMPLE_SIZE 255
 #define SAMPLED_MIN 8192
 
-/* Without a branch on the numbers. Returns how many are less than the pivot, which then come first. */
-static size_t partition(uint64_t *numbers, size_t count, uint64_t pivot) {
-    size_t less = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t number = numbers[i];
-        numbers[i] = numbers[less];
-        numbers[less] = number;
-        less += number < pivot;
+/* Without a branch on the numbers. Those from `low` that are less than the pivot come first, and end at `*cut`. */
+static Status partition(Selector *selector, size_t low, size_t high, uint64_t pivot, size_t *cut) {
+    uint64_t *numbers = selector->numbers;
+    size_t less = low;
+    for (size_t i = low; i < high;) {
+        size_t end = MIN(i + PACE_ITEMS, high);
+        TRY(pace(&selector->pacer, (end - i) * sizeof *numbers));
+        for (; i < end; i++) {
+            uint64_t number = numbers[i];
+            numbers[i] = numbers[less];
+            numbers[less] = number;
+            less += number < pivot;
+        }
     }
-    return less;
+    *cut = less;
+    return STATUS_OK;
 }
 
 static void insertion_sort(uint64_t *numbers, size_t count) {
@@ -33,21 +39,23 @@ static uint64_t draw(const uint64_t *numbers, size_t count, size_t turn) {
 
 /* From scattered places, so that no pattern in the input is slow. Among many numbers it aims just beyond the wanted
  * one, towards the middle, which leaves that one in the smaller part. */
-static uint64_t choose_pivot(const uint64_t *numbers, size_t count, size_t position) {
+static Status choose_pivot(const Budget *budget, const uint64_t *numbers, size_t count, size_t position,
+                           uint64_t *out) {
     if (count < SAMPLED_MIN) {
         uint64_t a = draw(numbers, count, 0), b = draw(numbers, count, 1), c = draw(numbers, count, 2);
-        return MAX(MIN(a, b), MIN(MAX(a, b), c));
+        *out = MAX(MIN(a, b), MIN(MAX(a, b), c));
+        return STATUS_OK;
     }
     uint64_t sample[SAMPLE_SIZE];
     for (size_t i = 0; i < SAMPLE_SIZE; i++) sample[i] = draw(numbers, count, i);
     size_t aim = position * SAMPLE_SIZE / count, margin = SAMPLE_SIZE / 24;
-    Selector selector = {.numbers = sample, .count = SAMPLE_SIZE};
-    return selector_find(&selector, position < count / 2 ? aim + margin : aim - margin);
+    Selector selector = {{budget, 0}, .numbers = sample, .count = SAMPLE_SIZE};
+    return selector_find(&selector, position < count / 2 ? aim + margin : aim - margin, out);
 }
 
 static void add_cut(Selector *selector, size_t cut) { selector->cuts[selector->cut_count++ % SELECTOR_MAX_CUTS] = cut; }
 
-uint64_t selector_find(Selector *selector, size_t position) {
+Status selector_find(Selector *selector, size_t position, uint64_t *out) {
     uint64_t *numbers = selector->numbers;
     size_t low = 0, high = selector->count;
     for (size_t i = 0; i < MIN(selector->cut_count, SELECTOR_MAX_CUTS); i++) {
@@ -58,15 +66,18 @@ uint64_t selector_find(Selector *selector, size_t position) {
             high = MIN(high, cut);
     }
     while (high - low > INSERTION_MAX) {
-        uint64_t pivot = choose_pivot(numbers + low, high - low, position - low);
-        size_t cut = low + partition(numbers + low, high - low, pivot);
+        size_t cut;
+        TRY(choose_pivot(selector->pacer.budget, numbers + low, high - low, position - low, out));
+        TRY(partition(selector, low, high, *out, &cut));
         if (cut == low) { /* The pivot is the least: set apart all that equal it. */
-            cut = pivot == UINT64_MAX ? high : low + partition(numbers + low, high - low, pivot + 1);
-            if (position < cut) return pivot;
+            cut = high;
+            if (*out != UINT64_MAX) TRY(partition(selector, low, high, *out + 1, &cut));
+            if (position < cut) return STATUS_OK;
         }
         add_cut(selector, cut);
         *(position < cut ? &high : &low) = cut;
     }
     insertion_sort(numbers + low, high - low);
-    return numbers[position];
+    *out = numbers[position];
+    return STATUS_OK;
 }

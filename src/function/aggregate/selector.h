@@ -1,12 +1,14 @@
 /* function/aggregate/selector.h: finding the nth least of some numbers without sorting them all. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/pacer.h"
 
 #define SELECTOR_MAX_CUTS 128
 
-/* Set `numbers` and `count`, and `cut_count` to 0. Each search reorders the numbers, and narrows later searches. */
+/* Set `pacer`, `numbers` and `count`, and `cut_count` to 0. Each search reorders the numbers, and narrows later
+ * searches. */
 typedef struct Selector {
+    Pacer pacer;
     uint64_t *numbers;
     size_t count;
     size_t cut_count;
@@ -14,4 +16,4 @@ typedef struct Selector {
 } Selector;
 
 /* `position` counts from 0. */
-uint64_t selector_find(Selector *selector, size_t position);
+MUST_USE Status selector_find(Selector *selector, size_t position, uint64_t *out);
