@@ -3,6 +3,7 @@
 #include "exec/spool.h"
 
 #define ALIGNMENT 16
+#define FEW_BATCHES 8
 #define FIRST_PAGE_BYTES ((size_t)1 << 10)
 
 typedef struct BatchHeader {
@@ -121,8 +122,8 @@ static Status make_room(Spool *spool, size_t bytes) {
     if (needed_bytes <= spool->open.bytes) return STATUS_OK;
     if (needed_bytes > spool->page_bytes) TRY(spool_seal(spool));
     size_t usual_bytes = spool->page_count ? spool->page_bytes : MAX(2 * needed_bytes, FIRST_PAGE_BYTES);
-    /* Room for a whole number of such batches. */
-    usual_bytes = MIN(usual_bytes, spool->page_bytes / bytes * bytes);
+    if (bytes > spool->page_bytes / FEW_BATCHES) /* There is room for few such batches, and no use for the rest. */
+        usual_bytes = MIN(usual_bytes, MAX(spool->page_bytes / bytes * bytes, SPOOL_PAGE_MIN_BYTES));
     return block_reserve(spool->budget, &spool->open, MAX(usual_bytes, spool->open_bytes + bytes), spool->open_bytes);
 }
 

@@ -6,6 +6,7 @@
 #include "io/spill.h"
 #include "vector/vector.h"
 
+#define SPOOL_PAGE_MIN_BYTES ((size_t)32 << 10) /* Smaller ones work, but cost more. */
 #define SPOOL_PAGE_BYTES ((size_t)256 << 10)
 
 typedef struct Spool {

@@ -174,6 +174,12 @@ def test_a_chain_of_joins_shares_the_room(tally):
     check_limited(tally, f"SELECT {LOOKUP} {shown} FROM {rows(200_000, 'id', 'a')} {joins}", "HashJoin", limited(64))
 
 
+@pytest.mark.long
+def test_many_joins_at_once_share_the_room(tally):
+    branch = summary(rows(40_000, "id", "a"), "INNER", rows(40_000, "id", "b"))
+    check_limited(tally, all_of([branch] * 30) + " ORDER BY 1", "HashJoin", limited(128))
+
+
 def test_a_table_is_freed_after_its_last_probe(tally):
     """Each join is built from the one before it, and there is room for two tables but not for all."""
     sql = "SELECT range AS k FROM range(100000)"

@@ -31,7 +31,6 @@ struct Pass {
     Arena *arena;
     LIST_OF(uint32_t) files; /* that have gathered rows in it */
     SpoolSet *spools;        /* NULL unless its rows are put off, with their file's number as a last column */
-    Arena *scatter_arena;
     Scatter *scatter;
 };
 
@@ -105,11 +104,9 @@ static Status put_off_gathered(Copy *copy, const Pass *pass, uint32_t index) {
 static Status begin_putting_off(Copy *copy, Pass *pass) {
     Partitioning how = pass->outer ? partitioning_within(pass->outer->spools->how, pass->files.count * 2ull)
                                    : partitioning_for(&copy->context, UINT64_MAX);
-    Worker worker = {.error = copy->context.error, .batch_rows = BATCH_MAX_ROWS};
+    Worker worker = {.arena = pass->arena, .error = copy->context.error, .batch_rows = BATCH_MAX_ROWS};
     TRY(spool_set_new(pass->arena, how, &pass->spools));
-    TRY(arena_new_child(pass->arena, &worker.arena));
     TRY(scatter_new(&worker, pass->spools, &pass->scatter));
-    pass->scatter_arena = worker.arena;
     for (uint32_t i = 0; i < pass->files.count; i++) TRY(put_off_gathered(copy, pass, pass->files.items[i]));
     pass->files.count = 0;
     copy->gathered_bytes = 0;
@@ -167,9 +164,7 @@ static Status end_pass(Copy *copy, Pass *pass) {
     }
     if (!pass->spools) return STATUS_OK;
     Arena *arena;
-    TRY(scatter_flush(pass->scatter));
-    arena_destroy(pass->scatter_arena);
-    TRY(spool_set_seal(pass->spools));
+    TRY(scatter_finish(pass->scatter));
     TRY(arena_new_child(pass->arena, &arena));
     for (uint32_t i = 0; i < pass->spools->count; i++) {
         Pass inner = {.outer = pass, .arena = arena};

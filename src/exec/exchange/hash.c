@@ -44,13 +44,12 @@ static Status write_batch(SinkLocal *local, const Batch *in, uint64_t morsel) {
     return scatter_add(writer->scatter, in, keys.columns, keys.column_count);
 }
 
-static Status finish_writer(SinkLocal *local) { return scatter_flush(((const Writer *)local)->scatter); }
+static Status finish_writer(SinkLocal *local) { return scatter_finish(((const Writer *)local)->scatter); }
 
 static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
     (void)error;
-    SpoolSet *partitions = CONTAINER_OF(producer, HashExchange, producer)->partitions;
-    *morsel_count = partitions->count;
-    return spool_set_seal(partitions);
+    *morsel_count = CONTAINER_OF(producer, HashExchange, producer)->partitions->count;
+    return STATUS_OK;
 }
 
 static Status attach_reader(Producer *producer, Worker *worker, ProducerLocal **out) {

@@ -8,7 +8,6 @@
 #define PARTITIONS_PER_THREAD 4
 #define MIN_BITS 2
 #define MAX_BITS 8
-#define PAGE_MIN_BYTES ((size_t)32 << 10)
 
 /* For open pages, and for held rows, which are copied once more on their way out. Any number of operators may be
  * filling partitions at once, so each takes a share of what the others have left. */
@@ -29,25 +28,35 @@ struct Scatter {
 };
 
 static size_t share_of_room(const Spill *spill, uint32_t share) {
-    return MAX(spill_shared_bytes(spill) / share, MIN(spill_working_bytes(spill), PAGE_MIN_BYTES << MIN_BITS));
+    return MAX(spill_shared_bytes(spill) / share, MIN(spill_working_bytes(spill), SPOOL_PAGE_MIN_BYTES << MIN_BITS));
 }
 
-static uint32_t bits_for(uint64_t count, size_t open_bytes) {
-    uint32_t affordable_bits = bit_width(open_bytes / PAGE_MIN_BYTES / 2);
-    return MAX(MIN(MIN(bit_width(count - 1), affordable_bits), MAX_BITS), MIN_BITS);
+/* For partitions within a partition, every worker has open pages of its own. */
+static size_t open_bytes(Partitioning how) {
+    return share_of_room(how.spill, OPEN_SHARE * (how.depth ? how.thread_count : 1));
+}
+
+static Partitioning with_count(Partitioning how, uint64_t count) {
+    uint32_t affordable_bits = bit_width(open_bytes(how) / SPOOL_PAGE_MIN_BYTES / 2);
+    how.bits = MAX(MIN(MIN(bit_width(count - 1), affordable_bits), MAX_BITS), MIN_BITS);
+    return how;
 }
 
 Partitioning partitioning_for(const ExecContext *context, uint64_t row_estimate) {
     const Settings *settings = context->settings;
     uint64_t count = row_estimate / ((uint64_t)settings->batch_size * PARTITION_BATCHES);
-    size_t open_bytes = share_of_room(context->spill, OPEN_SHARE);
     count = MAX(count, (uint64_t)settings->threads * PARTITIONS_PER_THREAD);
-    return (Partitioning){context->spill, settings->threads, bits_for(count, open_bytes), 0, open_bytes};
+    return with_count((Partitioning){.spill = context->spill, .thread_count = settings->threads}, count);
 }
 
 Partitioning partitioning_within(Partitioning whole, uint64_t count) {
-    size_t open_bytes = share_of_room(whole.spill, OPEN_SHARE * whole.thread_count);
-    return (Partitioning){whole.spill, whole.thread_count, bits_for(count, open_bytes), whole.depth + 1, open_bytes};
+    whole.depth++;
+    return with_count(whole, count);
+}
+
+static size_t page_bytes(Partitioning how) {
+    size_t bytes = MIN(open_bytes(how) >> how.bits, SPOOL_PAGE_BYTES);
+    return bytes < SPOOL_PAGE_MIN_BYTES ? bytes : bytes - bytes % SPOOL_PAGE_MIN_BYTES; /* as blocks are sized */
 }
 
 Status spool_set_new(Arena *arena, Partitioning how, SpoolSet **out) {
@@ -57,26 +66,21 @@ Status spool_set_new(Arena *arena, Partitioning how, SpoolSet **out) {
     partitions->count = 1u << how.bits;
     TRY(ARENA_ARRAY(arena, partitions->count, &partitions->locks));
     for (uint32_t i = 0; i < partitions->count; i++) partitions->locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    size_t page_bytes = MIN(how.open_bytes >> how.bits, SPOOL_PAGE_BYTES);
-    if (page_bytes > PAGE_MIN_BYTES) page_bytes -= page_bytes % PAGE_MIN_BYTES; /* as blocks are sized */
-    return spools_new(arena, how.spill, page_bytes, partitions->count, &partitions->spools);
-}
-
-Status spool_set_seal(SpoolSet *partitions) {
-    for (uint32_t i = 0; i < partitions->count; i++) TRY(spool_seal(&partitions->spools[i]));
-    return STATUS_OK;
+    return spools_new(arena, how.spill, page_bytes(how), partitions->count, &partitions->spools);
 }
 
 Status scatter_new(Worker *worker, SpoolSet *partitions, Scatter **out) {
     Scatter scatter = {.partitions = partitions, .batch_rows = worker->batch_rows};
     TRY(arena_new_child(worker->arena, &scatter.scratch));
     TRY(arena_new_child(worker->arena, &scatter.held_arena));
+    partitions->scatter_count++;
     return ARENA_COPY(worker->arena, &scatter, 1, out);
 }
 
 static Status append(const Scatter *scatter, uint32_t partition, const Batch *rows) {
     SpoolSet *partitions = scatter->partitions;
     pthread_mutex_lock(&partitions->locks[partition]);
+    partitions->spools[partition].page_bytes = page_bytes(partitions->how);
     Status status = spool_append(&partitions->spools[partition], scatter->scratch, rows, NULL);
     pthread_mutex_unlock(&partitions->locks[partition]);
     return status;
@@ -111,7 +115,7 @@ static Status concat_held(const Scatter *scatter, Batch *out) {
     return STATUS_OK;
 }
 
-Status scatter_flush(Scatter *scatter) {
+static Status flush(Scatter *scatter) {
     if (!scatter->held_rows) return STATUS_OK;
     uint32_t *order, *ends, count = scatter->partitions->count;
     uint32_t start = (uint32_t)hash_word(scatter->partitions->turn++);
@@ -149,5 +153,21 @@ Status scatter_add(Scatter *scatter, const Batch *rows, const Vector *keys, uint
     size_t max_bytes = share_of_room(partitions->how.spill, HELD_SHARE * partitions->how.thread_count);
     bool is_full =
         scatter->held_rows >= scatter->batch_rows * RUN_BATCHES || arena_used_bytes(scatter->held_arena) >= max_bytes;
-    return is_full ? scatter_flush(scatter) : STATUS_OK;
+    return is_full ? flush(scatter) : STATUS_OK;
+}
+
+/* A worker that comes later still merely adds pages, and seals them in its turn. */
+Status scatter_finish(Scatter *scatter) {
+    SpoolSet *partitions = scatter->partitions;
+    TRY(flush(scatter));
+    arena_destroy(scatter->held_arena);
+    arena_destroy(scatter->scratch);
+    if (--partitions->scatter_count) return STATUS_OK;
+    for (uint32_t i = 0; i < partitions->count; i++) {
+        pthread_mutex_lock(&partitions->locks[i]);
+        Status status = spool_seal(&partitions->spools[i]);
+        pthread_mutex_unlock(&partitions->locks[i]);
+        TRY(status);
+    }
+    return STATUS_OK;
 }

@@ -11,8 +11,7 @@ typedef struct Partitioning {
     Spill *spill;
     uint32_t thread_count;
     uint32_t bits;
-    uint32_t depth;    /* how often the rows have been divided before: each time takes other bits of the hash */
-    size_t open_bytes; /* for the pages that are being filled, together */
+    uint32_t depth; /* how often the rows have been divided before: each time takes other bits of the hash */
 } Partitioning;
 
 /* For all workers: partitions that fit in cache, enough of them for the threads, and no more than there is room for. */
@@ -26,13 +25,11 @@ typedef struct SpoolSet {
     uint32_t count;
     Spool *spools;
     pthread_mutex_t *locks;
-    _Atomic uint32_t turn; /* spreads workers over the locks, and keyless batches over the partitions */
+    _Atomic uint32_t scatter_count; /* that have not finished */
+    _Atomic uint32_t turn;          /* spreads workers over the locks, and keyless batches over the partitions */
 } SpoolSet;
 
 MUST_USE Status spool_set_new(Arena *arena, Partitioning how, SpoolSet **out);
-
-/* Once, after every scatter's last flush. */
-MUST_USE Status spool_set_seal(SpoolSet *partitions);
 
 /* One worker's way in. It holds rows back, so that each partition gets many at a time. */
 typedef struct Scatter Scatter;
@@ -41,4 +38,6 @@ MUST_USE Status scatter_new(Worker *worker, SpoolSet *partitions, Scatter **out)
 
 /* Without keys, any partition will do. */
 MUST_USE Status scatter_add(Scatter *scatter, const Batch *rows, const Vector *keys, uint32_t key_count);
-MUST_USE Status scatter_flush(Scatter *scatter);
+
+/* After its last rows. The spools can be read when every scatter has finished. */
+MUST_USE Status scatter_finish(Scatter *scatter);

@@ -143,7 +143,7 @@ static Status attach_right(Sink *sink, Worker *worker, uint32_t slot, SinkLocal 
 
 static Status finish(SinkLocal *local) {
     const Filler *filler = (const Filler *)local;
-    return filler->scatter ? scatter_flush(filler->scatter) : STATUS_OK;
+    return filler->scatter ? scatter_finish(filler->scatter) : STATUS_OK;
 }
 
 Status join_inputs_new(const ExecContext *context, const JoinShape *shape, JoinInputs **out) {
@@ -160,11 +160,9 @@ Status join_inputs_new(const ExecContext *context, const JoinShape *shape, JoinI
                       : join_table_new(context->arena, shape, inputs->context.settings->threads, &inputs->table);
 }
 
-Status join_inputs_end_right(JoinInputs *inputs) {
-    if (inputs->is_divided) return spool_set_seal(inputs->sides[SIDE_RIGHT]);
+void join_inputs_end_right(JoinInputs *inputs) {
     end_reservation(inputs);
     inputs->table->has_null_key = inputs->has_null_key;
-    return STATUS_OK;
 }
 
 void join_inputs_expect_left(JoinInputs *inputs, uint64_t morsel_count) {

@@ -28,7 +28,7 @@ typedef struct JoinInputs {
 MUST_USE Status join_inputs_new(const ExecContext *context, const JoinShape *shape, JoinInputs **out);
 
 /* After the last right row, and before the table is finished. */
-MUST_USE Status join_inputs_end_right(JoinInputs *inputs);
+void join_inputs_end_right(JoinInputs *inputs);
 
 /* Before the first left row, if the shape has a tag. */
 void join_inputs_expect_left(JoinInputs *inputs, uint64_t morsel_count);

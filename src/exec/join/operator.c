@@ -33,7 +33,7 @@ typedef struct StepJobs {
 static Status begin_step(void *context, Error *error, uint64_t *out) {
     const StepJobs *jobs = context;
     *out = 0;
-    if (jobs->step == STEP_CLEAR) TRY(join_inputs_end_right(jobs->inputs));
+    if (jobs->step == STEP_CLEAR) join_inputs_end_right(jobs->inputs);
     return jobs->inputs->is_divided ? STATUS_OK : join_table_begin(jobs->inputs->table, jobs->step, error, out);
 }
 

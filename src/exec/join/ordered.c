@@ -102,23 +102,34 @@ static bool is_null(const Ordinals ordinals[2], uint32_t row) {
     return (ordinals[0].valid && !ordinals[0].valid[row]) || (ordinals[1].valid && !ordinals[1].valid[row]);
 }
 
-/* The chains' entries, in `*found`, with each chain's range among them. */
-static Status gather_entries(JoinOrder *order, Budget *budget, const uint32_t *heads, uint32_t chain_count,
-                             Block *found, uint32_t *out_count) {
-    const Ordinals *ordinals = order->ordinals;
+/* Even copying them can take too long to do at one go. */
+static Status grow(const JoinOrder *order, Arena *scratch, size_t count, Block **entries) {
     const size_t size = sizeof(OrderedEntry);
+    Block *larger;
+    TRY(arena_new_block(scratch, &larger));
+    TRY(block_reserve(scratch->budget, larger, MIN(2 * count + ROWS_PER_CHECK, order->rows->count) * size, 0));
+    for (size_t first = 0; first < count; first += ROWS_PER_CHECK) {
+        TRY(budget_check_time(scratch->budget));
+        memcpy(larger->data + first * size, (*entries)->data + first * size, MIN(ROWS_PER_CHECK, count - first) * size);
+    }
+    block_free(*entries);
+    *entries = larger;
+    return STATUS_OK;
+}
+
+/* The chains' entries, in `*found`, with each chain's range among them. */
+static Status gather_entries(JoinOrder *order, Arena *scratch, const uint32_t *heads, uint32_t chain_count,
+                             Block **found, uint32_t *out_count) {
+    const Ordinals *ordinals = order->ordinals;
     uint32_t count = 0, steps = 0;
     for (uint32_t i = 0; i < chain_count; i++) {
         uint32_t first = count;
         for (uint32_t row = heads[i]; row; row = order->index->next[row]) {
-            if (++steps % ROWS_PER_CHECK == 0) TRY(budget_check_time(budget));
+            if (++steps % ROWS_PER_CHECK == 0) TRY(budget_check_time(scratch->budget));
             if (is_null(ordinals, row)) continue;
-            if ((count + 1) * size > found->bytes) {
-                size_t capacity = MIN(2 * (size_t)count + ROWS_PER_CHECK, order->rows->count);
-                TRY(block_reserve(budget, found, capacity * size, count * size));
-            }
+            if ((count + (size_t)1) * sizeof(OrderedEntry) > (*found)->bytes) TRY(grow(order, scratch, count, found));
             uint64_t reach = ordinals[1].words ? ordinals[1].words[row] : 0;
-            ((OrderedEntry *)found->data)[count++] = (OrderedEntry){ordinals[0].words[row], reach, row};
+            ((OrderedEntry *)(*found)->data)[count++] = (OrderedEntry){ordinals[0].words[row], reach, row};
         }
         order->ranges[heads[i]] = (EntryRange){first, count};
     }
@@ -131,7 +142,7 @@ Status join_order_sort(JoinOrder *order, Arena *scratch, uint64_t slice) {
     Block *found;
     TRY(join_index_chains(order->index, scratch, slice, &heads, &chain_count));
     TRY(arena_new_block(scratch, &found));
-    TRY(gather_entries(order, scratch->budget, heads, chain_count, found, &count));
+    TRY(gather_entries(order, scratch, heads, chain_count, &found, &count));
     uint32_t offset = atomic_fetch_add(&order->entry_count, count);
     for (uint32_t i = 0; i < chain_count; i++) {
         EntryRange *range = &order->ranges[heads[i]];

@@ -42,10 +42,8 @@ typedef struct Cursor {
 
 static Status start(Producer *producer, Error *error, uint64_t *morsel_count) {
     (void)error;
-    SpoolSet *const *sides = ((PartitionedJoin *)producer)->inputs->sides;
-    *morsel_count = sides[SIDE_LEFT]->count;
-    TRY(spool_set_seal(sides[SIDE_LEFT]));
-    return spool_set_seal(sides[SIDE_RIGHT]);
+    *morsel_count = ((PartitionedJoin *)producer)->inputs->sides[SIDE_LEFT]->count;
+    return STATUS_OK;
 }
 
 static Status attach(Producer *producer, Worker *worker, ProducerLocal **out) {
@@ -109,8 +107,7 @@ static Status divide(Cursor *cursor) {
         return scatter_add(cursor->scatter, &rows, keys.columns, cursor->inputs->shape->key_count);
     }
     if (status != STATUS_DONE) return status;
-    TRY(scatter_flush(cursor->scatter));
-    TRY(spool_set_seal(cursor->level->sides[cursor->side]));
+    TRY(scatter_finish(cursor->scatter));
     arena_reset(cursor->worker.arena);
     cursor->phase = PHASE_CHOOSE;
     return cursor->side == SIDE_RIGHT ? begin_side(cursor, SIDE_LEFT) : STATUS_OK;
