@@ -2,7 +2,7 @@
  * the morsels of the output.
  *
  * A top-N worker trims its rows to N whenever it has twice that. The last one kept is its threshold, which later rows
- * must beat. */
+ * must beat. Should that many rows not fit in its memory, it writes runs too. */
 #include "exec/sort/operator.h"
 
 #include "exec/projection.h"
@@ -12,9 +12,18 @@
 /* For each row of the batch size. */
 #define RUN_MAX_ROWS 64
 #define RUN_MAX_BYTES 8192
-#define RANGE_ROWS 8
+#define PAGE_BYTES 16
 
-#define RANGE_MIN_ROWS_PER_RUN 256 /* Finding a range searches every run. */
+/* A range reads a page of every run, so both grow as runs multiply. */
+#define RUNS_PER_GROWTH 64
+#define RUN_MAX_GROWTH 4
+#define RUNS_PER_RANGE_PAGE 4
+#define RANGE_MIN_PAGES 16
+#define RANGE_MAX_PAGES 512
+
+/* Buffers grow by doubling, and a range's entries can be three times its records. */
+#define RUN_SHARES_OF_WORKING 2
+#define RANGE_SHARES_OF_WORKING 8
 
 /* What one worker leaves for the output. */
 typedef struct SortShare {
@@ -29,6 +38,7 @@ typedef struct Sorter {
     const Expr **exprs; /* the keys, then the node's columns */
     RecordLayout layout;
     size_t batch_rows;
+    Spill *spill;
     SortShare *shares; /* by slot */
     uint32_t share_count;
     Arena *arena;
@@ -49,8 +59,10 @@ typedef struct Collector {
 typedef struct Emitter {
     const Sorter *sorter;
     Arena *scratch;
-    Block *entries;
-    size_t count, next;
+    RangeBuffer buffer;
+    size_t next;
+    uint64_t next_range, end_range;
+    uint64_t wanted_count;
 } Emitter;
 
 static Status attach_collector(Sink *sink, Worker *worker, uint32_t slot, SinkLocal **out) {
@@ -62,7 +74,7 @@ static Status attach_collector(Sink *sink, Worker *worker, uint32_t slot, SinkLo
     *out = (SinkLocal *)collector;
     TRY(arena_new_child(worker->arena, &collector->scratch));
     TRY(arena_new_child(worker->arena, &collector->threshold_arena));
-    TRY(run_writer_init(worker->arena, &collector->writer));
+    TRY(run_writer_init(worker->arena, sorter->spill, sorter->batch_rows * PAGE_BYTES, slot, &collector->writer));
     return projection_init(worker, sorter->exprs, node->sort.key_count + node->column_count, node->inputs[0],
                            &collector->exprs);
 }
@@ -81,13 +93,39 @@ static Status raise_threshold(Collector *collector) {
     return STATUS_OK;
 }
 
+static uint32_t range_max_pages(const Sorter *sorter) {
+    size_t fitting = spill_working_bytes(sorter->spill) / RANGE_SHARES_OF_WORKING / (sorter->batch_rows * PAGE_BYTES);
+    return (uint32_t)MIN(MAX(fitting, 2), RANGE_MAX_PAGES);
+}
+
+/* Once ranges can grow no more, runs that have been merged equally often are merged again. */
+static Status merge_if_many(Collector *collector) {
+    SortShare *share = collector->share;
+    RunList *runs = &share->runs;
+    uint32_t pages = range_max_pages(collector->sorter), count = pages * RUNS_PER_RANGE_PAGE;
+    while (runs->count >= count &&
+           runs->items[runs->count - count].merge_count == runs->items[runs->count - 1].merge_count)
+        TRY(runs_merge(runs, count, pages, &collector->writer, share->arena, collector->error));
+    return STATUS_OK;
+}
+
 static Status end_run(SinkLocal *local) {
     Collector *collector = (Collector *)local;
     SortShare *share = collector->share;
     if (!collector->writer.count) return STATUS_OK;
     Run run;
     TRY(run_writer_drain(&collector->writer, collector->sorter->node->sort.keep_rows, share->arena, &run));
-    return LIST_PUSH(share->arena, &share->runs, run);
+    TRY(LIST_PUSH(share->arena, &share->runs, run));
+    return merge_if_many(collector);
+}
+
+static bool run_is_full(const Collector *collector) {
+    const Sorter *sorter = collector->sorter;
+    const RunWriter *writer = &collector->writer;
+    if (run_writer_bytes(writer) >= spill_working_bytes(sorter->spill) / RUN_SHARES_OF_WORKING) return true;
+    if (sorter->node->sort.keep_rows != NO_LIMIT) return false;
+    size_t size = sorter->batch_rows * MIN(1 + collector->share->runs.count / RUNS_PER_GROWTH, RUN_MAX_GROWTH);
+    return writer->count >= size * RUN_MAX_ROWS || arena_used_bytes(writer->records) >= size * RUN_MAX_BYTES;
 }
 
 static Status collect(SinkLocal *local, const Batch *in, uint64_t morsel) {
@@ -111,23 +149,20 @@ static Status collect(SinkLocal *local, const Batch *in, uint64_t morsel) {
     uint8_t **records;
     TRY(records_encode(&sorter->layout, writer->records, scratch, collector->error, &rows, &records));
     TRY(run_writer_add(writer, records, rows.row_count));
-    if (node->sort.keep_rows != NO_LIMIT)
-        return writer->count >= 2 * node->sort.keep_rows ? raise_threshold(collector) : STATUS_OK;
-    bool is_full = writer->count >= sorter->batch_rows * RUN_MAX_ROWS ||
-                   arena_used_bytes(writer->records) >= sorter->batch_rows * RUN_MAX_BYTES;
-    return is_full ? end_run(local) : STATUS_OK;
+    if (writer->count / 2 >= node->sort.keep_rows) TRY(raise_threshold(collector));
+    return run_is_full(collector) ? end_run(local) : STATUS_OK;
 }
 
 static Status start_emitting(Producer *producer, Error *error, uint64_t *morsel_count) {
-    (void)error;
     Sorter *sorter = CONTAINER_OF(producer, Sorter, producer);
     Ranges *ranges = &sorter->ranges;
     for (uint32_t slot = 0; slot < sorter->share_count; slot++)
         for (uint32_t i = 0; i < sorter->shares[slot].runs.count; i++)
             TRY(LIST_PUSH(sorter->arena, &ranges->runs, sorter->shares[slot].runs.items[i]));
-    size_t range_rows = MAX(sorter->batch_rows * RANGE_ROWS, (size_t)ranges->runs.count * RANGE_MIN_ROWS_PER_RUN);
-    TRY(ranges_choose(sorter->arena, sorter->node->sort.keep_rows == NO_LIMIT ? range_rows : SIZE_MAX >> 32, ranges));
-    *morsel_count = ranges->count;
+    ranges->pages_per_range =
+        MIN(MAX(ranges->runs.count / RUNS_PER_RANGE_PAGE, RANGE_MIN_PAGES), range_max_pages(sorter));
+    TRY(ranges_choose(sorter->arena, error, ranges));
+    *morsel_count = sorter->node->sort.keep_rows == NO_LIMIT ? ranges->count : 1;
     return STATUS_OK;
 }
 
@@ -137,14 +172,16 @@ static Status attach_emitter(Producer *producer, Worker *worker, ProducerLocal *
     emitter->sorter = CONTAINER_OF(producer, Sorter, producer);
     *out = (ProducerLocal *)emitter;
     TRY(arena_new_child(worker->arena, &emitter->scratch));
-    return arena_new_block(worker->arena, &emitter->entries);
+    return range_buffer_init(worker->arena, worker->error, &emitter->buffer);
 }
 
+/* A top-N's one morsel goes through the ranges in turn. */
 static Status seek_range(ProducerLocal *local, uint64_t morsel) {
     Emitter *emitter = (Emitter *)local;
-    emitter->next = 0;
-    TRY(ranges_collect(&emitter->sorter->ranges, morsel, emitter->scratch->budget, emitter->entries, &emitter->count));
-    emitter->count = MIN(emitter->count, emitter->sorter->node->sort.keep_rows);
+    emitter->next = emitter->buffer.count = 0;
+    emitter->wanted_count = emitter->sorter->node->sort.keep_rows;
+    emitter->next_range = morsel;
+    emitter->end_range = emitter->wanted_count == NO_LIMIT ? morsel + 1 : emitter->sorter->ranges.count;
     return STATUS_OK;
 }
 
@@ -153,10 +190,17 @@ static Status emit(ProducerLocal *local, Batch *out) {
     const Sorter *sorter = emitter->sorter;
     Arena *scratch = emitter->scratch;
     arena_reset(scratch);
-    uint32_t count = (uint32_t)MIN(emitter->count - emitter->next, sorter->batch_rows);
-    if (!count) return STATUS_DONE;
-    const SortEntry *entries = (const SortEntry *)emitter->entries->data + emitter->next;
+    RangeBuffer *buffer = &emitter->buffer;
+    if (!emitter->wanted_count) return STATUS_DONE;
+    if (emitter->next == buffer->count) {
+        if (emitter->next_range == emitter->end_range) return STATUS_DONE;
+        emitter->next = 0;
+        TRY(ranges_collect(&sorter->ranges, emitter->next_range++, buffer));
+    }
+    uint32_t count = (uint32_t)MIN(MIN(buffer->count - emitter->next, sorter->batch_rows), emitter->wanted_count);
+    const SortEntry *entries = (const SortEntry *)buffer->entries->data + emitter->next;
     emitter->next += count;
+    emitter->wanted_count -= count;
     const uint8_t **records;
     Vector *fields;
     TRY(ARENA_ARRAY(scratch, count, &records));
@@ -179,6 +223,7 @@ Status sort_operator_new(const ExecContext *context, const Plan *node, Sink **si
                        .producer = {&producer_ops},
                        .node = node,
                        .batch_rows = context->settings->batch_size,
+                       .spill = context->spill,
                        .share_count = context->settings->threads};
     TRY(record_layout_init(arena, node, &sorter->layout));
     TRY(ARENA_ARRAY(arena, key_count + node->column_count, &sorter->exprs));

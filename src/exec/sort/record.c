@@ -1,5 +1,7 @@
 #include "exec/sort/record.h"
 
+#include "base/hash.h"
+#include "base/index.h"
 #include "exec/sort/key.h"
 #include "vector/row_codec.h"
 
@@ -10,11 +12,9 @@ static const Type *field_type(const RecordLayout *layout, uint32_t field) {
 }
 
 /* The key that is this very column and reads back exactly; `decoded_count` if there is none. */
-static uint32_t find_key(const RecordLayout *layout, const Column *column) {
-    for (uint32_t i = 0; i < layout->decoded_count && !type_is_float(column->type); i++) {
-        const Expr *key = layout->node->sort.keys[i].expr;
-        if (key->kind == EXPR_COLUMN && key->column.id == column->id) return i;
-    }
+static uint32_t find_key(const RecordLayout *layout, const HashIndex *keys, const Column *column) {
+    for (uint32_t cursor = 0, i; (i = hash_index_next(keys, hash_word(column->id), &cursor)) != INDEX_NONE;)
+        if (layout->node->sort.keys[i].expr->column.id == column->id) return i;
     return layout->decoded_count;
 }
 
@@ -25,9 +25,15 @@ Status record_layout_init(Arena *arena, const Plan *node, RecordLayout *out) {
         out->decoded_count++;
     for (uint32_t i = 0; i < (node->sort.keep_rows == NO_LIMIT ? out->decoded_count : key_count); i++)
         TRY(LIST_PUSH(arena, &out->sources, i));
+    HashIndex keys = {0};
+    for (uint32_t i = 0; i < out->decoded_count; i++) {
+        const Expr *key = node->sort.keys[i].expr;
+        if (key->kind == EXPR_COLUMN && !type_is_float(key->type))
+            TRY(hash_index_add(arena, &keys, hash_word(key->column.id), i));
+    }
     TRY(ARENA_ARRAY(arena, node->column_count, &out->column_fields));
     for (uint32_t i = 0; i < node->column_count; i++) {
-        out->column_fields[i] = find_key(out, &node->columns[i]);
+        out->column_fields[i] = find_key(out, &keys, &node->columns[i]);
         if (out->column_fields[i] < out->decoded_count) continue;
         out->column_fields[i] = out->sources.count;
         TRY(LIST_PUSH(arena, &out->sources, key_count + i));

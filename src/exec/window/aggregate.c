@@ -1,6 +1,7 @@
 #include "exec/window/aggregate.h"
 
 #include "exec/window/fold.h"
+#include "exec/window/paged.h"
 #include "exec/window/slider.h"
 #include "exec/window/sort.h"
 #include "vector/selection.h"
@@ -69,18 +70,6 @@ static void choose_method(const Piece *piece, const WindowCall *call, AggregateI
         index->method = counts_values(inner) ? METHOD_SLIDE : METHOD_AFRESH;
         index->slide_kind = SLIDE_DISTINCT_COUNT;
     }
-}
-
-static Status load_input(const Piece *piece, const AggregateCall *call, const CallLanes *lanes, Arena *arena,
-                         AggregateInput *out) {
-    out->kernel = &call->kernel;
-    TRY(ARENA_ZEROS(arena, MAX(call->arg_count, 1), &out->args));
-    for (uint32_t i = 0; i < call->arg_count; i++) {
-        uint32_t lane = lanes->args[i];
-        TRY(lane_decode(&piece->layout->lanes.items[lane], arena, &piece->lanes[lane], &out->args[i]));
-        TRY(vector_flatten(arena, &out->args[i], &out->args[i]));
-    }
-    return call->filter ? vector_truth(arena, &piece->lanes[lanes->filter], &out->mask) : STATUS_OK;
 }
 
 static Status mask_repeats(const Piece *piece, const Keys *keys, bool keeps_last, const Workbench *bench,
@@ -152,7 +141,6 @@ static Status aggregate_partitions(const Piece *piece, const Workbench *bench, A
     TRY(row_feed_init(input, bench, states, &feed));
     for (uint32_t first = 0, count; first < piece->row_count; first += count) {
         count = MIN(piece->row_count - first, BATCH_MAX_ROWS);
-        TRY(layout_check_interrupt(piece->layout));
         marks_number(piece->peers, first, count, feed.groups);
         for (uint32_t i = 0; i < count; i++) {
             feed.rows[feed.count] = first + i, feed.groups[feed.count] = feed.groups[i];
@@ -169,8 +157,15 @@ Status aggregate_index_open(const Piece *piece, const WindowCall *call, const Ca
     TRY(ARENA_NEW(bench->arena, &index));
     *out = index;
     choose_method(piece, call, index);
-    TRY(load_input(piece, &call->call, lanes, bench->arena, &index->input));
-    if (index->method == METHOD_SLIDE || is_distinct(&call->call)) TRY(index_values(piece, call, lanes, bench, index));
+    bool compares_values = index->method == METHOD_SLIDE || is_distinct(&call->call);
+    AggregateInput *input = &index->input;
+    *input = (AggregateInput){&call->call.kernel, .lanes = lanes, .arg_count = call->call.arg_count};
+    if (piece->is_paged && compares_values) TRY(piece_load_lanes(piece, lanes->keys, input->arg_count, bench->error));
+    if (piece->is_paged && !compares_values)
+        input->paged = piece;
+    else
+        TRY(aggregate_input_load(input, piece, NULL, piece->row_count, bench->arena, bench->error));
+    if (compares_values) TRY(index_values(piece, call, lanes, bench, index));
     if (index->method == METHOD_PER_PARTITION) return aggregate_partitions(piece, bench, index);
     if (index->method == METHOD_FOLD)
         return state_tree_init(&index->input, bench->arena, piece->row_count, &index->tree);

@@ -19,7 +19,7 @@ struct CallIndex {
     const WindowCall *call;
     /* For IGNORE NULLS, if there are any: the rows that have a value. */
     Marks present;
-    uint32_t *present_rows;
+    uint32_t *present_rows; /* NULL in a paged piece, where the marks are searched instead */
     AggregateIndex *aggregate;
 };
 

@@ -5,7 +5,6 @@
 #include "exec/window/collect.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "exec/projection.h"
 #include "exec/window/groups.h"
@@ -96,10 +95,6 @@ static Status stage_texts(Collector *collector, const Vector *from, Str *to) {
     const Str *texts = from->data;
     size_t bytes = 0;
     for (size_t i = 0; i < from->count; i++) bytes += to[i].len = !from->valid || from->valid[i] ? texts[i].len : 0;
-    if (bytes > UINT32_MAX - STAGED_MAX_BYTES * BATCH_MAX_ROWS) {
-        error_hint(collector->error, "Try a smaller batch_size.");
-        return error_set(collector->error, STATUS_LIMIT, "a batch of a window's input has 4 GB in one column");
-    }
     char *at;
     TRY(ARENA_ARRAY(collector->texts, bytes + TEXT_PADDING_BYTES, &at));
     for (size_t i = 0, count = from->count; i < count; at += to[i++].len) {
@@ -209,12 +204,15 @@ static Status write_segments(SinkLocal *local, uint64_t morsel) {
     for (size_t section = 0; section < SECTION_COUNT; section++) {
         const uint32_t *own = starts + section * SECTION_BUCKETS;
         Segment *segment;
+        uint32_t *bucket_starts;
         if (own[0] == own[SECTION_BUCKETS]) continue;
-        TRY(segment_new(layout, share->arena, collector->lanes, rows + own[0], own[SECTION_BUCKETS] - own[0],
-                        &segment));
+        TRY(segment_new(layout, share->arena, collector->error, collector->lanes, rows + own[0],
+                        own[SECTION_BUCKETS] - own[0], &segment));
         segment->morsel = morsel;
         segment->serial = collector->serial++;
-        for (size_t i = 0; i <= SECTION_BUCKETS; i++) segment->bucket_starts[i] = own[i] - own[0];
+        TRY(ARENA_ARRAY(share->arena, SECTION_BUCKETS + 1, &bucket_starts));
+        for (size_t i = 0; i <= SECTION_BUCKETS; i++) bucket_starts[i] = own[i] - own[0];
+        segment->bucket_starts = bucket_starts;
         TRY(LIST_PUSH(share->arena, &share->sections[section], segment));
     }
     for (uint32_t i = 0; i < layout->lanes.count; i++) collector->lanes[i].valid = NULL;
@@ -239,8 +237,9 @@ static Status consume(SinkLocal *local, const Batch *in, uint64_t morsel) {
         TRY(stage_lane(collector, i, &stored));
     }
     collector->count += in->row_count;
-    bool is_full = collector->count > (STAGED_MAX_ROWS - 1) * layout->batch_rows ||
-                   collector->bytes >= (size_t)STAGED_MAX_BYTES * layout->batch_rows;
+    bool is_full =
+        collector->count > (STAGED_MAX_ROWS - 1) * layout->batch_rows ||
+        collector->bytes >= MIN((size_t)STAGED_MAX_BYTES * layout->batch_rows, spill_working_bytes(layout->spill) / 2);
     return is_full ? write_segments(local, morsel) : STATUS_OK;
 }
 
@@ -262,12 +261,6 @@ Status collection_new(const ExecContext *context, Layout *layout, const Plan *in
 
 Sink *collection_sink(Collection *collection) { return &collection->sink; }
 
-static int compare_positions(const void *left, const void *right) {
-    const Segment *a = *(Segment *const *)left, *b = *(Segment *const *)right;
-    if (a->morsel != b->morsel) return a->morsel < b->morsel ? -1 : 1;
-    return (a->serial > b->serial) - (a->serial < b->serial);
-}
-
 Status collection_seal(Collection *collection, SegmentList sections[SECTION_COUNT]) {
     for (uint32_t i = 0; i < collection->layout->lanes.count; i++) {
         Lane *lane = &collection->layout->lanes.items[i];
@@ -276,11 +269,9 @@ Status collection_seal(Collection *collection, SegmentList sections[SECTION_COUN
     for (size_t section = 0; section < SECTION_COUNT; section++) {
         SegmentList *all = &sections[section];
         *all = (SegmentList){0};
-        for (uint32_t slot = 0; slot < collection->share_count; slot++) {
-            const SegmentList *own = &collection->shares[slot].sections[section];
-            for (uint32_t i = 0; i < own->count; i++) TRY(LIST_PUSH(collection->arena, all, own->items[i]));
-        }
-        if (all->items) qsort(all->items, all->count, sizeof *all->items, compare_positions);
+        for (uint32_t slot = 0; slot < collection->share_count; slot++)
+            TRY(segments_append(collection->arena, &collection->shares[slot].sections[section], all));
+        segments_order(all);
     }
     return STATUS_OK;
 }

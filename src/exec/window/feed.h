@@ -8,7 +8,15 @@ typedef struct AggregateInput {
     const AggregateKernel *kernel;
     Vector *args;        /* flat */
     const uint8_t *mask; /* of the rows that count, or NULL for all */
+    /* In place of those two, if the rows have to be fetched as they are fed: */
+    const Piece *paged;
+    const CallLanes *lanes;
+    uint32_t arg_count;
 } AggregateInput;
+
+/* Set `args` and `mask` to the listed rows of a piece, or to its first `count`. */
+MUST_USE Status aggregate_input_load(AggregateInput *input, const Piece *piece, const uint32_t *rows, uint32_t count,
+                                     Arena *arena, Error *error);
 
 /* Pairs that wait to be handed over. Flush them at the end. */
 typedef struct RowFeed {

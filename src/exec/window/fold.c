@@ -12,6 +12,7 @@
 #include "exec/window/fold.h"
 
 #define LEAF_ROWS 32
+#define PAGED_LEAVES_PER_BATCH 4
 #define FAN_OUT 16
 
 _Static_assert(MARK_WORD_ROWS % LEAF_ROWS == 0, "ranges of rows fill whole leaves");
@@ -21,8 +22,10 @@ static uint8_t *state_in(const StateTree *tree, uint8_t *states, size_t index) {
 }
 
 Status state_tree_init(const AggregateInput *input, Arena *arena, uint32_t row_count, StateTree *out) {
-    *out = (StateTree){.input = input};
-    for (uint32_t level = 0, count = row_count / LEAF_ROWS; count; level++, count /= FAN_OUT) {
+    /* A paged piece is filled in one range, and its tree has to be a small part of it. */
+    uint32_t paged_rows = input->paged ? input->paged->layout->batch_rows / PAGED_LEAVES_PER_BATCH : 0;
+    *out = (StateTree){.input = input, .leaf_rows = MAX(paged_rows, LEAF_ROWS)};
+    for (uint32_t level = 0, count = row_count / out->leaf_rows; count; level++, count /= FAN_OUT) {
         out->counts[level] = count;
         TRY(states_new(input->kernel, arena, count, &out->levels[level]));
     }
@@ -32,8 +35,8 @@ Status state_tree_init(const AggregateInput *input, Arena *arena, uint32_t row_c
 Status state_tree_fill(const StateTree *tree, const Workbench *bench, uint32_t first, uint32_t count) {
     RowFeed feed;
     TRY(row_feed_init(tree->input, bench, tree->levels[0], &feed));
-    for (uint32_t leaf = first / LEAF_ROWS; leaf < (first + count) / LEAF_ROWS; leaf++)
-        TRY(row_feed_add(&feed, leaf * LEAF_ROWS, (leaf + 1) * LEAF_ROWS, leaf));
+    for (uint32_t size = tree->leaf_rows, leaf = first / size; leaf < (first + count) / size; leaf++)
+        TRY(row_feed_add(&feed, leaf * size, (leaf + 1) * size, leaf));
     return row_feed_flush(&feed);
 }
 
@@ -61,13 +64,15 @@ typedef struct Folder {
     LIST_OF(LongSpan) long_spans; /* whose rows before their first whole leaf have been fed */
 } Folder;
 
-static uint32_t first_leaf(uint32_t row) { return (row + LEAF_ROWS - 1) / LEAF_ROWS; }
+static uint32_t first_leaf(const StateTree *tree, uint32_t row) {
+    return (row + tree->leaf_rows - 1) / tree->leaf_rows;
+}
 
 /* To an empty state. */
 ALWAYS_INLINE Status add_span(Folder *folder, uint32_t start, uint32_t end, uint32_t group) {
-    if (UNLIKELY(end - start >= 2 * LEAF_ROWS)) {
+    if (UNLIKELY(end - start >= 2 * folder->tree->leaf_rows)) {
         TRY(LIST_PUSH(folder->scratch, &folder->long_spans, (LongSpan){start, end, group}));
-        end = first_leaf(start) * LEAF_ROWS;
+        end = first_leaf(folder->tree, start) * folder->tree->leaf_rows;
     }
     return row_feed_add(&folder->rows, start, end, group);
 }
@@ -88,12 +93,13 @@ static Status add_nodes(Folder *folder, uint32_t level, uint32_t start, uint32_t
 
 static Status complete_spans(Folder *folder) {
     const LongSpan *spans = folder->long_spans.items;
+    uint32_t leaf_rows = folder->tree->leaf_rows;
     TRY(row_feed_flush(&folder->rows));
     for (uint32_t i = 0; i < folder->long_spans.count; i++)
-        TRY(add_nodes(folder, 0, first_leaf(spans[i].start), spans[i].end / LEAF_ROWS, spans[i].group));
+        TRY(add_nodes(folder, 0, first_leaf(folder->tree, spans[i].start), spans[i].end / leaf_rows, spans[i].group));
     TRY(state_feed_flush(&folder->states));
     for (uint32_t i = 0; i < folder->long_spans.count; i++)
-        TRY(row_feed_add(&folder->rows, spans[i].end / LEAF_ROWS * LEAF_ROWS, spans[i].end, spans[i].group));
+        TRY(row_feed_add(&folder->rows, spans[i].end / leaf_rows * leaf_rows, spans[i].end, spans[i].group));
     return row_feed_flush(&folder->rows);
 }
 

@@ -9,6 +9,7 @@
 /* A segment tree. A leaf is the state of a fixed number of rows, and the rows left over have none. */
 typedef struct StateTree {
     const AggregateInput *input;
+    uint32_t leaf_rows;
     uint8_t *levels[TREE_MAX_LEVELS];
     uint32_t counts[TREE_MAX_LEVELS];
 } StateTree;

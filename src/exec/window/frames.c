@@ -1,6 +1,7 @@
 #include "exec/window/frames.h"
 
 #include "exec/window/keys.h"
+#include "exec/window/paged.h"
 
 /* One edge of the frames of a stretch. An end is the row after the frame's last. */
 typedef struct Edge {
@@ -53,17 +54,38 @@ static void step_groups(Edge edge, const int64_t *steps) {
     }
 }
 
+/* After a failure every key reads as NULL, which lets the search run out. */
+typedef struct PagedKeys {
+    PagedReader reader;
+    uint32_t lane;
+    Status status;
+} PagedKeys;
+
 /* Where a RANGE's edge is looked for. */
 typedef struct Search {
     const void *keys;
     const uint8_t *valid;
+    PagedKeys *paged; /* in place of those two */
     bool descending, nulls_first, is_end;
     Int128 target;
 } Search;
 
+/* False for NULL. */
+ALWAYS_INLINE bool load_key(Physical physical, const Search *search, uint32_t row, Int128 *out) {
+    PagedKeys *paged = search->paged;
+    if (!paged) {
+        *out = ordinal_load(physical, search->keys, row);
+        return !search->valid || search->valid[row];
+    }
+    const void *value = NULL;
+    if (paged->status == STATUS_OK) paged->status = paged_read(&paged->reader, paged->lane, row, &value);
+    *out = value ? ordinal_load(physical, value, 0) : 0;
+    return value != NULL;
+}
+
 ALWAYS_INLINE bool is_before_edge(Physical physical, const Search *search, uint32_t row) {
-    if (search->valid && !search->valid[row]) return search->nulls_first;
-    Int128 key = ordinal_load(physical, search->keys, row);
+    Int128 key;
+    if (!load_key(physical, search, row, &key)) return search->nulls_first;
     if (physical == PHYSICAL_I64) {
         int64_t narrow = (int64_t)key, target = (int64_t)search->target;
         return narrow == target ? search->is_end : (narrow < target) != search->descending;
@@ -108,22 +130,33 @@ ALWAYS_INLINE void search_loop(Physical physical, Edge edge, Search search, cons
     for (uint32_t i = 0, guess = edge.stretch->first; i < edge.stretch->count; i++) {
         if (targets->valid && !targets->valid[i]) continue;
         uint32_t start = edge.partitions.starts[i], end = edge.partitions.ends[i];
-        Int128 own = ordinal_load(physical, search.keys, edge.stretch->first + i);
+        Int128 own;
+        load_key(physical, &search, edge.stretch->first + i, &own);
         search.target = ordinal_load(physical, targets->data, i);
         *is_negative |= leads_down ? search.target > own : search.target < own;
         edge.rows[i] = guess = gallop(physical, &search, start, end, clamp(guess, start, end));
     }
 }
 
-static Status search_range(const Edge *edge, const Vector *keys, const Vector *targets) {
-    const SortKey *order = edge->stretch->piece->layout->window->order;
-    Search search = {keys->data, keys->valid, order->descending, order->nulls_first, .is_end = edge->is_end};
+static Status search_range(const Edge *edge, uint32_t lane, const Vector *targets) {
+    const Piece *piece = edge->stretch->piece;
+    const SortKey *order = piece->layout->window->order;
+    const Vector *keys = &piece->lanes[lane];
+    Search search = {keys->data, keys->valid, NULL, order->descending, order->nulls_first, .is_end = edge->is_end};
     bool is_negative = false;
-    switch (keys->type->physical) {
-        PHYSICAL_CASE(PHYSICAL_I32, search_loop, *edge, search, targets, &is_negative);
-        PHYSICAL_CASE(PHYSICAL_I64, search_loop, *edge, search, targets, &is_negative);
-        PHYSICAL_CASE(PHYSICAL_F64, search_loop, *edge, search, targets, &is_negative);
-    default: search_loop(keys->type->physical, *edge, search, targets, &is_negative);
+    if (!keys->data) {
+        PagedKeys paged = {{piece, .error = edge->stretch->error}, lane, STATUS_OK};
+        search.paged = &paged;
+        search_loop(keys->type->physical, *edge, search, targets, &is_negative);
+        paged_reader_close(&paged.reader);
+        TRY(paged.status);
+    } else {
+        switch (keys->type->physical) {
+            PHYSICAL_CASE(PHYSICAL_I32, search_loop, *edge, search, targets, &is_negative);
+            PHYSICAL_CASE(PHYSICAL_I64, search_loop, *edge, search, targets, &is_negative);
+            PHYSICAL_CASE(PHYSICAL_F64, search_loop, *edge, search, targets, &is_negative);
+        default: search_loop(keys->type->physical, *edge, search, targets, &is_negative);
+        }
     }
     return is_negative ? refuse_offset(edge, "negative") : STATUS_OK;
 }
@@ -144,7 +177,7 @@ static Status find_edge(const Edge *edge, Evaluator *offset, uint32_t key_lane) 
     Vector offsets;
     int64_t *steps = NULL;
     TRY(stretch_evaluate(stretch, offset, &offsets));
-    if (unit == FRAME_RANGE) return search_range(edge, &stretch->piece->lanes[key_lane], &offsets);
+    if (unit == FRAME_RANGE) return search_range(edge, key_lane, &offsets);
     TRY(find_steps(edge, &offsets, &steps));
     (unit == FRAME_ROWS ? step_rows : step_groups)(*edge, steps);
     return STATUS_OK;

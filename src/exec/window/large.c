@@ -67,8 +67,8 @@ static Status begin_loading(LargePiece *large, uint32_t *task_count) {
 #define SLICES_BETWEEN_TRIMS 8
 
 static Status load(LargePiece *large, uint32_t slice, Arena *scratch, Error *error) {
-    (void)scratch, (void)error;
-    piece_load_slice(large->piece, slice);
+    (void)scratch;
+    TRY(piece_load_slice(large->piece, slice, error));
     if (slice % SLICES_BETWEEN_TRIMS == 0) memory_trim(); /* Lanes are too large to reuse what the segments free. */
     return STATUS_OK;
 }
@@ -82,8 +82,8 @@ static Status mark(LargePiece *large, uint32_t range, Arena *scratch, Error *err
     (void)error;
     bool is_ordered;
     if (large->is_unordered) return STATUS_OK;
-    TRY(piece_mark_peers(large->piece, scratch, range_first(large, range), range_size(large, range), true,
-                         &is_ordered));
+    TRY(piece_mark_peers(large->piece, scratch, (LaneView){large->piece->lanes, 0}, range_first(large, range),
+                         range_size(large, range), true, &is_ordered));
     if (!is_ordered) large->is_unordered = true;
     return STATUS_OK;
 }

@@ -81,7 +81,9 @@ Status layout_init(const ExecContext *context, const Plan *node, Layout *out) {
     LayoutBuilder builder = {.arena = arena, .layout = out};
     *out = (Layout){.window = window,
                     .batch_rows = context->settings->batch_size,
+                    .thread_count = context->settings->threads,
                     .budget = context->arena->budget,
+                    .spill = context->spill,
                     .passed_count = node->column_count - window->call_count};
     for (uint32_t i = 0; i < out->passed_count; i++) TRY(LIST_PUSH(arena, &out->columns, node->columns[i]));
     TRY(ARENA_ZEROS(arena, window->order_count + 1, &out->needs_peers));

@@ -17,7 +17,9 @@ typedef struct CallLanes {
 typedef struct Layout {
     const Window *window;
     uint32_t batch_rows;
+    uint32_t thread_count;
     Budget *budget;
+    Spill *spill;
     LIST_OF(Lane) lanes;
     uint32_t *partition_lanes, *order_lanes;
     /* The columns that the node passes on, then any more that offsets and defaults read. These expressions concern one

@@ -1,10 +1,15 @@
 /* exec/window/operator.c: rows are collected into buckets by their partition keys (collect.c), and the buckets are
  * divided among pieces (piece.c). Most pieces are one morsel of the output, whose worker sorts it, computes its calls
- * while it is in the cache, and frees it. A large piece is readied by all workers (large.c), and is many morsels. */
+ * while it is in the cache, and frees it. A large piece is readied by all workers (large.c), and is many morsels.
+ *
+ * If those pieces would not fit in memory, the rows are first sorted on disk (presort.c), and divided afresh. */
 #include "exec/window/operator.h"
 
 #include "exec/window/call.h"
 #include "exec/window/collect.h"
+#include "exec/window/divide.h"
+#include "exec/window/paged.h"
+#include "exec/window/presort.h"
 #include "exec/window/steps.h"
 #include "exec/window/stream.h"
 
@@ -22,6 +27,9 @@ typedef struct WindowOperator {
     Collection *collection;
     Arena *arena;
     SegmentList sections[SECTION_COUNT];
+    bool fits;
+    Presort *presort;
+    SegmentList sorted;
     PieceSet set;
     LIST_OF(Morsel) morsels;
     _Atomic uint32_t *morsels_left; /* for each piece */
@@ -36,11 +44,21 @@ typedef struct Emitter {
     bool is_ready;
 } Emitter;
 
+static Status choose_presort(void *context, const SegmentList **sections) {
+    WindowOperator *window = context;
+    TRY(collection_seal(window->collection, window->sections));
+    TRY(divide_by_buckets(&window->layout, window->arena, window->sections, &window->set.pieces, &window->fits));
+    *sections = window->fits ? NULL : window->sections;
+    return STATUS_OK;
+}
+
 static Status divide(PieceSet *set, Error *error) {
     WindowOperator *window = CONTAINER_OF(set, WindowOperator, set);
-    TRY(collection_seal(window->collection, window->sections));
-    for (size_t i = 0; i < SECTION_COUNT; i++)
-        TRY(pieces_add(&window->layout, window->arena, error, &window->sections[i], &set->pieces));
+    if (!window->fits) {
+        set->pieces.count = 0;
+        TRY(presort_seal(window->presort, &window->sorted));
+        TRY(divide_sorted(&window->layout, window->arena, error, &window->sorted, &set->pieces));
+    }
     TRY(ARENA_ZEROS(window->arena, set->pieces.count, &set->large));
     for (uint32_t i = 0; i < set->pieces.count; i++)
         if (set->pieces.items[i].is_large) TRY(large_piece_new(window->arena, &set->pieces.items[i], &set->large[i]));
@@ -96,7 +114,7 @@ static Status ready_piece(Emitter *emitter, Piece *piece) {
     Workbench bench = {emitter->piece_arena, emitter->piece_scratch, emitter->error};
     arena_reset(bench.arena);
     arena_reset(bench.scratch);
-    TRY(piece_arrange(piece, bench.arena, bench.scratch));
+    TRY((piece->is_paged ? paged_piece_open : piece_arrange)(piece, bench.arena, bench.scratch, bench.error));
     TRY(ARENA_ZEROS(bench.arena, piece->layout->window->call_count, &piece->indexes));
     for (uint32_t i = 0; i < piece->layout->window->call_count; i++) {
         arena_reset(bench.scratch);
@@ -117,7 +135,7 @@ static Status compute_batch(const Emitter *emitter, const Piece *piece, uint32_t
     for (uint32_t i = 0; i < columns.column_count; i++) {
         uint32_t lane = layout->column_lanes[i];
         Vector stored;
-        TRY(vector_slice(scratch, &piece->lanes[lane], first, count, &stored));
+        TRY(piece_take(piece, lane, NULL, first, count, scratch, emitter->error, &stored));
         TRY(lane_decode(&layout->lanes.items[lane], scratch, &stored, &columns.columns[i]));
     }
     Stretch stretch = {piece, first, count, &columns, .scratch = scratch, .error = emitter->error};
@@ -161,6 +179,7 @@ Status window_build(PipelineBuilder *builder, Plan *node, Pipeline *input, Pipel
     TRY(collection_new(context, &window->layout, node->inputs[0], &window->collection));
     input->sink = collection_sink(window->collection);
     input->sink_profile = &node->profile;
+    TRY(presort_build(builder, &window->layout, &node->profile, choose_presort, window, &input, &window->presort));
     TRY(steps_build(builder, &window->set, &node->profile, &input));
     TRY(pipelines_add(builder, &window->producer, &node->profile, out));
     return pipelines_order(builder, input, *out);

@@ -2,28 +2,45 @@
 #include "exec/window/pick.h"
 
 #include "exec/window/frames.h"
+#include "exec/window/paged.h"
 #include "vector/selection.h"
 
-Status pick_index(const Piece *piece, const CallLanes *lanes, const Workbench *bench, CallIndex *index) {
-    Vector values;
+static Status mark_present(const Piece *piece, uint32_t lane, uint32_t first, const Workbench *bench, Marks *marks) {
+    uint32_t count = MIN(piece->row_count - first, BATCH_MAX_ROWS);
+    Vector stored, values;
     const uint8_t *valid;
-    TRY(lane_decode(&piece->layout->lanes.items[*lanes->args], bench->scratch, &piece->lanes[*lanes->args], &values));
+    TRY(layout_check_interrupt(piece->layout));
+    TRY(piece_take(piece, lane, NULL, first, count, bench->scratch, bench->error, &stored));
+    TRY(lane_decode(&piece->layout->lanes.items[lane], bench->scratch, &stored, &values));
     TRY(vector_validity(bench->scratch, &values, &valid));
-    if (!valid) return STATUS_OK;
-    TRY(marks_new(bench->arena, piece->row_count, &index->present));
-    marks_assign(&index->present, 0, piece->row_count, valid);
-    marks_count(&index->present);
+    if (valid) marks_assign(marks, first, count, valid);
+    for (uint32_t i = 0; !valid && i < count; i++) marks_set(marks, first + i);
+    return STATUS_OK;
+}
+
+Status pick_index(const Piece *piece, const CallLanes *lanes, const Workbench *bench, CallIndex *index) {
+    Marks *present = &index->present;
+    TRY(marks_new(bench->arena, piece->row_count, present));
+    for (uint32_t first = 0; first < piece->row_count; first += BATCH_MAX_ROWS) {
+        arena_reset(bench->scratch);
+        TRY(mark_present(piece, *lanes->args, first, bench, present));
+    }
+    marks_count(present);
+    if (marks_before(present, piece->row_count) == piece->row_count) *present = (Marks){0};
+    if (!present->words || piece->is_paged) return STATUS_OK;
     TRY(ARENA_ARRAY(bench->arena, piece->row_count, &index->present_rows));
-    selection_from_mask(valid, piece->row_count, index->present_rows);
+    for (uint32_t row = 0, count = 0; row < piece->row_count; count += marks_has(present, row++))
+        index->present_rows[count] = row;
     return STATUS_OK;
 }
 
 ALWAYS_INLINE int64_t place_of(const CallIndex *index, uint32_t row) {
-    return index->present_rows ? marks_before(&index->present, row) : row;
+    return index->present.words ? marks_before(&index->present, row) : row;
 }
 
 ALWAYS_INLINE uint32_t row_at(const CallIndex *index, int64_t place) {
-    return index->present_rows ? index->present_rows[place] : (uint32_t)place;
+    if (!index->present.words) return (uint32_t)place;
+    return index->present_rows ? index->present_rows[place] : marks_find(&index->present, (uint32_t)place);
 }
 
 /* For each row, where its result comes from. If that is nowhere, it is still a row of the piece. */
@@ -42,12 +59,12 @@ static Status pick_neighbours(const CallIndex *index, const Stretch *stretch, co
     uint32_t first = stretch->first, count = stretch->count;
     Spans partitions;
     TRY(stretch_peers(stretch, 0, &partitions));
-    if (!index->present_rows) {
+    if (!index->present.words) {
         for (uint32_t i = 0; i < count; i++) {
             int64_t row = first + i + sign * count_at(counts, i);
             bool is_found = (row >= partitions.starts[i]) & (row < partitions.ends[i]);
             picks.found[i] = is_found;
-            picks.rows[i] = (uint32_t)row & -(uint32_t)is_found;
+            picks.rows[i] = is_found ? (uint32_t)row : first + i;
         }
         return STATUS_OK;
     }
@@ -109,7 +126,7 @@ Status pick_run(const CallRunner *runner, const Stretch *stretch, Vector *out) {
         TRY(pick_neighbours(index, stretch, counts.data, picks));
     }
     uint32_t lane = *runner->lanes->args;
-    TRY(vector_take(scratch, &piece->lanes[lane], picks.rows, stretch->count, &picked));
+    TRY(piece_take(piece, lane, picks.rows, 0, stretch->count, scratch, stretch->error, &picked));
     TRY(lane_decode(&piece->layout->lanes.items[lane], scratch, &picked, out));
     if (memchr(picks.found, 0, stretch->count)) {
         if (runner->fallback) TRY(stretch_evaluate(stretch, runner->fallback, &fallbacks));

@@ -73,6 +73,7 @@ def reference_rows(sql: str) -> list[Row]:
 def random_mode(rng: Random) -> dict[str, Any]:
     settings: dict[str, object] = {name: rng.random() < 0.5 for name in PLAN_SWITCHES}
     settings |= {"enable_optimizer": rng.random() < 0.8, "batch_size": rng.choice([1, 2, 2, 7, 64, 2048])}
+    settings["force_spill"] = rng.random() < 0.3
     return {"threads": rng.choice([1, 2, 3, 8]), "settings": settings}
 
 
