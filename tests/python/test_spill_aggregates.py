@@ -46,9 +46,9 @@ def half_in_one_group(n):
 
 
 def unforeseen_rows(n):
-    """The planner takes the list for a short one, so all groups start in one partition."""
-    return f"""SELECT {digest("a")} FROM (SELECT j * 5000 + i k, sum(j) a
-        FROM (SELECT i, unnest(range(i * 0 + {n // 500})) j FROM range(500) r(i)) GROUP BY 1)"""
+    """The planner takes the list for a short one, so there are far too few partitions."""
+    return f"""SELECT {digest("a")} FROM (SELECT i * 101 + j k, sum(j) a
+        FROM (SELECT i, unnest(range(100 + i % 3)) j FROM range({n // 100}) r(i)) GROUP BY 1)"""
 
 
 def kept_texts(n):
