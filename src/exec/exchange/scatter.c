@@ -65,7 +65,8 @@ Status spool_set_new(Arena *arena, Partitioning how, SpoolSet **out) {
     partitions->how = how;
     partitions->count = 1u << how.bits;
     TRY(ARENA_ARRAY(arena, partitions->count, &partitions->locks));
-    for (uint32_t i = 0; i < partitions->count; i++) partitions->locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    for (uint32_t i = 0; i < partitions->count; i++)
+        partitions->locks[i] = (struct SpoolLock){PTHREAD_MUTEX_INITIALIZER};
     return spools_new(arena, how.spill, page_bytes(how), partitions->count, &partitions->spools);
 }
 
@@ -79,10 +80,10 @@ Status scatter_new(Worker *worker, SpoolSet *partitions, Scatter **out) {
 
 static Status append(const Scatter *scatter, uint32_t partition, const Batch *rows) {
     SpoolSet *partitions = scatter->partitions;
-    pthread_mutex_lock(&partitions->locks[partition]);
+    pthread_mutex_lock(&partitions->locks[partition].mutex);
     partitions->spools[partition].page_bytes = page_bytes(partitions->how);
     Status status = spool_append(&partitions->spools[partition], scatter->scratch, rows, NULL);
-    pthread_mutex_unlock(&partitions->locks[partition]);
+    pthread_mutex_unlock(&partitions->locks[partition].mutex);
     return status;
 }
 
@@ -164,9 +165,9 @@ Status scatter_finish(Scatter *scatter) {
     arena_destroy(scatter->scratch);
     if (--partitions->scatter_count) return STATUS_OK;
     for (uint32_t i = 0; i < partitions->count; i++) {
-        pthread_mutex_lock(&partitions->locks[i]);
+        pthread_mutex_lock(&partitions->locks[i].mutex);
         Status status = spool_seal(&partitions->spools[i]);
-        pthread_mutex_unlock(&partitions->locks[i]);
+        pthread_mutex_unlock(&partitions->locks[i].mutex);
         TRY(status);
     }
     return STATUS_OK;

@@ -24,7 +24,9 @@ typedef struct SpoolSet {
     Partitioning how;
     uint32_t count;
     Spool *spools;
-    pthread_mutex_t *locks;
+    struct SpoolLock {
+        pthread_mutex_t mutex;
+    } * locks;
     _Atomic uint32_t scatter_count; /* that have not finished */
     _Atomic uint32_t turn;          /* spreads workers over the locks, and keyless batches over the partitions */
 } SpoolSet;

@@ -6,7 +6,7 @@
 #include "vector/selection.h"
 
 #define SLICE_BATCHES 8
-#define PREFETCH_DISTANCE 24
+#define PREFETCH_DISTANCE 48
 #define CACHED_BUCKETS 4096
 
 /* An array is chosen while it is small, or no larger than this many words a row. */

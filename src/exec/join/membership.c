@@ -6,6 +6,7 @@
 #include "vector/selection.h"
 
 #define BLOOM_BITS_PER_ROW 16 /* With three bits set in one word, about 1 stranger in 100 passes. */
+#define PREFETCHED_WORDS 128
 #define BITMAP_MIN_BITS ((uint64_t)1 << 23)
 
 /* After a run of batches that were hardly thinned, only one batch in so many is tested, until one is. */
@@ -76,9 +77,17 @@ ALWAYS_INLINE void test_words(const Membership *members, const uint64_t *words, 
         }
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = hash_word(words[i]), block = blocks[bloom_block(hash, block_count)];
-        out[i] = block >> (hash & 63) & block >> (hash >> 6 & 63) & block >> (hash >> 12 & 63) & 1;
+    for (size_t first = 0; first < count; first += PREFETCHED_WORDS) { /* A large filter is out of cache. */
+        uint64_t hashes[PREFETCHED_WORDS];
+        size_t length = MIN(PREFETCHED_WORDS, count - first);
+        for (size_t i = 0; i < length; i++) {
+            hashes[i] = hash_word(words[first + i]);
+            __builtin_prefetch(&blocks[bloom_block(hashes[i], block_count)]);
+        }
+        for (size_t i = 0; i < length; i++) {
+            uint64_t hash = hashes[i], block = blocks[bloom_block(hash, block_count)];
+            out[first + i] = block >> (hash & 63) & block >> (hash >> 6 & 63) & block >> (hash >> 12 & 63) & 1;
+        }
     }
 }
 static void test_portable(const Membership *members, const uint64_t *words, size_t count, uint8_t *out) {
