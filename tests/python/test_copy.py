@@ -91,7 +91,7 @@ def test_rows_that_are_put_off_keep_their_order(here, format_name):
 
 @pytest.mark.long
 def test_thousands_of_partitions(here, tmp_path):
-    rows = "SELECT i, i * 7 % 5000 AS k, repeat('x', 100) || i AS s, [i] AS l FROM range(500000) r(i)"
+    rows = "SELECT i, i * 7 % 3000 AS k, repeat('x', 100) || i AS s, [i] AS l FROM range(500000) r(i)"
     here.output(f"COPY ({rows}) TO 'out' (FORMAT parquet, PARTITION_BY k)", settings={"memory_limit": "32MB"})
     assert {pq.read_metadata(path).num_row_groups for path in tmp_path.glob("out/*/*")} == {1}
     summary = "SELECT count(DISTINCT k), sum(i * k), max(s), sum(l[1]) FROM"

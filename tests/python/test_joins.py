@@ -9,6 +9,9 @@ from harness import MODES, assert_same, duck
 KINDS = ("INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")
 HINTS = ("", "/*+ joinOptions(join_strategy='hash') */", "/*+ joinOptions(join_strategy='lookup') */")
 
+# test_spill_joins.py has a sample of the same with forced spill.
+EACH_MODE = [pytest.param(mode, marks=[pytest.mark.long] * (mode == "forced_spill")) for mode in MODES]
+
 # One for each way of finding a key: an array, packed words, and hashes of several layouts.
 KEYS = {
     "dense": "n::INTEGER",
@@ -56,7 +59,7 @@ def test_keys(tally, tables, key, mode):
     compare(tally, queries, **MODES[mode])
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", EACH_MODE)
 @pytest.mark.parametrize(
     "on",
     [
@@ -75,7 +78,7 @@ def test_conditions(tally, tables, on, mode):
     compare(tally, [join(tables, a, k, b, on, h) for a, b in SIDES for k in KINDS for h in HINTS[:2]], **MODES[mode])
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", EACH_MODE)
 @pytest.mark.parametrize("key", ["dense", "real", "text", "wide"])
 def test_asof(tally, tables, key, mode):
     queries = [
@@ -87,7 +90,7 @@ def test_asof(tally, tables, key, mode):
     compare(tally, queries, **MODES[mode])
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", EACH_MODE)
 @pytest.mark.parametrize("key", ["dense", "text"])
 def test_in_is_null_aware(tally, tables, key, mode):
     filters = ("true", "b.n > 20", "b.n IS NULL", "b.id < 0", "b.tag = a.tag", "b.id < a.id % 40")

@@ -100,7 +100,7 @@ def days(tmp_path_factory):
 )
 def test_an_aggregate_still_finds_each_group_in_one_morsel(tally, days, left):
     sql = f"""SELECT {LOOKUP} day, a.k, count(*), sum(b.range), count(c.range) FROM {left.format(days=days)} a
-        JOIN range(90) b ON a.id % 40 = b.range % 40 LEFT JOIN range(30) c ON a.id = c.range GROUP BY day, a.k"""
+        JOIN range(90) b ON a.id % 40 = b.range % 40 LEFT JOIN range(30) c ON b.range = c.range GROUP BY day, a.k"""
     plan = [line.strip() for (line,) in tally.rows(f"EXPLAIN {sql}", **FORCED)]
     steps = [line for line in plan if not line.startswith("Project")]
     assert steps[0].startswith("Aggregate direct") and steps[1].startswith("HashJoin"), plan

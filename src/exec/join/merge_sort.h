@@ -1,10 +1,11 @@
 /* exec/join/merge_sort.h: a sort that sees cancellation. With a constant size and order it is compiled for them. */
 #pragma once
 
-#include "base/arena.h"
+#include <string.h>
+
+#include "base/pacer.h"
 
 #define MERGE_SORT_RUN 16
-#define MERGE_SORT_ITEMS_PER_CHECK 16384
 
 typedef bool Precedes(const void *a, const void *b);
 
@@ -27,7 +28,7 @@ ALWAYS_INLINE Status merge_runs_into(const Budget *budget, const char *from, cha
             memcpy(to + at * size, from + (takes_b ? b : a) * size, size);
             a += !takes_b;
             b += takes_b;
-            if (UNLIKELY((at + 1) % MERGE_SORT_ITEMS_PER_CHECK == 0)) TRY(budget_check_time(budget));
+            TRY(pace_item(budget, at));
         }
     }
     return STATUS_OK;
@@ -41,7 +42,7 @@ ALWAYS_INLINE Status merge_sort_into(const Budget *budget, void *items, void *ou
     for (size_t first = 0; first < count; first += run) {
         insertion_sort_into((char *)items + first * size, (char *)out + first * size, MIN(run, count - first), size,
                             precedes);
-        if ((first + run) % MERGE_SORT_ITEMS_PER_CHECK == 0) TRY(budget_check_time(budget));
+        TRY(pace_item(budget, first + run - 1));
     }
     for (size_t width = run; width < count; width *= 4) {
         TRY(merge_runs_into(budget, out, items, count, width, size, precedes));

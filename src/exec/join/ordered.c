@@ -2,7 +2,7 @@
 
 #include "exec/join/merge_sort.h"
 
-#define ROWS_PER_CHECK 16384
+#define FIRST_ENTRIES 16384
 
 size_t join_order_row_bytes(const JoinShape *shape) {
     if (!shape->inequality_count) return 0;
@@ -21,7 +21,7 @@ static Status rank_values(Arena *arena, const Vector *column, JoinOrder *order) 
     TRY(ARENA_ARRAY(arena, column->count, &ranked));
     Value *values = (Value *)unsorted->data;
     for (uint32_t row = 1; row < column->count; row++) {
-        if (row % ROWS_PER_CHECK == 0) TRY(budget_check_time(arena->budget));
+        TRY(pace_item(arena->budget, row));
         if (!vector_is_null(column, row)) TRY(vector_get(arena, column, row, &values[order->ranked_count++]));
     }
     TRY(merge_sort_into(arena->budget, values, ranked, order->ranked_count, sizeof *ranked, value_precedes));
@@ -107,10 +107,10 @@ static Status grow(const JoinOrder *order, Arena *scratch, size_t count, Block *
     const size_t size = sizeof(OrderedEntry);
     Block *larger;
     TRY(arena_new_block(scratch, &larger));
-    TRY(block_reserve(scratch->budget, larger, MIN(2 * count + ROWS_PER_CHECK, order->rows->count) * size, 0));
-    for (size_t first = 0; first < count; first += ROWS_PER_CHECK) {
+    TRY(block_reserve(scratch->budget, larger, MIN(2 * count + FIRST_ENTRIES, order->rows->count) * size, 0));
+    for (size_t first = 0; first < count; first += PACE_ITEMS) {
         TRY(budget_check_time(scratch->budget));
-        memcpy(larger->data + first * size, (*entries)->data + first * size, MIN(ROWS_PER_CHECK, count - first) * size);
+        memcpy(larger->data + first * size, (*entries)->data + first * size, MIN(PACE_ITEMS, count - first) * size);
     }
     block_free(*entries);
     *entries = larger;
@@ -125,7 +125,7 @@ static Status gather_entries(JoinOrder *order, Arena *scratch, const uint32_t *h
     for (uint32_t i = 0; i < chain_count; i++) {
         uint32_t first = count;
         for (uint32_t row = heads[i]; row; row = order->index->next[row]) {
-            if (++steps % ROWS_PER_CHECK == 0) TRY(budget_check_time(scratch->budget));
+            TRY(pace_item(scratch->budget, steps++));
             if (is_null(ordinals, row)) continue;
             if ((count + (size_t)1) * sizeof(OrderedEntry) > (*found)->bytes) TRY(grow(order, scratch, count, found));
             uint64_t reach = ordinals[1].words ? ordinals[1].words[row] : 0;
@@ -154,7 +154,7 @@ Status join_order_sort(JoinOrder *order, Arena *scratch, uint64_t slice) {
         TRY(merge_sort_into(scratch->budget, (OrderedEntry *)found->data + first, sorted, length, sizeof *sorted,
                             entry_precedes));
         for (uint32_t j = 1; order->ordinals[1].words && j < length; j++) {
-            if (j % ROWS_PER_CHECK == 0) TRY(budget_check_time(scratch->budget));
+            TRY(pace_item(scratch->budget, j));
             sorted[j].reach = MAX(sorted[j].reach, sorted[j - 1].reach);
         }
     }

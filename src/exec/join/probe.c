@@ -2,12 +2,11 @@
  * rows that depend on how each left row fared. Where the look-up alone settles every row, there are no rounds. */
 #include "exec/join/probe.h"
 
+#include "base/pacer.h"
 #include "exec/join/candidates.h"
 #include "exec/one_row.h"
 #include "exec/projection.h"
 #include "vector/selection.h"
-
-#define ROWS_PER_CHECK 16384
 
 struct Prober {
     const JoinTable *table;
@@ -244,7 +243,7 @@ static Status give_by_heads(Prober *prober, const Batch *left, uint32_t *heads, 
     for (uint32_t i = 0, steps = 0; table->found && i < left->row_count; i++) {
         for (uint32_t row = heads[i]; row && !is_found(table, row); row = table->index.next[row]) {
             set_found(table, row);
-            if (++steps % ROWS_PER_CHECK == 0) TRY(budget_check_time(prober->scratch->budget));
+            TRY(pace_item(prober->scratch->budget, steps++));
         }
     }
     if (kind >= JOIN_SEMI) return give_by_outcome(prober, left, out);

@@ -1,10 +1,10 @@
 #include "format/parquet/write/coding.h"
 
 #include "base/hash.h"
+#include "base/pacer.h"
 
 #define FIRST_SLOTS 1024
 #define BLOCK_VALUES 128
-#define VALUES_PER_CHECK 16384
 #define DICTIONARY_MAX_BYTES (64u << 20)
 #define LONG_STRING_BYTES 16
 
@@ -117,7 +117,7 @@ ALWAYS_INLINE Status code_block(Coder *coder, const char *values, size_t value_b
 /* STATUS_DONE once it does not pay. Floats go by their bits. */
 ALWAYS_INLINE Status code_values(Coder *coder, const char *values, size_t value_bytes, uint32_t *codes) {
     for (size_t from = 0; from < coder->value_count; from += BLOCK_VALUES) {
-        if (from % VALUES_PER_CHECK == 0) TRY(budget_check_time(coder->arena->budget));
+        TRY(pace_item(coder->arena->budget, from + BLOCK_VALUES - 1));
         TRY(code_block(coder, values, value_bytes, from, MIN(from + BLOCK_VALUES, coder->value_count), codes));
     }
     return STATUS_OK;
