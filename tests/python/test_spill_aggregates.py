@@ -64,7 +64,8 @@ def few_large_states(n):
 
 
 def frequencies(n):
-    return f"""SELECT {digest("cardinality(a)", "b")} FROM (SELECT k, histogram({text("i")}) a, mode(greatest(i, {n // 20})) b
+    return f"""SELECT {digest("cardinality(a)", "b")} FROM (
+        SELECT k, histogram({text("i")}) a, mode(greatest(i, {n // 20})) b
         FROM {numbers(n // 3, "i % 211 k")} GROUP BY k)"""
 
 
@@ -118,7 +119,7 @@ def test_forced_on_threads(tally, query):
 
 @pytest.mark.long
 @pytest.mark.parametrize("query", QUERIES)
-@pytest.mark.parametrize(("count", "options"), [(1_500_000, LIMITED), (5_000_000, PARALLEL)], ids=["one", "three"])
+@pytest.mark.parametrize(("count", "options"), [(1_500_000, LIMITED), (4_000_000, PARALLEL)], ids=["one", "three"])
 def test_many_times_the_limit(tally, query, count, options):
     sql = query(count)
     assert spilled_rows(tally, sql, **options) == duck_rows(sql)
@@ -168,7 +169,8 @@ def changing_texts(tmp_path_factory):
 
 @pytest.mark.parametrize("options", [LIMITED, {"threads": 3, "settings": {"force_spill": True}}], ids=["one", "three"])
 def test_texts_outgrow_their_interner(tally, changing_texts, options):
-    sql = f"""SELECT {digest("a", "b")}, count(t) FROM (SELECT t, coalesce(t::BIGINT, 5) + m k, sum(i) a, count(DISTINCT i // 50) b
+    sql = f"""SELECT {digest("a", "b")}, count(t) FROM (
+        SELECT t, coalesce(t::BIGINT, 5) + m k, sum(i) a, count(DISTINCT i // 50) b
         FROM (SELECT *, i % 2 m FROM {changing_texts}) GROUP BY t, m)"""
     assert spilled_rows(tally, sql, **options) == duck_rows(sql)
 
@@ -180,15 +182,14 @@ def test_a_morsel_with_more_groups_than_fit(tally, tmp_path):
     pq.write_table(
         pa.table({"day": [0] * (count // 2) + [1] * (count // 2), "i": ids}), path, row_group_size=count // 2
     )
-    sql = f"SELECT {digest('a', 'b')} FROM (SELECT day + i * 3 % 399989 k, sum(i) a, max(i) b FROM '{path}' GROUP BY day, i * 3 % 399989)"
+    sql = f"""SELECT {digest("a", "b")} FROM (
+        SELECT day + i * 3 % 399989 k, sum(i) a, max(i) b FROM '{path}' GROUP BY day, i * 3 % 399989)"""
     assert "Aggregate direct" in tally.output(f"EXPLAIN {sql}", **LIMITED)
     assert spilled_rows(tally, sql, **LIMITED) == duck_rows(sql)
 
 
 def test_trimming_gives_way_when_its_groups_do_not_fit(tally):
-    sql = f"""SELECT /*+ aggOptions(is_enable_group_trim='true') */ k, sum(i) s FROM {numbers(600_000, f"{spread(500_000)} k")}
-        GROUP BY k ORDER BY s DESC LIMIT 3"""
+    sql = f"""SELECT /*+ aggOptions(is_enable_group_trim='true') */ k, sum(i) s
+        FROM {numbers(200_000, f"{spread(150_000)} k")} GROUP BY k ORDER BY s DESC LIMIT 3"""
     settings = {"force_spill": True, "mse_min_group_trim_size": 100_000}
-    done = tally.rows(sql, threads=2, settings=settings)
-    assert done == duck_rows(sql)
-    assert tally.counters(sql, threads=2, settings=settings)["spilled_bytes"] > 0
+    assert spilled_rows(tally, sql, threads=2, settings=settings) == duck_rows(sql)

@@ -3,7 +3,7 @@
 #include "base/worker.h"
 
 #define MAX_BITS 10
-#define AFFORDED_MIN_BITS 4 /* With less room, pages get smaller rather than partitions fewer. */
+#define AFFORDED_MIN_BITS 2 /* With less room than for so many, pages get smaller. */
 #define PAGE_BYTES ((size_t)32 << 10)
 #define PAGE_MIN_BYTES ((size_t)4 << 10)
 

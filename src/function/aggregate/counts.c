@@ -168,32 +168,47 @@ Status counts_combine(const AggregateCombine *combine) {
     return STATUS_OK;
 }
 
+static uint32_t count_taken(const Slot *slots, size_t slot_count) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < slot_count; i++) count += slots[i].count != 0;
+    return count;
+}
+
 /* The form is `used`, and then for each value its count, and its rank or its length and bytes. Of a divided state's
  * part, `used` counts the later parts too, so that room is made for all. */
 static size_t measure_counts(const AggregateKernel *kernel, const void *state) {
     const Counts *counts = state;
-    bool of_words = has_words(kernel);
-    size_t bytes = 0;
-    for (size_t i = 0; i < counts->capacity; i++) {
-        if (!of_words) prefetch_key(counts, i);
-        if (counts->slots[i].count) bytes += 2 * sizeof(uint64_t) + (of_words ? 0 : counts->slots[i].key->len);
+    size_t bytes = 2 * sizeof(uint64_t) * count_taken(counts->slots, counts->capacity);
+    for (size_t i = 0, end = has_words(kernel) ? 0 : counts->capacity; i < end; i++) {
+        prefetch_key(counts, i);
+        if (counts->slots[i].count) bytes += counts->slots[i].key->len;
     }
     return bytes ? sizeof counts->used + bytes : 0;
 }
 
+/* Without a branch: a free slot is written too, and then written over. So the last slot must be a taken one. */
+static uint8_t *write_words(const Slot *slot, const Slot *end, uint8_t *at) {
+    for (; slot < end; slot++) {
+        store_u64(at, slot->count);
+        store_u64(at + sizeof(uint64_t), slot->rank);
+        at += 2 * sizeof(uint64_t) * (slot->count != 0);
+    }
+    return at;
+}
+
 static uint8_t *write_counts(const AggregateKernel *kernel, const void *state, uint8_t *at) {
     const Counts *counts = state;
-    bool of_words = has_words(kernel);
+    const Slot *end = counts->slots + counts->capacity;
+    while (!end[-1].count) end--;
     store_u32(at, counts->used);
     at += sizeof counts->used;
-    for (const Slot *slot = counts->slots; slot < counts->slots + counts->capacity; slot++) {
+    if (has_words(kernel)) return write_words(counts->slots, end, at);
+    for (const Slot *slot = counts->slots; slot < end; slot++) {
         if (!slot->count) continue;
         store_u64(at, slot->count);
-        store_u64(at + sizeof(uint64_t), of_words ? slot->rank : slot->key->len);
-        at += 2 * sizeof(uint64_t);
-        if (of_words) continue;
-        bytes_copy(at, slot->key->bytes, slot->key->len);
-        at += slot->key->len;
+        store_u64(at + sizeof(uint64_t), slot->key->len);
+        bytes_copy(at + 2 * sizeof(uint64_t), slot->key->bytes, slot->key->len);
+        at += 2 * sizeof(uint64_t) + slot->key->len;
     }
     return at;
 }
@@ -218,7 +233,8 @@ static bool divide_counts(void *state, size_t max_bytes, void *part) {
     size_t slot_count = max_bytes / (4 * sizeof(Slot)) + 1; /* Long keys take more than their slots. */
     if (counts->capacity <= slot_count) return false;
     *(Counts *)part = (Counts){counts->slots, counts->used, (uint32_t)slot_count};
-    for (size_t i = 0; i < slot_count; i++) counts->used -= counts->slots++->count != 0;
+    counts->used -= count_taken(counts->slots, slot_count);
+    counts->slots += slot_count;
     counts->capacity -= (uint32_t)slot_count;
     return true;
 }
