@@ -154,9 +154,9 @@ TALLY_API const tally_error *tally_last_error(const tally_connection *connection
  * connection starts with NULL, which drops them. */
 TALLY_API void tally_set_warning_handler(tally_connection *connection, tally_warning_handler *handler, void *context);
 
-/* Make what the connection is running fail soon with TALLY_ERROR_INTERRUPTED: a call of tally_execute in progress, and
- * every open result that has rows left. It has no effect on a statement that is executed once those are over. Safe to
- * call from any thread and from a signal handler, as long as the connection is open. */
+/* Make what the connection is running fail soon with TALLY_ERROR_INTERRUPTED: a call of tally_prepare or tally_execute
+ * in progress, and every open result that has rows left. It has no effect on a statement that is executed once those
+ * are over. Safe to call from any thread and from a signal handler, as long as the connection is open. */
 TALLY_API void tally_interrupt(tally_connection *connection);
 
 /* Statements */

@@ -70,22 +70,21 @@ tally_status connection_report(tally_connection *connection, Status status, size
     Error *error = &connection->error;
     if (status == STATUS_OK || status == STATUS_DONE) return public_status(status);
     if (status == STATUS_MEMORY && !has_message(error, status)) describe_memory_failure(connection, NULL);
-    if (status == STATUS_CANCELLED) {
-        error_clear(error);
-        error_write(error, status, (Span){0}, "interrupted");
-    }
     return publish(connection, public_status(status), sql_bytes);
 }
 
-tally_status result_report(tally_result *result, Status status) {
-    tally_connection *connection = result->statement->connection;
-    const Budget *budget = &result->budget;
-    size_t sql_bytes = result->statement->sql_bytes;
+tally_status statement_report(const tally_statement *statement, const Budget *budget, Status status) {
+    tally_connection *connection = statement->connection;
+    size_t sql_bytes = statement->sql_bytes;
     /* Once the time is up, allocations are refused too. */
     if (status == STATUS_MEMORY && budget_check_time(budget) != STATUS_OK) status = STATUS_CANCELLED;
     if (status == STATUS_CANCELLED && !connection->interrupted) {
         write_with_setting(connection, status, "the statement timed out", "statement_timeout");
         return publish(connection, TALLY_ERROR_TIMEOUT, sql_bytes);
+    }
+    if (status == STATUS_CANCELLED) {
+        error_clear(&connection->error);
+        error_write(&connection->error, status, (Span){0}, "interrupted");
     }
     if (status == STATUS_MEMORY && budget->spill_errno) {
         error_clear(&connection->error);

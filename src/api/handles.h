@@ -61,8 +61,8 @@ void budget_init_for_sql(Budget *budget);
 /* Make a failure the connection's last error, and give its public status. Any status may be passed. */
 tally_status connection_report(tally_connection *connection, Status status, size_t sql_bytes);
 
-/* The same for a failure to execute or to fetch, which may have come from the statement's memory or time. */
-tally_status result_report(tally_result *result, Status status);
+/* The same for work that was charged to `budget`, whose memory or time may have run out. */
+tally_status statement_report(const tally_statement *statement, const Budget *budget, Status status);
 
 /* Free the plan and all that is charged to its operators. */
 void result_forget_plan(tally_result *result);

@@ -89,7 +89,7 @@ static tally_status next_batch(tally_result *result) {
     if (status == STATUS_OK) return TALLY_OK;
     result->batch = (Batch){0};
     result_stop(result);
-    return result->ended = result_report(result, status);
+    return result->ended = statement_report(result->statement, &result->budget, status);
 }
 
 tally_status tally_next_row(tally_result *result) {

@@ -10,6 +10,8 @@
 #include "sql/lexer.h"
 #include "sql/parse.h"
 
+#define UNTIMED_SQL_BYTES 4096 /* A timeout that is too short must not prevent raising it. */
+
 static_assert(TALLY_MAX_SQL_BYTES == LIMIT_SQL_BYTES, "the header states the limit");
 
 bool tally_is_complete(const char *sql, size_t length) {
@@ -28,6 +30,13 @@ static Status parse_only_statement(Arena *arena, Error *error, Str sql, AstState
     return error_at(error, STATUS_SYNTAX, second->span, "syntax error: only one statement is allowed here");
 }
 
+/* An interrupt stands for as long as there is a result that it has to stop. */
+static Deadline start_clock(tally_connection *connection) {
+    uint64_t timeout_micros = connection->settings.statement_timeout_micros;
+    if (!connection->running_count) atomic_store(&connection->interrupted, false);
+    return (Deadline){&connection->interrupted, timeout_micros ? clock_nanos() + timeout_micros * 1000 : 0};
+}
+
 tally_status tally_prepare(tally_connection *connection, const char *sql, size_t length, size_t *offset,
                            tally_statement **statement) {
     *statement = NULL;
@@ -39,11 +48,14 @@ tally_status tally_prepare(tally_connection *connection, const char *sql, size_t
     arena_init(&prepared->arena, &prepared->budget);
 
     AstStatement *ast = NULL;
+    Deadline deadline = start_clock(connection);
+    if (length - (offset ? MIN(*offset, length) : 0) > UNTIMED_SQL_BYTES) prepared->budget.deadline = &deadline;
     Str text = {length ? sql : "", length};
     Status status = offset ? sql_parse(&prepared->arena, &connection->error, text, offset, &ast)
                            : parse_only_statement(&prepared->arena, &connection->error, text, &ast);
     prepared->ast = ast;
-    tally_status reported = connection_report(connection, status, length);
+    tally_status reported = statement_report(prepared, &prepared->budget, status);
+    prepared->budget.deadline = NULL;
     if (status == STATUS_OK)
         *statement = prepared;
     else
@@ -220,9 +232,7 @@ static Status execute_until_types_fit(tally_result *result) {
 }
 
 static void open_budgets(tally_result *result) {
-    const tally_connection *connection = result->statement->connection;
-    uint64_t timeout_micros = connection->settings.statement_timeout_micros;
-    result->deadline = (Deadline){&connection->interrupted, timeout_micros ? clock_nanos() + timeout_micros * 1000 : 0};
+    result->deadline = start_clock(result->statement->connection);
     budget_init_child(&result->budget, budget_process(), &result->deadline);
     budget_init_child(&result->cell_budget, budget_process(), NULL);
     arena_init(&result->arena, &result->budget);
@@ -232,7 +242,6 @@ static void open_budgets(tally_result *result) {
 
 tally_status tally_execute(tally_statement *statement, tally_result **result) {
     tally_connection *connection = statement->connection;
-    if (!connection->running_count) atomic_store(&connection->interrupted, false);
     error_clear(&connection->error);
     *result = calloc(1, sizeof **result);
     if (!*result) return connection_report(connection, STATUS_MEMORY, statement->sql_bytes);
@@ -241,7 +250,7 @@ tally_status tally_execute(tally_statement *statement, tally_result **result) {
     connection->settings.memory_limit_bytes = budget_process()->limit_bytes;
     open_budgets(*result);
 
-    tally_status status = result_report(*result, execute_until_types_fit(*result));
+    tally_status status = statement_report(statement, &(*result)->budget, execute_until_types_fit(*result));
     if (status != TALLY_OK) {
         tally_result_close(*result);
         *result = NULL;

@@ -26,6 +26,7 @@ void session_begin(Session *session, tally_connection *connection, Format *forma
     /* Without SA_RESTART, so that a read or a write that waits returns. */
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* The write then fails, with an error that says where. */
 }
 
 void session_end(Session *session) {
@@ -52,7 +53,7 @@ static Outcome run_script(Session *session, Script *script) {
     for (size_t offset = 0; status == TALLY_OK && !interrupted && !session->output.error_number;) {
         tally_statement *statement;
         status = tally_prepare(session->connection, script->text.data, script->text.length, &offset, &statement);
-        if (status == TALLY_OK) status = run_statement(session, statement);
+        if (status == TALLY_OK && !interrupted) status = run_statement(session, statement);
         tally_statement_close(statement);
     }
     tally_set_warning_handler(session->connection, NULL, NULL);

@@ -1,6 +1,9 @@
 /* expr/call.c: calling a scalar function, and keeping from its kernel the dictionaries and NULLs it does not want. */
+#include "base/pacer.h"
 #include "expr/node.h"
 #include "vector/selection.h"
+
+#define WEIGHED_TOGETHER 16
 
 static ScalarCall call_of(const Expr *expr, const Input *input, Vector *args, uint32_t count) {
     return (ScalarCall){.arena = input->arena,
@@ -9,6 +12,41 @@ static ScalarCall call_of(const Expr *expr, const Input *input, Vector *args, ui
                         .args = args,
                         .arg_count = expr->arg_count,
                         .row_count = count};
+}
+
+/* How many rows from `first` on have about PACE_BYTES of text between them; at least one. */
+static uint32_t rows_between_looks(const ScalarCall *call, uint32_t first) {
+    uint32_t end = call->row_count;
+    for (const Vector *arg = call->args; arg < call->args + call->arg_count; arg++) {
+        if (arg->kind != VECTOR_FLAT || arg->type->physical != PHYSICAL_STRING) continue;
+        const Str *texts = arg->data;
+        size_t bytes = 0;
+        for (uint32_t row = first; row < end && bytes < PACE_BYTES;) {
+            uint32_t stop = MIN(row + (bytes ? WEIGHED_TOGETHER : 1), end);
+            for (; row < stop; row++) bytes += texts[row].len;
+            if (bytes >= PACE_BYTES) end = row;
+        }
+    }
+    return end - first;
+}
+
+/* A batch of long texts can take seconds, so the kernel gets a few rows at a time, with looks at the time between. */
+static Status run_in_parts(const Expr *expr, const ScalarCall *whole, Vector *out) {
+    Arena *arena = whole->arena;
+    LIST_OF(Vector) results = {0};
+    ScalarCall part = *whole;
+    for (uint32_t first = 0; first < whole->row_count; first += part.row_count) {
+        Batch args = {(Vector *)whole->args, whole->arg_count, whole->row_count};
+        Vector result;
+        part.row_count = rows_between_looks(whole, first);
+        TRY(budget_check_time(arena->budget));
+        TRY(batch_slice(arena, &args, first, part.row_count, &args));
+        part.args = args.columns;
+        TRY(vector_new(arena, expr->type, part.row_count, &result));
+        TRY(expr->call.kernel(&part, &result));
+        TRY(LIST_PUSH(arena, &results, result));
+    }
+    return vector_concat(arena, results.items, results.count, out);
 }
 
 /* A kernel is promised a flat argument unless it has others beside it; all constants are one row's worth of work. */
@@ -20,6 +58,7 @@ static Status run_kernel(const Expr *expr, const Input *input, Vector *args, uin
         args[i].count = 1;
     }
     ScalarCall call = call_of(expr, input, args, all_constant ? 1 : count);
+    if (UNLIKELY(rows_between_looks(&call, 0) < call.row_count)) return run_in_parts(expr, &call, out);
     TRY(vector_new(input->arena, expr->type, call.row_count, out));
     TRY(expr->call.kernel(&call, out));
     if (!all_constant) return STATUS_OK;

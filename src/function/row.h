@@ -4,6 +4,7 @@
  * The flags mean what they do for a kernel: with FUNCTION_CANNOT_FAIL it may be given the leftovers in a NULL slot. */
 #pragma once
 
+#include "base/pacer.h"
 #include "function/overload.h"
 #include "types/decimal.h"
 
@@ -11,6 +12,7 @@
 typedef struct StringHeap {
     char *at;
     size_t left;
+    size_t paced_bytes; /* for row_pace */
 } StringHeap;
 
 struct Row {
@@ -29,6 +31,14 @@ ALWAYS_INLINE Status for_each_row(const ScalarCall *call, RowFunction *function,
     StringHeap heap = {0};
     for (Row row = {call, out, &heap, 0}; row.index < call->row_count; row.index++) TRY(function(&row));
     return STATUS_OK;
+}
+
+/* For a function whose work can be far more than its arguments' size, as base/pacer.h describes. */
+ALWAYS_INLINE Status row_pace(const Row *row, size_t bytes) {
+    Pacer pacer = {row->call->arena->budget, row->heap->paced_bytes};
+    Status status = pace(&pacer, bytes);
+    row->heap->paced_bytes = pacer.bytes;
+    return status;
 }
 
 ALWAYS_INLINE int row_option(const Row *row) { return call_overload(row->call)->option; }
@@ -103,7 +113,8 @@ ALWAYS_INLINE Status row_reserve(const Row *row, size_t bytes, char **out) {
 /* What was written in the reserved room, up to `end`. */
 ALWAYS_INLINE Status row_give_written(const Row *row, char *end) {
     Str written = {row->heap->at, (size_t)(end - row->heap->at)};
-    *row->heap = (StringHeap){end, row->heap->left - written.len};
+    row->heap->at = end;
+    row->heap->left -= written.len;
     return row_give_text(row, written);
 }
 

@@ -2,6 +2,7 @@
 #include "sql/parse.h"
 
 #include "base/limits.h"
+#include "base/pacer.h"
 #include "sql/parser.h"
 
 static const Refusal refused_statements[] = {
@@ -111,6 +112,7 @@ static Status parse_statement(Parser *p, AstStatement **out) {
 static Status read_tokens(Arena *arena, Lexer *lexer, TokenList *tokens) {
     for (;;) {
         Token token;
+        TRY(pace_item(arena->budget, tokens->count));
         TRY(lexer_next(lexer, &token));
         if (token.kind == TOKEN_END && !tokens->count) {
             if (!token.span.length) return STATUS_DONE;

@@ -1,6 +1,7 @@
 #include "types/value.h"
 
 #include "base/hash.h"
+#include "base/pacer.h"
 #include "types/variant.h"
 
 Value value_load(const Type *type, const void *data, size_t index) {
@@ -88,7 +89,10 @@ Status value_copy(Arena *arena, const Value *value, Value *out) {
     if (!copy.is_null && type_is_nested(copy.type)) {
         Value *items;
         TRY(ARENA_ARRAY(arena, copy.item_count, &items));
-        for (uint32_t i = 0; i < copy.item_count; i++) TRY(value_copy(arena, &value->items[i], &items[i]));
+        for (uint32_t i = 0; i < copy.item_count; i++) {
+            TRY(pace_item(arena->budget, i));
+            TRY(value_copy(arena, &value->items[i], &items[i]));
+        }
         copy.items = items;
     }
     *out = copy;

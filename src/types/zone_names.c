@@ -5,6 +5,7 @@
 #include "types/zone_names.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
@@ -72,10 +73,14 @@ static Status list_directory(Str path, int depth) {
     DIR *directory = opendir(path.ptr);
     if (!directory) return depth == 1 ? STATUS_OK : STATUS_IO;
     Status status = STATUS_OK;
-    for (const struct dirent *entry; status == STATUS_OK && (entry = readdir(directory));)
-        if (is_zone_file_name(entry->d_name)) status = list_entry(path, entry, depth);
+    while (status == STATUS_OK) {
+        errno = 0;
+        const struct dirent *entry = readdir(directory);
+        if (!entry) status = errno ? STATUS_IO : STATUS_DONE;
+        if (entry && is_zone_file_name(entry->d_name)) status = list_entry(path, entry, depth);
+    }
     closedir(directory);
-    return status;
+    return status == STATUS_DONE ? STATUS_OK : status;
 }
 
 static Status list_zones(void) {
@@ -97,10 +102,12 @@ static Status read_file(Arena *arena, Str name, Str *out) {
     if (snprintf(path, sizeof path, "%s/%s", zones.directory.ptr, name.ptr) < 0) return STATUS_IO;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) return STATUS_IO;
-    ssize_t len = read(file, bytes, MAX_FILE_BYTES);
+    ssize_t count;
+    *out = (Str){bytes, 0};
+    while ((count = read(file, bytes + out->len, MAX_FILE_BYTES - out->len)) > 0 || (count < 0 && errno == EINTR))
+        out->len += (size_t)MAX(count, 0);
     close(file);
-    *out = (Str){bytes, (size_t)len};
-    return len < 0 ? STATUS_IO : STATUS_OK;
+    return count < 0 ? STATUS_IO : STATUS_OK;
 }
 
 static Status load_named(NamedZone *named) {

@@ -1,6 +1,7 @@
 /* vector/vector.c: making vectors, and passing between vectors and values. */
 #include "vector/vector.h"
 
+#include "base/pacer.h"
 #include "vector/selection.h"
 
 uint64_t dictionary_new_id(void) {
@@ -90,8 +91,10 @@ Status vector_get(Arena *arena, const Vector *vector, uint32_t row, Value *out) 
     ListEntry entry = is_list ? ((const ListEntry *)vector->data)[slot] : (ListEntry){0, type->field_count};
     Value *items;
     TRY(ARENA_ARRAY(arena, entry.length, &items));
-    for (uint32_t i = 0; i < entry.length; i++)
+    for (uint32_t i = 0; i < entry.length; i++) {
+        TRY(pace_item(arena->budget, i));
         TRY(vector_get(arena, &vector->children[is_list ? 0 : i], is_list ? entry.offset + i : slot, &items[i]));
+    }
     *out = (Value){.type = type, .items = items, .item_count = entry.length};
     return STATUS_OK;
 }

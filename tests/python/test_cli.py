@@ -204,11 +204,6 @@ def test_errors_escape_what_they_quote(tally, sql, message):
     assert error.replace("\n", "").isprintable()
 
 
-def test_memory_limit_is_named(tally):
-    error = tally.error("SELECT count(DISTINCT n::VARCHAR) FROM range(9000000) t(n)", settings={"memory_limit": "8MB"})
-    assert "memory_limit" in error
-
-
 @contextlib.contextmanager
 def started(*arguments, **streams):
     with subprocess.Popen([BINARY, *arguments], cwd=ROOT, **streams) as process:

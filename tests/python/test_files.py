@@ -347,3 +347,16 @@ def test_a_file_that_changes_during_the_query(write, tmp_path, change):
         _, error = process.communicate()
     assert process.returncode == 1
     assert b"the file changed while it was being read" in error
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
+@pytest.mark.parametrize("size", [1000, 60_000_000])
+def test_text_that_changes_its_size_during_the_query(tally, tmp_path, name, size):
+    tally.output(f"COPY (SELECT range AS n, repeat('x', 200) AS s FROM range(100000)) TO '{tmp_path / name}'")
+    command = [BINARY, "--threads", "1", "--format", "csv", "-c", f"FROM '{tmp_path / name}'"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        os.truncate(tmp_path / name, size)
+        _, error = process.communicate()
+    assert process.returncode == 1
+    assert b"the file changed while it was being read" in error

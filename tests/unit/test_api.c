@@ -312,6 +312,28 @@ static void charges_tables_to_the_budget(void **state) {
     run_command(*state, create);
 }
 
+static void connections_share_the_memory_limit(void **state) {
+    const char *create = "CREATE TABLE t AS FROM range(3000000)";
+    tally_connection *other;
+    int64_t sum;
+    assert_int_equal(tally_set(*state, "memory_limit", "44MB"), TALLY_OK);
+    assert_int_equal(tally_open(&other), TALLY_OK);
+    run_command(other, create);
+    assert_int_equal(total(*state, create, &sum), TALLY_ERROR_MEMORY);
+    tally_close(other);
+    run_command(*state, create);
+}
+
+static void a_timeout_leaves_the_connection_usable(void **state) {
+    int64_t sum;
+    assert_int_equal(tally_set(*state, "statement_timeout", "20ms"), TALLY_OK);
+    assert_int_equal(total(*state, "SELECT sum(range % 7) FROM range(1000000000000000)", &sum), TALLY_ERROR_TIMEOUT);
+    assert_non_null(strstr(tally_last_error(*state)->message, "statement_timeout is 20 ms"));
+    run_command(*state, "SET statement_timeout = '1us'");
+    run_command(*state, "RESET statement_timeout");
+    assert_int_equal(total(*state, "FROM range(4)", &sum), TALLY_OK);
+}
+
 static void errors_in_a_view_point_at_its_name(void **state) {
     run_command(*state, "CREATE VIEW v AS SELECT ('x' || range)::INT FROM range(1)");
     int64_t sum;
@@ -363,6 +385,8 @@ int main(void) {
         CONNECTED(closes_in_any_order),
         CONNECTED(interrupts_only_what_is_running),
         CONNECTED(survives_any_memory_limit),
+        CONNECTED(connections_share_the_memory_limit),
+        CONNECTED(a_timeout_leaves_the_connection_usable),
         CONNECTED(reads_a_table_that_is_dropped),
         CONNECTED(charges_tables_to_the_budget),
         CONNECTED(errors_in_a_view_point_at_its_name),

@@ -5,6 +5,8 @@
  * the others by recursion, which bounds the depth by the logarithm of the count. */
 #include "exec/sort/entries.h"
 
+#include "base/pacer.h"
+
 #define INSERTION_MAX 16
 #define DIGIT_MAX_BITS 10
 
@@ -49,7 +51,7 @@ static void distribute(SortEntry *entries, SortEntry *spare, size_t count, uint3
     memcpy(entries, spare, count * sizeof *entries);
 }
 
-static void sort_from(SortEntry *entries, SortEntry *spare, size_t count, size_t depth);
+static Status sort_from(Pacer *pacer, SortEntry *entries, SortEntry *spare, size_t count, size_t depth);
 
 static void load_prefixes(SortEntry *entries, size_t count, size_t depth) {
     for (size_t i = 0; i < count; i++) {
@@ -59,23 +61,22 @@ static void load_prefixes(SortEntry *entries, size_t count, size_t depth) {
 }
 
 /* Callers compare sorted entries, so the keys' true beginnings are put back afterwards. */
-static void sort_ties(SortEntry *entries, SortEntry *spare, size_t count) {
+static Status sort_ties(Pacer *pacer, SortEntry *entries, SortEntry *spare, size_t count) {
     SortEntry beginning = entries[0];
     load_prefixes(entries, count, PREFIX_BYTES);
-    sort_from(entries, spare, count, PREFIX_BYTES);
+    TRY(sort_from(pacer, entries, spare, count, PREFIX_BYTES));
     for (size_t i = 0; i < count; i++) entries[i] = (SortEntry){beginning.high, beginning.low, entries[i].record};
+    return STATUS_OK;
 }
 
 /* The entries' keys agree before `depth`, and their prefixes hold the bytes from there. */
-static void sort_from(SortEntry *entries, SortEntry *spare, size_t count, size_t depth) {
+static Status sort_from(Pacer *pacer, SortEntry *entries, SortEntry *spare, size_t count, size_t depth) {
     while (count > INSERTION_MAX) {
+        TRY(pace(pacer, count * sizeof *entries));
         uint32_t bits = varying_bits(entries, count);
         if (!bits) {
-            if (record_key(entries->record).len <= depth + PREFIX_BYTES) return;
-            if (depth == 0) {
-                sort_ties(entries, spare, count);
-                return;
-            }
+            if (record_key(entries->record).len <= depth + PREFIX_BYTES) return STATUS_OK;
+            if (depth == 0) return sort_ties(pacer, entries, spare, count);
             depth += PREFIX_BYTES;
             load_prefixes(entries, count, depth);
             continue;
@@ -93,13 +94,16 @@ static void sort_from(SortEntry *entries, SortEntry *spare, size_t count, size_t
                 other_start = largest_start, other_size = largest_size;
                 largest_start = start, largest_size = size;
             }
-            sort_from(entries + other_start, spare, other_size, depth);
+            TRY(sort_from(pacer, entries + other_start, spare, other_size, depth));
         }
         insertion_sort(entries + unsorted_start, count - unsorted_start);
         entries += largest_start;
         count = largest_size;
     }
     insertion_sort(entries, count);
+    return STATUS_OK;
 }
 
-void sort_entries(SortEntry *entries, size_t count) { sort_from(entries, entries + count, count, 0); }
+Status sort_entries(const Budget *budget, SortEntry *entries, size_t count) {
+    return sort_from(&(Pacer){.budget = budget}, entries, entries + count, count, 0);
+}

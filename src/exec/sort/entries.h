@@ -30,4 +30,4 @@ MUST_USE static inline Status sort_entries_reserve(Budget *budget, Block *block,
 }
 
 /* Stable. Uses as much room again after the entries. */
-void sort_entries(SortEntry *entries, size_t count);
+MUST_USE Status sort_entries(const Budget *budget, SortEntry *entries, size_t count);

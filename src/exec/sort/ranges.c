@@ -147,8 +147,8 @@ Status ranges_collect(const Ranges *ranges, uint64_t index, RangeBuffer *buffer)
     for (size_t i = 0; i < 2; i++)
         if (bounds[i].page) release_page(bounds[i].page);
     TRY(make_entries(buffer));
-    if (piece_count > 1) sort_entries((SortEntry *)buffer->entries->data, buffer->count);
-    return STATUS_OK;
+    return piece_count > 1 ? sort_entries(buffer->budget, (SortEntry *)buffer->entries->data, buffer->count)
+                           : STATUS_OK;
 }
 
 Status range_buffer_init(Arena *arena, Error *error, RangeBuffer *out) {

@@ -74,7 +74,7 @@ Status run_writer_drain(RunWriter *writer, uint64_t keep_count, Arena *arena, Ru
     RunPageList pages = {0};
     *out = (Run){0};
     TRY(arena_new_child(arena, &out->arena));
-    sort_entries(entries, writer->count);
+    TRY(sort_entries(writer->records->budget, entries, writer->count));
     TRY(run_writer_extend(writer, entries, MIN(writer->count, keep_count), out, &pages));
     return run_writer_end(writer, &pages, out);
 }
@@ -83,7 +83,7 @@ Status run_writer_trim(RunWriter *writer, size_t keep_count, const uint8_t **las
     SortEntry *entries = (SortEntry *)writer->entries->data;
     Arena *fresh = writer->spare_records;
     size_t total_bytes = RECORD_PADDING_BYTES;
-    sort_entries(entries, writer->count);
+    TRY(sort_entries(writer->records->budget, entries, writer->count));
     for (size_t i = 0; i < keep_count; i++) total_bytes += record_bytes(entries[i].record);
     uint8_t *at;
     TRY(ARENA_ARRAY(fresh, total_bytes, &at));

@@ -2,6 +2,7 @@
  *
  * A pattern is cut at each % into segments. The first must start the text and the last must end it; each one between
  * takes its earliest place after the one before, which is never worse than a later place, so nothing backtracks. */
+#include "base/pacer.h"
 #include "function/scalar/families.h"
 #include "function/scalar/strings.h"
 #include "function/scalar/substring_search.h"
@@ -75,23 +76,28 @@ static size_t match_at(const Segment *segment, Str text, size_t at) {
     return at;
 }
 
-static size_t match_earliest(const Segment *segment, Str text, size_t at) {
+/* Gives up once the time is. */
+static size_t match_earliest(const Segment *segment, Str text, size_t at, Pacer *pacer) {
     for (; at < text.len; at += character_at(text, at).len) {
         size_t found = substring_find(str_slice(text, at, text.len), str_slice(segment->bytes, 0, segment->plain_len));
         if (found == NOT_FOUND) break;
         at += found;
         size_t end = is_plain(segment) ? at + segment->bytes.len : match_at(segment, text, at);
         if (end != NOT_FOUND) return end;
+        if (pace(pacer, segment->bytes.len) != STATUS_OK) {
+            pacer->bytes = PACE_BYTES; /* so that the next text gives up at once */
+            break;
+        }
     }
     return NOT_FOUND;
 }
 
-static bool matches(const Pattern *pattern, Str text) {
+static bool matches(const Pattern *pattern, Str text, Pacer *pacer) {
     const Segment *first = pattern->segments.items, *last = first + pattern->segments.count - 1;
     size_t at = match_at(first, text, 0);
     if (first == last) return at == text.len;
     for (const Segment *segment = first + 1; segment < last && at != NOT_FOUND; segment++)
-        at = match_earliest(segment, text, at);
+        at = match_earliest(segment, text, at, pacer);
     if (at == NOT_FOUND) return false;
     Str rest = str_slice(text, at, text.len);
     if (is_plain(last)) return str_ends_with(rest, last->bytes);
@@ -99,7 +105,7 @@ static bool matches(const Pattern *pattern, Str text) {
 }
 
 /* 'a%', '%a', 'a%b' and '%a%' have loops of their own. */
-static void match_each(const Pattern *pattern, const Str *texts, size_t count, uint8_t *restrict out) {
+static void match_each(const Pattern *pattern, const Str *texts, size_t count, Pacer *pacer, uint8_t *restrict out) {
     const Segment *s = pattern->segments.items;
     uint32_t segment_count = pattern->segments.count;
     if (segment_count == 3 && !s[0].bytes.len && is_plain(&s[1]) && !s[2].bytes.len) {
@@ -110,7 +116,7 @@ static void match_each(const Pattern *pattern, const Str *texts, size_t count, u
             out[i] = texts[i].len >= prefix.len + suffix.len && str_starts_with(texts[i], prefix) &&
                      str_ends_with(texts[i], suffix);
     } else {
-        for (size_t i = 0; i < count; i++) out[i] = matches(pattern, texts[i]);
+        for (size_t i = 0; i < count; i++) out[i] = matches(pattern, texts[i], pacer);
     }
 }
 
@@ -119,9 +125,10 @@ static Status like_kernel(const ScalarCall *call, Vector *out) {
     const Pattern *constant = call_overload(call)->data;
     bool folds_case = call_overload(call)->option;
     uint8_t *results = out->data;
+    Pacer pacer = {.budget = call->arena->budget};
     if (constant && !folds_case) {
-        match_each(constant, call->args[0].data, out->count, results);
-        return STATUS_OK;
+        match_each(constant, call->args[0].data, out->count, &pacer, results);
+        return budget_check_time(pacer.budget);
     }
     Pattern varying = {.text.arena = call->arena};
     Text folded = {.arena = call->arena};
@@ -135,9 +142,9 @@ static Status like_kernel(const ScalarCall *call, Vector *out) {
             if (!room) return STATUS_MEMORY;
             text = characters_change_case(text, LOWER_CASE, room);
         }
-        results[row.index] = matches(constant ? constant : &varying, text);
+        results[row.index] = matches(constant ? constant : &varying, text, &pacer);
     }
-    return STATUS_OK;
+    return budget_check_time(pacer.budget);
 }
 
 static Status prepare_like(ScalarBinding *binding, Overload *chosen) {

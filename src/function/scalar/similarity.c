@@ -45,6 +45,7 @@ static Status measure_row(const Row *row) {
     TRY(decode_letters(arena, row_text(row, 0), &a));
     TRY(decode_letters(arena, row_text(row, 1), &b));
     if (comparison->is_quadratic && a.count * b.count > MAX_CELLS) return row_fail(row, "texts too long to compare");
+    TRY(row_pace(row, a.count + b.count));
     TRY(comparison->measure(row, a, b));
     arena_rewind(arena, mark);
     return STATUS_OK;
@@ -79,6 +80,7 @@ static Status levenshtein(const Row *row, Letters a, Letters b) {
     for (size_t i = 0; i <= a.count; i++) costs[i] = i;
     for (size_t j = 0; j < b.count; j++) {
         size_t diagonal = costs[0]++;
+        TRY(row_pace(row, a.count));
         for (size_t i = 0; i < a.count; i++) {
             size_t changed = diagonal + (a.codes[i] != b.codes[j]), moved = MIN(costs[i], costs[i + 1]) + 1;
             diagonal = costs[i + 1];
@@ -98,6 +100,7 @@ static Status damerau_levenshtein(const Row *row, Letters a, Letters b) {
     for (size_t i = 1; i <= a.count; i++) {
         uint32_t *current = costs + i * width, *above = current - width;
         current[0] = (uint32_t)i;
+        TRY(row_pace(row, width));
         for (size_t j = 1, last_column = 0; j < width; j++) {
             bool same = a.codes[i - 1] == b.codes[j - 1];
             size_t cost = MIN(above[j - 1] + !same, MIN(above[j], current[j - 1]) + 1), k = last_rows[j];
@@ -158,6 +161,7 @@ static Status jaro(const Row *row, Letters a, Letters b) {
     while (prefix < MIN(MIN(a.count, b.count), 4) && a.codes[prefix] == b.codes[prefix]) prefix++;
     for (size_t i = 0; i < a.count; i++) {
         size_t j = i > reach ? i - reach : 0, end = MIN(i + reach + 1, b.count);
+        TRY(row_pace(row, MIN(2 * reach, b.count)));
         while (j < end && b.codes[j] != a.codes[i]) j++;
         if (j >= end) continue;
         b.codes[j] = ~b.codes[j]; /* taken */

@@ -96,12 +96,16 @@ static bool is_trimmed(const Row *row, Str character) {
 
 static Status trim_row(const Row *row) {
     Str text = row_text(row, 0);
-    while (text.len && (row_option(row) & SIDE_LEFT) && is_trimmed(row, character_at(text, 0)))
+    size_t step_bytes = row_has(row, 1) ? row_text(row, 1).len : 1;
+    while (text.len && (row_option(row) & SIDE_LEFT) && is_trimmed(row, character_at(text, 0))) {
         text = str_slice(text, character_at(text, 0).len, text.len);
+        TRY(row_pace(row, step_bytes));
+    }
     while (text.len && (row_option(row) & SIDE_RIGHT)) {
         size_t last = characters_offset_from_end(text, 1);
         if (!is_trimmed(row, character_at(text, last))) break;
         text.len = last;
+        TRY(row_pace(row, step_bytes));
     }
     return row_give_text(row, text);
 }
@@ -152,6 +156,7 @@ static Status translate_row(const Row *row) {
     TRY(row_reserve(row, text.len * (str_is_ascii(to) ? 1 : CHARACTER_MAX_BYTES), &out));
     for (size_t at = 0; at < text.len;) {
         Str character = character_at(text, at);
+        TRY(row_pace(row, from.len));
         out = str_put(translation_of(character, from, to), out);
         at += character.len;
     }
