@@ -16,6 +16,7 @@ option(TALLY_WERROR "Treat warnings as errors" OFF)
 option(TALLY_STATIC_LIBS "Link the libraries statically, if all of their archives are installed" ON)
 option(TALLY_TESTS "Build the test programs" OFF)
 option(TALLY_FUZZ "Instrument for libFuzzer, which needs Clang, and build the fuzzer" OFF)
+option(TALLY_COVERAGE "Count the lines that run; needs Clang" OFF)
 set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them: address,undefined or thread")
 
 # Kernels read one buffer under several types, hence no strict aliasing. Fused multiply-add would make the
@@ -25,6 +26,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 add_compile_definitions(_GNU_SOURCE TALLY_VERSION_TEXT="${PROJECT_VERSION}")
 if(TALLY_WERROR)
   add_compile_options(-Werror)
+endif()
+if(TALLY_COVERAGE)
+  add_compile_options(-fprofile-instr-generate -fcoverage-mapping)
+  add_link_options(-fprofile-instr-generate)
 endif()
 if(TALLY_SANITIZE)
   add_compile_options(-fsanitize=${TALLY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -11,7 +11,7 @@ VENV := .venv/installed
 C_FILES := $(shell find include src tests -name '*.[ch]')
 PYTEST = TALLY_BINARY=$(BUILD)/tally .venv/bin/python -m pytest -q -n $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 
-.PHONY: all demo test test-long test-programs fuzz lint format bench clean
+.PHONY: all demo test test-long test-programs fuzz coverage lint format bench clean
 
 all:
 	@scripts/install-packages build
@@ -41,6 +41,14 @@ fuzz: $(VENV)
 	cmake --build build-fuzz -j $(JOBS) --target fuzzer
 	@scripts/fuzz build-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
+# Clang's counters go in one file, where GCC's would take hundreds for each process that the tests start.
+coverage:
+	@scripts/install-packages fuzz
+	rm -rf build-coverage/counts
+	LLVM_PROFILE_FILE=$(CURDIR)/build-coverage/counts/%2m.profraw $(MAKE) test BUILD=build-coverage \
+	    CMAKE_FLAGS="-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Sanitized -DTALLY_COVERAGE=ON"
+	@scripts/coverage build-coverage
+
 lint: $(VENV)
 	@scripts/install-packages build test lint
 	cmake -S . -B build-lint -G Ninja --log-level=WARNING -DTALLY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug
@@ -59,6 +67,7 @@ format: $(VENV)
 
 bench: all $(VENV)
 	.venv/bin/python bench/run.py
+	.venv/bin/python bench/stop.py
 
 clean:
 	rm -rf build build-*/

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,8 @@ from typing import Any
 
 # DuckDB is timed from connect to last row, so starting Python and importing it do not count.
 PEER = """
-import decimal, duckdb, json, sys, time
+import decimal, duckdb, json, signal, sys, time
+signal.alarm(int(sys.argv[3]))
 config = {"threads": sys.argv[1], "autoinstall_known_extensions": False, "autoload_known_extensions": False}
 start = time.perf_counter()
 rows = duckdb.connect(config=config).execute("SET enable_progress_bar = false").execute(sys.argv[2]).fetchall()
@@ -35,13 +37,15 @@ class Run:
 
 
 def execute(command: list[str]) -> tuple[str, float, float]:
-    """Standard output, wall seconds and peak resident megabytes."""
+    """Standard output, wall seconds and peak resident megabytes. Raises TimeoutError if an alarm ended it."""
     with tempfile.TemporaryFile("w+") as out:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode == -signal.SIGALRM:
+            raise TimeoutError
         if child.returncode:
             raise RuntimeError(f"{command[0]} exited with {child.returncode}")
         out.seek(0)
@@ -54,8 +58,8 @@ def run_tally(binary: Path, threads: int, sql: str) -> Run:
     return Run(seconds, megabytes, [json.loads(line, object_pairs_hook=lambda p: [v for _, v in p]) for line in lines])
 
 
-def run_duckdb(threads: int, sql: str) -> Run:
-    text, _, megabytes = execute([sys.executable, "-c", PEER, str(threads), sql])
+def run_duckdb(threads: int, sql: str, most_seconds: int = 0) -> Run:
+    text, _, megabytes = execute([sys.executable, "-c", PEER, str(threads), sql, str(most_seconds)])
     reply = json.loads(text.splitlines()[-1])
     return Run(reply["seconds"], megabytes, reply["rows"])
 

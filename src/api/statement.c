@@ -45,6 +45,7 @@ tally_status tally_prepare(tally_connection *connection, const char *sql, size_t
     *prepared = (tally_statement){.references = 1, .connection = connection, .sql_bytes = length};
     connection->references++;
     budget_init_for_sql(&prepared->budget);
+    prepared->budget.name = "parsing";
     arena_init(&prepared->arena, &prepared->budget);
 
     AstStatement *ast = NULL;
@@ -234,6 +235,7 @@ static Status execute_until_types_fit(tally_result *result) {
 static void open_budgets(tally_result *result) {
     result->deadline = start_clock(result->statement->connection);
     budget_init_child(&result->budget, budget_process(), &result->deadline);
+    result->budget.name = "planning";
     budget_init_child(&result->cell_budget, budget_process(), NULL);
     arena_init(&result->arena, &result->budget);
     arena_init(&result->cell_arena, &result->cell_budget);

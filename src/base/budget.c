@@ -66,7 +66,7 @@ static void name_culprit(Budget *asker, size_t asked_bytes) {
         most = bytes;
         name = part->name;
     }
-    whole->culprit = most >= rest ? name : NULL;
+    whole->culprit = most >= rest ? name : whole->name;
 }
 
 bool budget_charge(Budget *budget, size_t bytes) {

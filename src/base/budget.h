@@ -19,6 +19,7 @@ typedef bool Reclaim(size_t bytes);
 typedef struct Budget Budget;
 struct Budget {
     Budget *parent;
+    const char *name;         /* or NULL */
     const Deadline *deadline; /* or NULL */
     atomic_size_t used_bytes, peak_bytes;
     atomic_size_t parked_bytes; /* of the used ones: those that can go to disk */
@@ -31,11 +32,10 @@ struct Budget {
     /* Of a root's child: */
     size_t overdraft_bytes; /* so many are granted whatever the limit */
     Budget *parts;
-    const char *_Atomic culprit; /* at the last refusal, the name of the part that held and asked for most; or NULL */
+    const char *_Atomic culprit; /* at the last refusal, the name of what held and asked for most: a part, or itself */
     atomic_int spill_errno;      /* why its parked memory could not go to disk, or 0 */
 
     /* Of a part: */
-    const char *name;
     Budget *next_part;
 };
 

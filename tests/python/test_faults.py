@@ -1,4 +1,4 @@
-"""Each allocation, read, write and look at the time fails in turn; tests/faults/fault_test.c says what must then hold."""
+"""Each allocation, read, write and look at the time fails in turn. tests/faults/fault_test.c says what must hold."""
 
 import os
 import re
@@ -12,10 +12,12 @@ from harness import BINARY, Tally
 PROGRAM = BINARY.parent / "fault_test"
 pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="this linker cannot wrap functions")
 
-ROWS = """SELECT range AS id, range % 7 AS k, 'name ' || range % 11 AS name, nullif(range % 5, 3)::DECIMAL(9, 2) AS amount,
+ROWS = """SELECT range AS id, range % 7 AS k, 'name ' || range % 11 AS name,
+    nullif(range % 5, 3)::DECIMAL(9, 2) AS amount,
     TIMESTAMP '2026-01-01' + INTERVAL (range * 997) SECOND AS ts, ['t' || range % 3, 't' || range % 4] AS tags,
     {'a': range % 2, 'm': MAP {'x': range}} AS nested,
-    parse_json('{"kind": "k' || range % 3 || '", "items": [' || range || ', 2], "n": ' || if(range = 9, '"9"', '1') || '}') AS v
+    parse_json('{"kind": "k' || range % 3 || '", "items": [' || range || ', 2], "n": '
+        || if(range = 9, '"9"', '1') || '}') AS v
     FROM range(48)"""
 FLAT = "SELECT id, k, name, amount, ts FROM t"
 T = "'t.parquet'"
@@ -24,7 +26,8 @@ QUERIES = {
     "parquet": f"FROM {T} WHERE id % 9 = 0 AND name LIKE 'n%'",
     "codecs": "SELECT id, name, filename FROM read_parquet('codec_*.parquet', filename = true) WHERE id IN (3, 40)",
     "hive": "SELECT k, sum(id) FROM 'hive/**/*.parquet' WHERE k > 4 GROUP BY k",
-    "variant": f"SELECT v.kind::VARCHAR, sum(v.n::INT), max(to_json(v.items)) FROM {T} WHERE v.kind <> 'k1' GROUP BY 1",
+    "variant": f"""SELECT v.kind::VARCHAR, sum(v.n::INT), max(to_json(v.items))
+        FROM {T} WHERE v.kind <> 'k1' GROUP BY 1""",
     "variant_paths": f"FROM variant_paths({T}, 'v')",
     "csv": "SELECT name, max(ts), sum(amount) FROM 't.csv' GROUP BY name",
     "csv_encoded": "FROM read_csv('odd.csv', ignore_errors = true)",
@@ -32,12 +35,14 @@ QUERIES = {
     "json": "FROM 't.json' WHERE id % 16 = 9",
     "json_widened": "FROM read_json('late.jsonl', sample_size = 2) WHERE a > 27",
     "json_objects": "SELECT json.name::VARCHAR FROM read_json_objects('t.json') LIMIT 2",
-    "aggregates": f"""SELECT name, count(*), avg(amount), max(name), list(id ORDER BY ts DESC), median(id), histogram(k),
-        arg_max(tags, id), approx_count_distinct(id), window_funnel(3600, 'default', ts, k = 1, k = 5) FROM {T} GROUP BY 1""",
+    "aggregates": f"""SELECT name, count(*), avg(amount), max(name), list(id ORDER BY ts DESC), median(id),
+        histogram(k), arg_max(tags, id), approx_count_distinct(id),
+        window_funnel(3600, 'default', ts, k = 1, k = 5) FROM {T} GROUP BY 1""",
     "distinct_sets": f"""SELECT k % 2, name, count(DISTINCT id % 13) FILTER (amount > 0), count(DISTINCT ts), sum(id)
         FROM {T} GROUP BY ROLLUP (1, 2)""",
-    "multi_value": f"SELECT ARRAY_TO_MV(tags) AS tag, count(DISTINCT k) FROM {T} WHERE ARRAY_TO_MV(tags) = 't1' GROUP BY tag HAVING count(*) > 1",
-    "sorted_aggregate": "SELECT id // 1, count(*) FROM (SELECT id, count(*) FROM 'sorted.parquet' GROUP BY id) GROUP BY 1",
+    "multi_value": f"""SELECT ARRAY_TO_MV(tags) AS tag, count(DISTINCT k)
+        FROM {T} WHERE ARRAY_TO_MV(tags) = 't1' GROUP BY tag HAVING count(*) > 1""",
+    "sorted_aggregate": "SELECT id, count(*) FROM 'sorted.parquet' GROUP BY id",
     "unnest": f"SELECT id, tag, list_transform(tags, x -> upper(x) || id) FROM {T}, unnest(tags) u(tag) WHERE id < 4",
     "hash_join": f"SELECT a.id, b.name FROM {T} a FULL JOIN {T} b ON a.name = b.name AND a.id > b.id + 30",
     "subqueries": f"""SELECT id, (SELECT max(id) FROM {T} b WHERE b.k = a.k), id IN (SELECT amount FROM {T}),
@@ -52,11 +57,13 @@ QUERIES = {
     "sets_and_with": f"""WITH a AS MATERIALIZED (SELECT k FROM {T})
         FROM a EXCEPT ALL (VALUES (1), (2)) INTERSECT FROM a UNION SELECT 70""",
     "recursion": "WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n % 3 + 1 FROM r) FROM r",
-    "functions": f"""SET timezone = 'Europe/Paris'; SELECT regexp_replace(name, '(\\d+)', '<\\1>'), strftime(ts, '%d %b'),
+    "functions": f"""SET timezone = 'Europe/Paris'; SELECT regexp_replace(name, '(\\d+)', '<\\1>'),
+        strftime(ts, '%d %b'),
         ts::TIMESTAMPTZ, TRY_CAST(name AS INT[]), nested::VARCHAR, list_sort(string_split(name, ' ')), md5(name),
         try_parse_json('[' || id || ']'), TRY_CAST('[1, 2]' AS INT[]), printf('%5d', id), try_strptime(name, 'name %d'),
         CASE WHEN k IN (1, 2) THEN parse_json(to_json(nested)):a END FROM {T} WHERE id < 3""",
-    "catalog": f"CREATE TABLE m AS FROM {T} LIMIT 5; CREATE VIEW w AS FROM m; FROM w; DESCRIBE w; EXPLAIN FROM w; DROP VIEW w",
+    "catalog": f"""CREATE TABLE m AS FROM {T} LIMIT 5; CREATE VIEW w AS FROM m;
+        FROM w; DESCRIBE w; EXPLAIN FROM w; DROP VIEW w""",
 }
 COPIES = {
     "copy_parquet": (f"COPY (FROM {T} LIMIT 20) TO 'out/t.parquet' (COMPRESSION zstd)", "FROM 'out/t.parquet'"),

@@ -49,6 +49,7 @@ def test_spilling_turned_off(tally):
     [
         ("SELECT len(list(range)) FROM range(9000000)", "Aggregate"),
         ("SELECT count(*) FROM range(3) WHERE len(range(9000000 + range)) = 1", "(Scan|Filter)"),
+        ("SELECT len(range(9000000))", "planning"),
         ("CREATE TABLE t AS FROM range(9000000)", "tables made by CREATE TABLE"),
     ],
 )

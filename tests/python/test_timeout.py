@@ -1,4 +1,4 @@
-"""Slow statements of every kind can be stopped. How soon is for bench/stop.py to say: the cap here only tells that from never."""
+"""Slow statements of every kind can be stopped. bench/stop.py says how soon; the cap here tells that from never."""
 
 import os
 import tomllib
