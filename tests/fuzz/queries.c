@@ -107,6 +107,9 @@ static const char *const questions[][2] = {
     {"SELECT \"$1\".a", ""},
     {"SELECT \"$1\".a::VARCHAR, TRY_CAST(\"$1\".b[1] AS INT)", "WHERE TRY_CAST(\"$1\".a AS BIGINT) > 1"},
     {"SELECT \"$1\".c.a, count(*)", "WHERE \"$1\".a IS NOT NULL GROUP BY 1"},
+    {"SELECT \"$1\".a::INT, \"$1\".c", "WHERE \"$1\".a IN (1, 70000) OR \"$1\".c.a = 'deep'"},
+    {"SELECT unnest(\"$1\".b)::TEXT, list_transform(\"$1\".b::VARIANT[], x -> x.a)", ""},
+    {"SELECT \"$1\" IS NULL", ""},
 };
 
 void fuzz_table(Arena *arena, tally_connection *connection, const char *table, Str choices) {

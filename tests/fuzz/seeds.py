@@ -1,6 +1,7 @@
 """`seeds.py FOLDER` writes the first inputs of each fuzz target into FOLDER/TARGET, and its words into TARGET.dict.
 
-An input starts with the bytes that its target takes as choices; see the files in targets/.
+An input starts with the bytes that its target takes as choices; see the files in targets/. Mutation seldom hits
+those few bytes, so the seeds must make every choice.
 """
 
 import datetime
@@ -26,7 +27,7 @@ from parquet_samples import SCALARS, SHAPES, nested_table, scalar_table
 from variant_builder import CLOCKS, MISSING, Clock, Shredder, encode_metadata, encode_value, keys_of
 
 Seeds = Iterator[bytes]
-QUESTIONS = 14  # In queries.c.
+QUESTIONS = 17  # In queries.c.
 
 
 def table_choices(number: int, way: int, column: int = 1) -> bytes:
@@ -71,7 +72,7 @@ def parquet_tables() -> Iterator[tuple[Any, dict[str, Any]]]:
     scalars, nested = scalar_table(12, 0.2), nested_table(8, 0.2)
     for number, name in enumerate(SCALARS):
         yield scalars.select(["id", name]), {"use_dictionary": number % 2 == 0}
-    for name in [*SHAPES] * 2:
+    for name in SHAPES:
         yield nested.select(["id", name]), {}
     encodings = {
         "DELTA_BINARY_PACKED": ["i32", "i64"],
@@ -83,21 +84,15 @@ def parquet_tables() -> Iterator[tuple[Any, dict[str, Any]]]:
     for encoding, names in encodings.items():
         for name in names:
             yield scalars.select(["id", name]), {"use_dictionary": False, "column_encoding": {name: encoding}}
-    for name in ("few", "text"):
+    for name in ("few", "text", "f64"):
         yield scalars.select(["id", name]), {"bloom_filter_options": {name: {"ndv": 4}}, "row_group_size": 6}
     yield scalars.select(["id", "ts_us"]), {"use_deprecated_int96_timestamps": True}
     yield scalars.select(["id", "d5", "d18"]), {"store_decimal_as_integer": True}
     yield scalars.select(["id", "text"]), {"compression": "snappy"}
     yield pa.table({"id": range(150), "l": [[n % 3] * (n % 2) for n in range(150)]}), {"max_rows_per_page": 100}
     documents = [*DOCUMENTS[:3], MISSING, *DOCUMENTS[5:]]
-    for shredding in [
-        None,
-        "int64",
-        ["string"],
-        {"a": "int32"},
-        {"b": ["int8"]},
-        {"a": None, "c": {"a": "string"}},
-    ] * 4:
+    shreddings: list[Any] = [None, "int64", ["string"], {"a": "int32"}, {"b": ["int8"]}, {"b": [{"a": "int64"}]}]
+    for shredding in [*shreddings, {"a": None, "c": {"a": "string"}}]:
         yield pa.table({"id": range(len(documents)), "v": Shredder().column(documents, shredding)}), {}
 
 
@@ -132,8 +127,11 @@ def parquet_files() -> Iterator[tuple[bytes, bytes, bytes]]:
         files += built_files(Path(folder))
     for number, data in enumerate(files):
         start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-        way = 2 if b"metadata" in data and number % 5 == 0 else int(number % 7 == 0)
-        yield table_choices(number, way, column=int(number % 5 != 0)), data[start:-8], data[4:start]
+        footer, pages = data[start:-8], data[4:start]
+        for question in range(QUESTIONS):
+            yield table_choices(number * QUESTIONS + question, way=int(number % 7 == 0)), footer, pages
+        if b"metadata" in footer:
+            yield table_choices(number, way=2), footer, pages
 
 
 def footer_seeds() -> Seeds:

@@ -25,7 +25,7 @@ def replay(target, paths, folder):
 @pytest.mark.parametrize("target", SEEDS)
 def test_replay(target, tmp_path):
     seeds = write_seeds(target, tmp_path / "seeds")
-    stride = 10 if target == "sql" else 1  # Those are cut from the SQL tests, which run anyway.
+    stride = 7 if len(seeds) > 500 else 1  # Those repeat a few files, or the SQL tests.
     replay(target, [*seeds[::stride], *sorted(ROOT.glob(f"tests/fuzz/found/{target}/*"))], tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["seeds"]
 
