@@ -121,8 +121,8 @@ def duck() -> duckdb.DuckDBPyConnection:
 
 def comparable(value: Any, kind: Any) -> Any:
     """A value that DuckDB returned as type `kind`, in the shape of Tally's JSON."""
-    if value is None:
-        return None
+    if value is None or type(value) in (int, str, bool):
+        return value
     if kind.id in ("list", "array"):
         return [comparable(item, kind.children[0][1]) for item in value]
     if kind.id == "map":
@@ -161,6 +161,8 @@ def duck_rows(sql: str) -> list[Row]:
 
 def same_value(ours: Any, theirs: Any) -> bool:
     """Exact, but for floating-point numbers, whose sums depend on the order of the rows."""
+    if type(ours) is type(theirs) and type(ours) in (int, str) and ours == theirs:
+        return True
     if isinstance(theirs, float):
         if isinstance(ours, bool) or not isinstance(ours, int | Decimal):
             return False
@@ -188,8 +190,23 @@ def rough_key(value: Any) -> tuple[Any, ...]:
     return (2, str(value).rstrip("0"))  # As for a second's fraction.
 
 
+def without_twins(ours: list[Row], theirs: list[Row]) -> tuple[list[Row], list[Row]]:
+    """Less the pairs of rows that are spelled alike, which is quick to tell."""
+    waiting: dict[str, list[Row]] = {}
+    for row in theirs:
+        waiting.setdefault(repr(row), []).append(row)
+    left = []
+    for row in ours:
+        if twins := waiting.get(repr(row)):
+            twins.pop()
+        else:
+            left.append(row)
+    return left, [row for rows in waiting.values() for row in rows]
+
+
 def unmatched(ours: list[Row], theirs: list[Row]) -> tuple[list[Row], list[Row]]:
     """The rows of each side that have no partner on the other, in any order."""
+    ours, theirs = without_twins(ours, theirs)
     candidates: dict[str, list[Row]] = {}
     for row in theirs:
         candidates.setdefault(repr(rough_key(row)), []).append(row)

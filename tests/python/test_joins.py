@@ -1,10 +1,11 @@
 """Each way in which a join can run, beside DuckDB, and what its run-time filters save."""
 
+import functools
 import re
 
 import pytest
 
-from harness import MODES, assert_same, duck
+from harness import MODES, assert_same, difference, duck, duck_rows, exact_rows
 
 KINDS = ("INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")
 HINTS = ("", "/*+ joinOptions(join_strategy='hash') */", "/*+ joinOptions(join_strategy='lookup') */")
@@ -38,9 +39,14 @@ def tables(tmp_path_factory):
     return paths
 
 
+# Each mode asks for the same answer in turn.
+expected_rows = functools.lru_cache(maxsize=16)(duck_rows)
+
+
 def compare(tally, queries, **options):
     """One statement for all, since starting a process costs more than they do."""
-    assert_same(tally, " UNION ALL ".join(f"SELECT {i}, * FROM ({sql})" for i, sql in enumerate(queries)), **options)
+    sql = " UNION ALL ".join(f"SELECT {i}, * FROM ({sql})" for i, sql in enumerate(queries))
+    assert difference(exact_rows(tally, sql, **options), expected_rows(sql), ordered=False) is None, sql
 
 
 def join(tables, left, kind, right, on, hint=""):
