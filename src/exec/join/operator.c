@@ -5,9 +5,7 @@
  * Pipelines are laid out before that is known, so there are some for both courses, and those of the one that is not
  * taken have no morsels (choice.h):
  *
- *     right -> table steps -> [left, to be divided] -> [partitions, to be put back] -> left + probe, or the divided
- * rows
- */
+ *     right -> table steps -> [left, to divide] -> [partitions, to put back] -> left + probe, or the divided rows */
 #include "exec/join/operator.h"
 
 #include "exec/jobs.h"
