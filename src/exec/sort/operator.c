@@ -86,6 +86,7 @@ static Status raise_threshold(Collector *collector) {
     Vector *fields;
     TRY(run_writer_trim(&collector->writer, node->sort.keep_rows, &last));
     arena_reset(arena);
+    TRY(ARENA_COPY(arena, last, record_bytes(last), &last)); /* The threshold borrows from it, and outlives its run. */
     TRY(records_decode(&collector->sorter->layout, arena, &last, 1, &fields));
     TRY(ARENA_ARRAY(arena, node->sort.key_count, &collector->threshold));
     for (uint32_t i = 0; i < node->sort.key_count; i++) TRY(vector_get(arena, &fields[i], 0, &collector->threshold[i]));
