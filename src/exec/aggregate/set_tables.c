@@ -201,11 +201,14 @@ static Status pause_grouping(const Grouping *grouping, uint32_t slot) {
     return share_pause(&grouping->shares[slot]);
 }
 
+/* Only what this writer wrote to is paused: other workers may be merging the set's other groupings. */
 Status set_writer_finish(SetWriter *writer) {
     const SetTables *tables = writer->tables;
-    for (uint32_t i = 0; i <= writer->tables->layout->table_count; i++)
+    const AggregateLayout *layout = tables->layout;
+    for (uint32_t i = 0; i <= layout->table_count; i++)
         if (writer->partials[i]) TRY(partial_finish(writer->partials[i]));
     arena_destroy(writer->scratch);
-    for (uint32_t i = 0; i < tables->layout->streams.count; i++) TRY(pause_grouping(tables->streams[i], writer->slot));
-    return pause_grouping(tables->main, writer->slot);
+    for (uint32_t i = 0; i < layout->table_count; i++)
+        if (writer->partials[i + 1]) TRY(pause_grouping(tables->streams[layout->tables[i].plan->stream], writer->slot));
+    return writer->partials[0] ? pause_grouping(tables->main, writer->slot) : STATUS_OK;
 }
