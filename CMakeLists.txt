@@ -34,8 +34,10 @@ endif()
 if(TALLY_SANITIZE)
   add_compile_options(-fsanitize=${TALLY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TALLY_SANITIZE})
-  # The tests start thousands of processes, and loading is a third of a short one's time.
+  # The tests start thousands of processes. Loading, and UBSan's megabytes of descriptions, which ASan registers and
+  # scans, would be most of a short one's time. So UBSan only traps, and ASan's handle_sigill option names the line.
   if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND TALLY_SANITIZE MATCHES "address")
+    add_compile_options(-fno-pie -fsanitize-undefined-trap-on-error)
     add_link_options(-no-pie -static-libasan -static-libubsan)
   endif()
 endif()

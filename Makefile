@@ -11,7 +11,7 @@ VENV := .venv/installed
 C_FILES := $(shell find include src tests -name '*.[ch]')
 PYTEST = TALLY_BINARY=$(BUILD)/tally .venv/bin/python -m pytest -q -n $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 
-.PHONY: all demo test test-long test-programs fuzz coverage lint format bench clean
+.PHONY: all demo test test-long test-sanitized test-programs fuzz coverage lint format bench clean
 
 all:
 	@scripts/install-packages build
@@ -33,6 +33,11 @@ test-long: test-programs $(VENV)
 	@scripts/install-packages java
 	.venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-long.txt
 	$(PYTEST)
+	$(MAKE) test-sanitized
+
+test-sanitized:
+	ASAN_OPTIONS=handle_sigill=1 $(MAKE) test BUILD=build-asan \
+	    CMAKE_FLAGS="$(CMAKE_FLAGS) -DCMAKE_BUILD_TYPE=Sanitized -DTALLY_SANITIZE=address,undefined"
 
 fuzz: $(VENV)
 	@scripts/install-packages build fuzz

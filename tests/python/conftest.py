@@ -1,11 +1,32 @@
-"""Fixtures that every test may use."""
+"""Options and fixtures that every test may use."""
 
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import pytest
 
 from harness import Tally
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--one-in", type=int, default=1, help="run every test, but only one in so many of its cases")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Cases are picked by a hash of their names, since a stride could always meet the same value of a parameter."""
+    cases = defaultdict(list)
+    for item in items:
+        if not item.get_closest_marker("every_case"):
+            cases[item.nodeid.partition("[")[0]].append(item)
+    left_out: set[pytest.Item] = set()
+    for group in cases.values():
+        group.sort(key=lambda item: zlib.crc32(item.nodeid.encode()))
+        left_out.update(item for place, item in enumerate(group) if place % config.getoption("one_in"))
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(scope="session")

@@ -48,7 +48,8 @@ class Tally:
         self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
         # A sanitizer's report would otherwise exit with 1, like a clean error.
-        sanitizers = dict.fromkeys(("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"), "exitcode=99")
+        names = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
+        sanitizers = {name: f"{os.environ.get(name, '')}:exitcode=99" for name in names}
         done = subprocess.run(
             [self.binary, *arguments],
             input=stdin.encode(errors="surrogateescape"),

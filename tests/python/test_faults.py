@@ -10,7 +10,10 @@ import pytest
 from harness import BINARY, Tally
 
 PROGRAM = BINARY.parent / "fault_test"
-pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="this linker cannot wrap functions")
+pytestmark = [
+    pytest.mark.every_case,
+    pytest.mark.skipif(not PROGRAM.exists(), reason="this linker cannot wrap functions"),
+]
 
 ROWS = """SELECT range AS id, range % 7 AS k, 'name ' || range % 11 AS name,
     nullif(range % 5, 3)::DECIMAL(9, 2) AS amount,

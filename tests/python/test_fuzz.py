@@ -9,7 +9,10 @@ import pytest
 from harness import BINARY, ROOT, TIMEOUT_SECONDS
 from seeds import SEEDS, write_seeds
 
-pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="the targets need the linker's --wrap")
+pytestmark = [
+    pytest.mark.every_case,
+    pytest.mark.skipif(sys.platform == "darwin", reason="the targets need the linker's --wrap"),
+]
 
 
 def replay(target, paths, folder):

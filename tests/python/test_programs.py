@@ -9,6 +9,8 @@ from harness import BINARY, MODES, ROOT, TIMEOUT_SECONDS
 SQL_FILES = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("tests/sql/**/*.test"))
 UNIT_PROGRAMS = sorted(path.stem for path in ROOT.glob("tests/unit/test_*.c"))
 
+pytestmark = pytest.mark.every_case
+
 
 def run(program, *arguments):
     command = [BINARY.parent / program, *arguments]
