@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from harness import duck_rows
+from harness import MODES, duck_rows
 
 LIMITED = {"threads": 1, "settings": {"memory_limit": "12MiB"}}
 PARALLEL = {"threads": 3, "settings": {"memory_limit": "75MiB"}}
@@ -193,3 +193,19 @@ def test_trimming_gives_way_when_its_groups_do_not_fit(tally):
         FROM {numbers(200_000, f"{spread(150_000)} k")} GROUP BY k ORDER BY s DESC LIMIT 3"""
     settings = {"force_spill": True, "mse_min_group_trim_size": 100_000}
     assert spilled_rows(tally, sql, threads=2, settings=settings) == duck_rows(sql)
+
+
+@pytest.mark.parametrize("keys", ["k", "k, wide", "wide, k"])
+@pytest.mark.parametrize("extremes", [[2**32 - 1], [2**32], [2**31 - 1, None], [2**32 - 1, None]], ids=str)
+def test_keys_around_half_a_word(tally, tmp_path, keys, extremes):
+    path, values = tmp_path / "keys.parquet", [*range(300), *extremes] * 4
+    pq.write_table(pa.table({"k": values, "wide": [i % 2 * 2**62 for i in range(len(values))]}), path)
+    sql = f"SELECT {keys}, count(*) FROM '{path}' GROUP BY ALL ORDER BY ALL"
+    assert spilled_rows(tally, sql, **MODES["forced_spill"]) == duck_rows(sql)
+
+
+def test_rows_that_skip_the_table_fill_their_pages(tally):
+    """Small batches make many partitions, and many trials of the table between the rows that skip it."""
+    sql = "SELECT count(*) FROM (SELECT DISTINCT hash(range) FROM range(2000000))"
+    counters = tally.counters(sql, threads=1, settings={"memory_limit": "1GB", "batch_size": 64})
+    assert counters["query_peak_bytes"] < 2_000_000 * 8 * 4

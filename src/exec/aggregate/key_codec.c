@@ -121,11 +121,34 @@ static Status lay_out_part(KeyCodec *codec, KeyPart *part, const Vector *sample)
     return part->column.bounds.no_nulls ? STATUS_OK : place_bits(codec, 1, &part->null_bit);
 }
 
+static void swap_words(BitField *field, uint32_t a, uint32_t b) {
+    field->word = field->word == a ? b : field->word == b ? a : field->word;
+}
+
+static void put_emptiest_word_last(KeyCodec *codec) {
+    uint32_t *used = codec->used_bits.items, last = codec->used_bits.count - 1, emptiest = last;
+    for (uint32_t i = 0; i < last; i++)
+        if (used[i] < used[emptiest]) emptiest = i;
+    for (KeyPart *part = codec->parts; part < codec->parts + codec->part_count; part++) {
+        swap_words(&part->bits, emptiest, last);
+        swap_words(&part->high_bits, emptiest, last);
+        swap_words(&part->null_bit, emptiest, last);
+    }
+    uint32_t fewest_bits = used[emptiest];
+    used[emptiest] = used[last];
+    used[last] = fewest_bits;
+}
+
+static Status lay_out(KeyCodec *codec, const Vector *sample) {
+    for (uint32_t i = 0; i < codec->part_count; i++)
+        TRY(lay_out_part(codec, &codec->parts[i], sample ? &sample[i] : NULL));
+    if (codec->used_bits.count) put_emptiest_word_last(codec);
+    return STATUS_OK;
+}
+
 Status key_codec_settle(KeyCodec *codec, const Vector *sample) {
-    Status status = STATUS_OK;
     pthread_mutex_lock(&codec->lock);
-    for (uint32_t i = 0; !codec->is_settled && status == STATUS_OK && i < codec->part_count; i++)
-        status = lay_out_part(codec, &codec->parts[i], sample ? &sample[i] : NULL);
+    Status status = codec->is_settled ? STATUS_OK : lay_out(codec, sample);
     codec->is_settled = status == STATUS_OK;
     pthread_mutex_unlock(&codec->lock);
     return status;
@@ -133,6 +156,11 @@ Status key_codec_settle(KeyCodec *codec, const Vector *sample) {
 
 uint32_t key_codec_word_count(const KeyCodec *codec) {
     return codec->has_serialized ? 0 : MAX(codec->used_bits.count, 1);
+}
+
+bool key_codec_ends_in_half_word(const KeyCodec *codec) {
+    uint32_t count = codec->used_bits.count;
+    return !codec->has_serialized && count && codec->used_bits.items[count - 1] <= 32;
 }
 
 Status key_encoder_init(Arena *arena, Error *error, const KeyCodec *codec, KeyEncoder *out) {

@@ -27,6 +27,9 @@ MUST_USE Status key_codec_settle(KeyCodec *codec, const Vector *sample);
 /* The rest need a settled codec. As KeyBatch has it: 0 for keys of varying length. */
 uint32_t key_codec_word_count(const KeyCodec *codec);
 
+/* Whether the last of those words always fits in 32 bits. */
+bool key_codec_ends_in_half_word(const KeyCodec *codec);
+
 /* One worker's. */
 typedef struct KeyEncoder {
     const KeyCodec *codec;

@@ -80,8 +80,7 @@ static Status pass_rows(Partial *partial, const Vector *keys, const GroupedRows 
     partial->rows_to_pass -= MIN(partial->rows_to_pass, rows->count);
     if (rows->rows) TRY(batch_take(scratch, &inputs, rows->rows, rows->count, &inputs));
     TRY(key_encode(&partial->finder.encoder, scratch, keys, rows->count, &encoded));
-    TRY(passed_rows_write(partial->grouping, &partial->workspace, &encoded, inputs.columns, partial->share->rows));
-    return partial->rows_to_pass ? STATUS_OK : partitions_pause(partial->share->rows);
+    return passed_rows_write(partial->grouping, &partial->workspace, &encoded, inputs.columns, partial->share->rows);
 }
 
 static Status flush_table(Partial *partial) {
@@ -94,11 +93,13 @@ static Status compact_if_grown(const Partial *partial) {
     return share_compact_if_grown(partial->grouping, partial->share, partial->workspace.error);
 }
 
+/* The pages of rows stay open during a trial. Parked half empty at each one, they would take twice the memory. */
 static Status empty_table(Partial *partial) {
     bool reduces = partial->table_rows >= (uint64_t)partial->workspace.table.count * MIN_REDUCTION;
     partial->has_overflowed = !reduces;
     partial->rows_to_pass =
         !partial->grouping->keeps_order && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
+    if (!partial->rows_to_pass) TRY(partitions_pause(partial->share->rows));
     TRY(flush_table(partial));
     if (partial->rows_to_pass) TRY(partitions_pause(partial->share->states));
     return compact_if_grown(partial);

@@ -25,7 +25,7 @@ typedef struct Room {
 typedef struct Stream {
     Block open;
     SpillQueue pages;
-    uint32_t full_count; /* of pages, counting those that wait for the commit */
+    uint32_t full_count; /* of pages since the last pause, counting those that wait for the commit */
 } Stream;
 
 /* A page whose last payloads may still be unwritten. */
@@ -46,8 +46,8 @@ struct Partitions {
 };
 
 RecordFormat record_format(RecordShape shape) {
-    size_t alignment = shape.is_aligned ? 8 : 1,
-           key_end = shape.word_count ? key_bytes(shape.word_count) : LENGTH_BYTES;
+    size_t alignment = shape.is_aligned ? 8 : 1, key_end = LENGTH_BYTES;
+    if (shape.word_count) key_end = key_bytes(shape.word_count) - shape.ends_in_half_word * sizeof(uint32_t);
     size_t payload_offset = round_up(key_end + shape.has_tail * LENGTH_BYTES, alignment);
     return (RecordFormat){shape, payload_offset, payload_offset + shape.payload_bytes, alignment};
 }
@@ -136,7 +136,12 @@ ALWAYS_INLINE Status add_loop(uint32_t word_count, Partitions *partitions, const
         payloads[i] = record + format.payload_offset;
         if (tail_sizes) store_u32(payloads[i] - LENGTH_BYTES, (uint32_t)tail_sizes[i]);
         if (word_count) {
-            bytes_copy(record, key, key_bytes(word_count));
+            size_t last = key_bytes(word_count) - sizeof(uint64_t);
+            bytes_copy(record, key, last);
+            if (format.shape.ends_in_half_word)
+                store_u32(record + last, (uint32_t)load_u64(key + last));
+            else
+                store_u64(record + last, load_u64(key + last));
         } else {
             store_u32(record, (uint32_t)text.len);
             bytes_copy(record + text_offset, text.ptr, text.len);
@@ -184,6 +189,7 @@ static Status park_open_page(Partitions *partitions, uint32_t partition) {
     Stream *stream = &partitions->streams[partition];
     size_t bytes = open_page_bytes(partitions, partition);
     partitions->rooms[partition] = (Room){0};
+    stream->full_count = 0; /* As few records may come before the next pause. */
     return bytes ? park(partitions, stream, &stream->open, bytes) : STATUS_OK;
 }
 
@@ -224,7 +230,9 @@ ALWAYS_INLINE uint32_t read_loop(uint32_t word_count, bool has_tail, RecordForma
         payloads[count] = record + format.payload_offset;
         size_t bytes = format.fixed_bytes + (has_tail ? load_u32(payloads[count] - LENGTH_BYTES) : 0);
         if (word_count) {
-            bytes_copy(key, record, key_bytes(word_count));
+            size_t last = key_bytes(word_count) - sizeof(uint64_t);
+            bytes_copy(key, record, last);
+            store_u64(key + last, format.shape.ends_in_half_word ? load_u32(record + last) : load_u64(record + last));
         } else {
             *(Str *)key = (Str){(const char *)record + bytes, load_u32(record)};
             bytes += load_u32(record);

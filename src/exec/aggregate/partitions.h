@@ -5,7 +5,8 @@
 #include "io/spill.h"
 
 typedef struct RecordShape {
-    uint32_t word_count; /* of the key */
+    uint32_t word_count;    /* of the key */
+    bool ends_in_half_word; /* the high half of the key's last word is 0, and is not stored */
     size_t payload_bytes;
     bool has_tail;   /* each payload goes on for a number of bytes of its own */
     bool is_aligned; /* payloads start at a multiple of 8 */

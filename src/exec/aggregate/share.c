@@ -1,14 +1,17 @@
 #include "exec/aggregate/share.h"
 
+static RecordFormat keyed_format(const KeyCodec *codec, size_t payload_bytes, bool has_tail, bool is_aligned) {
+    return record_format((RecordShape){key_codec_word_count(codec), key_codec_ends_in_half_word(codec), payload_bytes,
+                                       has_tail, is_aligned});
+}
+
 RecordFormat grouping_state_format(const Grouping *grouping) {
-    return record_format((RecordShape){
-        key_codec_word_count(grouping->codec), grouping->flat_state_bytes,
-        .has_tail = grouping->flat_state_bytes<grouping->state_bytes, .is_aligned = grouping->flat_state_bytes> 0});
+    size_t flat_bytes = grouping->flat_state_bytes;
+    return keyed_format(grouping->codec, flat_bytes, flat_bytes < grouping->state_bytes, flat_bytes != 0);
 }
 
 RecordFormat grouping_row_format(const Grouping *grouping) {
-    return record_format((RecordShape){key_codec_word_count(grouping->codec), grouping->row_bytes,
-                                       .has_tail = grouping->rows_have_tails});
+    return keyed_format(grouping->codec, grouping->row_bytes, grouping->rows_have_tails, false);
 }
 
 Status share_open(const Grouping *grouping, Fanout fanout, Share *share) {
