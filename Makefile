@@ -11,7 +11,7 @@ VENV := .venv/installed
 C_FILES := $(shell find include src tests -name '*.[ch]')
 PYTEST = TALLY_BINARY=$(BUILD)/tally .venv/bin/python -m pytest -q -n $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 
-.PHONY: all demo test test-long test-sanitized test-programs fuzz coverage lint format bench clean
+.PHONY: all demo test test-long test-sanitized test-programs fuzz coverage lint lint-c lint-python format bench clean
 
 all:
 	@scripts/install-packages build
@@ -54,15 +54,20 @@ coverage:
 	    CMAKE_FLAGS="-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Sanitized -DTALLY_COVERAGE=ON"
 	@scripts/coverage build-coverage
 
-lint: $(VENV)
-	@scripts/install-packages build test lint
+lint:
+	@scripts/install-packages build test lint python
+	@$(MAKE) --no-print-directory -k -j 2 lint-c lint-python
+
+lint-c:
 	cmake -S . -B build-lint -G Ninja --log-level=WARNING -DTALLY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug
 	@clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 clang-tidy -p build-lint --quiet
+
+lint-python: $(VENV)
 	.venv/bin/python scripts/check_layers.py
 	.venv/bin/ruff format --check .
 	.venv/bin/ruff check .
 	.venv/bin/mypy
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 clang-tidy -p build-lint --quiet
 
 format: $(VENV)
 	@scripts/install-packages lint

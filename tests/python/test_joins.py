@@ -11,7 +11,8 @@ KINDS = ("INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")
 HINTS = ("", "/*+ joinOptions(join_strategy='hash') */", "/*+ joinOptions(join_strategy='lookup') */")
 
 # test_spill_joins.py has a sample of the same with forced spill.
-EACH_MODE = [pytest.param(mode, marks=[pytest.mark.long] * (mode == "forced_spill")) for mode in MODES]
+SHORT_MODES = ("default", "small_batches")
+EACH_MODE = [pytest.param(mode, marks=[pytest.mark.long] * (mode not in SHORT_MODES)) for mode in MODES]
 
 # One for each way of finding a key: an array, packed words, and hashes of several layouts.
 KEYS = {

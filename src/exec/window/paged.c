@@ -37,6 +37,7 @@ void paged_reader_close(PagedReader *reader) {
 ALWAYS_INLINE Status locate(PagedReader *reader, uint32_t lane, uint32_t row, size_t *at, bool *is_valid) {
     if (UNLIKELY(!holds(reader->pins->slice, row))) TRY(move_to(reader, row));
     const Slice *slice = reader->pins->slice;
+    assert(slice);
     size_t validity = slice->segment->places[lane].validity;
     *at = slice->first + (row - slice->target);
     *is_valid = !validity || reader->pins->block[validity + *at];
