@@ -258,3 +258,33 @@ def test_no_rows(tally, tmp_path):
 def test_repeated_and_empty_names(tally, tmp_path):
     pq.write_table(pa.table([[1], [2], [3], [4]], names=["a", "A", "a", ""]), tmp_path / "t.parquet")
     assert tally.output(f"FROM '{tmp_path}/t.parquet'") == '{"a":1,"A_1":2,"a_2":3,"C3":4}\n'
+
+
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_the_last_value_of_a_repeated_key_stands(tally, tmp_path, use_dictionary):
+    maps = [[("a", 1), ("b", 2), ("a", 3)], None, [("b", 4), ("a", 5)], [], [("a", 6), ("a", 7), ("a", None)]]
+    maps.append([(str(i % 700), i) for i in range(1400)])
+    column = pa.array(maps, pa.map_(pa.string(), pa.int32()))
+    pq.write_table(pa.table({"m": column}), tmp_path / "t.parquet", use_dictionary=use_dictionary)
+    long = [[str(i - 700), i] for i in range(700, 1400)]
+    for settings in ({}, {"batch_size": 2}):
+        rows = tally.rows(f"SELECT m, m['a'] FROM '{tmp_path}/t.parquet'", settings=settings)
+        assert rows == [
+            [[["b", 2], ["a", 3]], 3],
+            [None, None],
+            [[["b", 4], ["a", 5]], 5],
+            [[], None],
+            [[["a", None]], None],
+            [long, None],
+        ]
+    assert tally.rows(f"SELECT cardinality(m) FROM '{tmp_path}/t.parquet'") == [[2], [None], [2], [0], [1], [700]]
+
+
+def test_repeated_keys_of_nested_maps(tally, tmp_path):
+    kind = pa.list_(pa.map_(pa.struct({"x": pa.int8(), "y": pa.int8()}), pa.list_(pa.int8())))
+    one, two = {"x": 1, "y": 1}, {"x": 1, "y": 2}
+    column = pa.array([[[(one, [1]), (two, [2, 3]), (one, [4, 5])], [(one, [6])]]], kind)
+    pq.write_table(pa.table({"l": column}), tmp_path / "t.parquet")
+    assert tally.rows(f"SELECT map_values(l[1]), map_values(l[2]) FROM '{tmp_path}/t.parquet'") == [
+        [[[2, 3], [4, 5]], [[6]]]
+    ]

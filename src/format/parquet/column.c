@@ -4,6 +4,8 @@
  * guide. When the query wants none, the smallest is read for its levels alone. */
 #include "format/parquet/column.h"
 
+#include "format/parquet/repeated_keys.h"
+
 typedef struct Feed Feed;
 struct Feed {
     LeafReader *reader;
@@ -55,6 +57,18 @@ static const SchemaNode *smallest_leaf(const ReadContext *context, const SchemaN
     return smallest;
 }
 
+/* Whatever is read of a map, its keys are too: they decide which entries it has. */
+static Status add_keys(Arena *arena, const Type *map, const AccessPath **path) {
+    AccessPath *wider, *entry, *key = NULL;
+    TRY(ARENA_NEW(arena, &wider));
+    TRY(access_path_merge(arena, map, *path, wider));
+    TRY(access_path_enter(arena, map, 0, wider, &entry));
+    if (entry) TRY(access_path_enter(arena, type_element(map), 0, entry, &key));
+    if (key) *key = (AccessPath){.used = true, .whole = true};
+    *path = wider;
+    return STATUS_OK;
+}
+
 static Status open_part(ColumnReader *column, const SchemaNode *parent, Origin origin, const AccessPath *path,
                         Part *part) {
     const SchemaNode *node = path && origin.kind == ORIGIN_STORED ? &parent->children[origin.index] : NULL;
@@ -67,6 +81,7 @@ static Status open_part(ColumnReader *column, const SchemaNode *parent, Origin o
     part->adapter = origin.adapter;
     if (!type_is_nested(type)) return open_feed(column, node, part->adapter ? node->type : type, &part->guide);
 
+    if (type->id == TYPE_MAP) TRY(add_keys(column->context->arena, type, &path));
     TRY(ARENA_ZEROS(column->context->arena, type->field_count, &part->children));
     for (uint32_t i = 0; i < type->field_count; i++) {
         Part *child = &part->children[i];
@@ -132,7 +147,7 @@ static Status assemble(ReadContext *context, const Part *part, uint32_t count, V
         if (part->children[i].has_fallback && shape.valid)
             TRY(follow_nulls(context->scratch, shape.valid, &out->children[i]));
     }
-    return STATUS_OK;
+    return type->id == TYPE_MAP ? maps_keep_last_of_each_key(context->scratch, out) : STATUS_OK;
 }
 
 Status column_read(ColumnReader *reader, uint64_t first_row, uint32_t row_count, Vector *out) {

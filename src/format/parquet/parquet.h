@@ -6,7 +6,7 @@
  *   page                             a column chunk as a stream of decompressed pages
  *   hybrid, delta, alp, values       encodings, to stored values; `convert` takes those to Tally's types
  *   dictionary, levels, leaf         rows of one leaf column
- *   column                           nested columns, assembled from their leaves
+ *   column                           nested columns, assembled from their leaves; `repeated_keys` settles maps
  *   group_reader, scan               filters and batches; morsels */
 #pragma once
 
