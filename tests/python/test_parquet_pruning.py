@@ -226,3 +226,25 @@ def test_a_page_flagged_null_for_want_of_bounds(tally, tmp_path):
     chunk = build.Chunk(build.INT32, 2, [page], first_rows=[0], column_index=index)
     path = build.write_file(tmp_path / "t.parquet", [build.leaf("x", build.INT32, build.OPTIONAL)], 2, [chunk])
     assert tally.rows(f"FROM '{path}' WHERE x = 4") == [[4]]
+
+
+@pytest.mark.parametrize(
+    ("writer", "condition", "count"),
+    [
+        ("parquet-cpp version 1.5.1-SNAPSHOT", "x IS NULL", 1),
+        ("parquet-cpp-arrow version 5.0.0", "x IS NULL", 1),
+        ("parquet-cpp-arrow version 10.0.1", "x = 'z'", 1),
+        ("Arrow2 - Native Rust implementation of Arrow", "x IS NULL", 1),
+        ("parquet-cpp-arrow version 11.0.0", "x IS NULL OR x = 'z'", 0),  # This one is believed.
+    ],
+)
+def test_dictionaries_that_old_writers_described_wrongly(tally, tmp_path, writer, condition, count):
+    codes = build.levels([1, 0, 1], 1) + b"\1" + build.packed_run([0, 1], 1)
+    pages = [build.dictionary_page(2, build.strings(b"a", b"z")), build.data_page(3, codes, build.RLE_DICTIONARY)]
+    metadata = {2: [build.PLAIN, build.RLE_DICTIONARY], 12: {3: 0, 5: b"a", 6: b"a"}}
+    column, chunk = (
+        build.leaf("x", build.BYTES, build.OPTIONAL, build.UTF8),
+        build.Chunk(build.BYTES, 3, pages, metadata),
+    )
+    path = build.write_file(tmp_path / "t.parquet", [column], 3, [chunk], footer=ORDERED | {6: writer})
+    assert tally.rows(f"SELECT count(*) FROM '{path}' WHERE {condition}") == [[count]]

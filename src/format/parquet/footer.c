@@ -9,6 +9,7 @@
 #define TAIL_BYTES 8 /* the footer's length, then the magic */
 #define DICTIONARY_HEADER_MAX_BYTES 100
 #define CODEC_NUMBER_LZO 3
+#define NO_STATISTICS ((StoredStatistics){.null_count = -1, .nan_count = -1, .distinct_count = -1})
 
 static Status fail_damaged(Error *error) { return error_set(error, STATUS_CORRUPT, "the footer is damaged"); }
 
@@ -20,7 +21,7 @@ static Status fail_encrypted(Error *error) {
 typedef struct RawChunk {
     int64_t stored, codec, value_count, uncompressed_bytes, stored_bytes, data_offset, dictionary_offset;
     int64_t offset_index_at, offset_index_bytes, column_index_at, column_index_bytes, bloom_at, bloom_bytes;
-    bool is_external, is_encrypted;
+    bool is_external, is_encrypted, has_dictionary;
 } RawChunk;
 
 static void parse_statistics(Thrift *in, ThriftType type, StoredStatistics *out) {
@@ -63,11 +64,20 @@ static void parse_page_counts(Thrift *in, ThriftType type, ColumnChunk *out) {
     }
 }
 
+static bool lists_dictionary(Thrift *in, ThriftType type) {
+    ThriftType item;
+    bool found = false;
+    for (uint32_t left = thrift_list(in, type, &item); left; left--)
+        found |= encoding_is_dictionary(thrift_integer(in, item));
+    return found;
+}
+
 static void parse_column_metadata(Thrift *in, ThriftType type, RawChunk *raw, ColumnChunk *out) {
     if (!thrift_enter(in, type)) return;
     for (ThriftField field = {0}; thrift_next(in, &field);) {
         switch (field.id) {
         case 1: raw->stored = thrift_integer(in, field.type); break;
+        case 2: raw->has_dictionary = lists_dictionary(in, field.type); break;
         case 4: raw->codec = thrift_integer(in, field.type); break;
         case 5: raw->value_count = thrift_integer(in, field.type); break;
         case 6: raw->uncompressed_bytes = thrift_integer(in, field.type); break;
@@ -88,7 +98,7 @@ static void parse_chunk(const ParquetFile *file, const RowGroup *group, uint32_t
     const uint8_t *encoded = (const uint8_t *)file->encoded_groups.ptr;
     Thrift in = {.at = encoded + group->chunk_offsets[leaf], .end = encoded + file->encoded_groups.len};
     *raw = (RawChunk){.stored = -1, .codec = -1, .value_count = -1, .stored_bytes = -1, .data_offset = -1};
-    *out = (ColumnChunk){.statistics = {.null_count = -1, .nan_count = -1, .distinct_count = -1}};
+    *out = (ColumnChunk){.statistics = NO_STATISTICS};
     for (ThriftField field = {0}; thrift_next(&in, &field);) {
         switch (field.id) {
         case 1: raw->is_external = thrift_binary(&in, field.type).len > 0; break;
@@ -154,6 +164,9 @@ Status footer_chunk(Error *error, const ParquetFile *file, const RowGroup *group
     TRY(check_value_count(error, group, leaf, raw.value_count));
     out->value_count = (uint64_t)raw.value_count;
     out->uncompressed_bytes = (uint64_t)MAX(raw.uncompressed_bytes, 0);
+    if (raw.has_dictionary && file->quirks.uncounted_nulls) out->statistics.null_count = -1;
+    if (raw.has_dictionary && file->quirks.partial_statistics && raw.stored == STORED_BYTES)
+        out->statistics = NO_STATISTICS;
     TRY(find_codec(error, raw.codec, &out->codec));
     return locate_chunk(error, file, &raw, out);
 }
@@ -259,6 +272,8 @@ static Quirks quirks_of(Str writer) {
         .short_chunks = str_equal(writer, STR("parquet-mr")) || written_before(writer, java, 1, 2, 9),
         .signed_order = written_before(writer, java, 1, 10, 0) || written_before(writer, cpp, 1, 3, 0),
         .byte_wise_decimals = written_before(writer, cpp, 4, 0, 0) || written_before(writer, arrow, 4, 0, 0),
+        .partial_statistics = written_before(writer, cpp, 11, 0, 0) || written_before(writer, arrow, 11, 0, 0),
+        .uncounted_nulls = str_equal(writer, STR("Arrow2 - Native Rust implementation of Arrow")),
     };
 }
 

@@ -17,6 +17,8 @@ typedef struct Quirks {
     bool short_chunks;       /* a chunk's size leaves out its dictionary page's header */
     bool signed_order;       /* strings and unsigned numbers were compared as signed */
     bool byte_wise_decimals; /* decimals held in bytes were not compared as numbers */
+    bool partial_statistics; /* those of dictionary-encoded strings may leave out some of the rows */
+    bool uncounted_nulls;    /* a dictionary-encoded chunk's count is of the NULLs among its entries */
 } Quirks;
 
 /* The members of the ColumnOrder union, by their numbers. */
