@@ -44,6 +44,10 @@ N = leaf("n", INT32)
 TEXT = leaf("n", BYTES, converted=build.UTF8)
 CODES = data_page(2, b"\2" + build.packed_run([0, 3], 2), RLE_DICTIONARY)
 MILLIS = leaf("n", build.INT64, converted=build.TIMESTAMP_MILLIS)
+TIME = leaf("n", INT32, converted=build.TIME_MILLIS)
+INTERVAL = leaf("n", build.FIXED_BYTES, converted=build.INTERVAL) | {2: 12}
+NARROW = leaf("n", INT32, converted=build.DECIMAL) | {7: 1, 8: 3}
+WIDE = leaf("n", build.FIXED_BYTES, converted=build.DECIMAL) | {2: 9, 7: 0, 8: 20}
 HUGE = build.thrift({1: 0, 2: 2**31 - 1, 3: 8, 5: {1: 2, 2: 0, 3: 3, 4: 3}}) + bytes(8)
 FAULTS = [
     (N, Chunk(INT32, 2, [NUMBERS], {9: 10**9}), "outside the file"),
@@ -67,6 +71,11 @@ FAULTS = [
     (TEXT, Chunk(BYTES, 2, [data_page(2, build.strings(b"\xc3", b"\xa9"))]), "not valid UTF-8"),
     (TEXT, Chunk(BYTES, 2, [dictionary_page(1, build.strings(b"\xed\xa0\x80")), CODES]), "not valid UTF-8"),
     (MILLIS, Chunk(build.INT64, 2, [data_page(2, int32s(0, 2**30, 0, 0))]), "out of range for TIMESTAMP"),
+    (TIME, Chunk(INT32, 2, [data_page(2, int32s(0, -1))]), "out of range for TIME"),
+    (TIME, Chunk(INT32, 2, [data_page(2, int32s(0, 86_400_001))]), "out of range for TIME"),
+    (INTERVAL, Chunk(build.FIXED_BYTES, 2, [data_page(2, int32s(0, 0, 0, 0, -1, 0))]), "out of range for INTERVAL"),
+    (NARROW, Chunk(INT32, 2, [data_page(2, int32s(999, -1000))]), "out of range for DECIMAL(3,1)"),
+    (WIDE, Chunk(build.FIXED_BYTES, 2, [data_page(2, bytes(9) + (10**20).to_bytes(9))]), "range for DECIMAL(20,0)"),
     (leaf("n", INT32, build.OPTIONAL), Chunk(INT32, 2, [data_page(2, int32s(99))]), "definition levels"),
     (
         leaf("n", INT32, build.REPEATED),

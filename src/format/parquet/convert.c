@@ -74,8 +74,14 @@ static UInt128 swap_bytes(UInt128 value) {
     return (UInt128)__builtin_bswap64((uint64_t)value) << 64 | __builtin_bswap64((uint64_t)(value >> 64));
 }
 
-static Interval bytes_to_interval(const char *bytes) {
-    return (Interval){(int32_t)load_u32(bytes), (int32_t)load_u32(bytes + 4), (int64_t)load_u32(bytes + 8) * 1000};
+/* The months, days and milliseconds are all unsigned. */
+static bool bytes_to_intervals(const Str *stored, size_t count, Interval *out) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t months = load_u32(stored[i].ptr), days = load_u32(stored[i].ptr + 4);
+        if ((months | days) > INT32_MAX) return false;
+        out[i] = (Interval){(int32_t)months, (int32_t)days, (int64_t)load_u32(stored[i].ptr + 8) * 1000};
+    }
+    return true;
 }
 
 /* False if a value is beyond the type's range. */
@@ -99,21 +105,33 @@ static bool convert(const SchemaNode *leaf, const void *stored, size_t count, vo
     case CONVERT_FLOAT16:
         for (size_t i = 0; i < count; i++) ((float *)out)[i] = half_to_float(views[i].ptr);
         break;
-    case CONVERT_INTERVAL:
-        for (size_t i = 0; i < count; i++) ((Interval *)out)[i] = bytes_to_interval(views[i].ptr);
-        break;
+    case CONVERT_INTERVAL: return bytes_to_intervals(views, count, out);
     }
     return true;
+}
+
+/* Decimals and times of day have room for values that they must not have, and on which arithmetic would go wrong. */
+static bool are_within_type(const Type *type, const void *values, size_t count) {
+    if (type->id != TYPE_DECIMAL && !type_is_time(type)) return true;
+    IntegerRange range = type_is_time(type) ? (IntegerRange){0, type_ticks_per_day(type)} : type_range(type);
+    if (type->physical == PHYSICAL_I128) {
+        bool within = true;
+        for (size_t i = 0; i < count; i++) within &= range_holds(range, ((const Int128 *)values)[i]);
+        return within;
+    }
+    const uint64_t *words = values;
+    uint64_t min = (uint64_t)range.min, max = (uint64_t)range.max, signs = 0;
+    for (size_t i = 0; i < count; i++) signs |= (words[i] - min) | (max - words[i]);
+    return (int64_t)signs >= 0;
 }
 
 Status convert_stored(Arena *arena, Error *error, const SchemaNode *leaf, void *stored, uint32_t count,
                       const Type *type, Vector *out) {
     *out = (Vector){.type = leaf->type, .kind = VECTOR_FLAT, .count = count + 1, .data = stored};
-    if (leaf->format.conversion != CONVERT_NOTHING) {
-        TRY(vector_new(arena, leaf->type, count + 1, out));
-        if (!convert(leaf, stored, count, out->data))
-            return error_set(error, STATUS_CORRUPT, "a value is out of range for %s", type_name(arena, leaf->type));
-    }
+    bool is_converted = leaf->format.conversion != CONVERT_NOTHING;
+    if (is_converted) TRY(vector_new(arena, leaf->type, count + 1, out));
+    if ((is_converted && !convert(leaf, stored, count, out->data)) || !are_within_type(leaf->type, out->data, count))
+        return error_set(error, STATUS_CORRUPT, "a value is out of range for %s", type_name(arena, leaf->type));
     size_t value_bytes = physical_bytes(leaf->type->physical);
     memset((uint8_t *)out->data + count * value_bytes, 0, value_bytes);
     if (type_equal(leaf->type, type)) return STATUS_OK;
@@ -132,7 +150,7 @@ bool convert_from_plain(const SchemaNode *leaf, Str plain, Value *out) {
         Int128 int128;
     } stored = {.view = plain}, converted;
     if (!stored_as_view(format->stored)) memcpy(&stored, plain.ptr, plain.len);
-    if (!convert(leaf, &stored, 1, &converted)) return false;
+    if (!convert(leaf, &stored, 1, &converted) || !are_within_type(leaf->type, &converted, 1)) return false;
     *out = value_load(leaf->type, &converted, 0);
     if (leaf->type->id == TYPE_BOOLEAN) return out->integer <= 1;
     if (leaf->type->id == TYPE_VARCHAR) return str_is_utf8(plain); /* A bound may have been cut mid-character. */
