@@ -2,6 +2,8 @@
 
 import struct
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from harness import MODES
@@ -130,3 +132,10 @@ def test_the_limit_of_nesting(tally, tmp_path, depth):
         return
     whole, cut = '{"s":' * depth + '{"n":7}' + "}" * depth, '{"s":' * depth + "null" + "}" * depth
     assert tally.output(f"FROM '{path}'").split() == [whole, cut]
+
+
+def test_rows_sorted_by_nanoseconds_that_are_dropped(tally, tmp_path):
+    table = pa.table({"t": pa.array([5, 10, 15], pa.timestamp("ns")), "k": [2, 1, 2]})
+    order = [pq.SortingColumn(0), pq.SortingColumn(1)]
+    pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True, sorting_columns=order)
+    assert tally.rows(f"SELECT k, count(*) FROM '{tmp_path}/t.parquet' GROUP BY t, k ORDER BY k") == [[1, 1], [2, 2]]

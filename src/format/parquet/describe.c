@@ -38,6 +38,8 @@ Status describe_group(const DataFile *base, Arena *arena, uint32_t group, Split 
         SplitOrder column;
         if (!read_sorting_column(&in, item, file->schema, &column)) break;
         TRY(LIST_PUSH(arena, &order, column));
+        /* Without their nanoseconds some timestamps become equal, and later columns are not sorted among those. */
+        if (file->schema->root.children[column.source_index].format.conversion == CONVERT_INT96) break;
     }
     out->row_count = file->groups[group].row_count;
     out->order = order.items;
