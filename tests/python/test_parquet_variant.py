@@ -57,15 +57,17 @@ def test_a_row_is_no_variant(tally, tmp_path):
     assert tally.rows(f"FROM '{tmp_path}/t.parquet'") == [["0x01", "0x02"]]
 
 
-def annotated(path, fields):
+def annotated(path, fields, version=None):
     """One row. Each field is its schema element and its PLAIN value."""
-    schema = [leaf("id", INT32), group("doc", len(fields), REQUIRED) | {10: {16: {}}}, *(field for field, _ in fields)]
+    schema = [leaf("id", INT32), group("doc", len(fields), REQUIRED) | {10: {16: {1: version}}}]
+    schema += [field for field, _ in fields]
     bodies = [(INT32, build.int32s(0)), *((field[1], body) for field, body in fields)]
     chunks = [Chunk(stored, 1, [data_page(1, body)]) for stored, body in bodies]
     return f"'{build.write_file(path, schema, 1, chunks, columns=2)}'"
 
 
 METADATA, VALUE = (leaf("metadata", BYTES), strings(NO_KEYS)), (leaf("value", BYTES), strings(ONE))
+UNKNOWN_UNIT = {10: {8: {1: True, 2: {4: {}}}}}
 
 
 @pytest.mark.parametrize(
@@ -88,10 +90,16 @@ def test_annotated_groups(tally, tmp_path, fields):
         ([METADATA, VALUE, VALUE], "does not belong"),
         ([METADATA, VALUE, (leaf("other", BYTES), strings(b""))], '"doc.other" does not belong'),
         ([METADATA, (leaf("value", INT32), build.int32s(1))], "is not binary"),
+        ([METADATA, (leaf("typed_value", build.INT64) | UNKNOWN_UNIT, bytes(8))], "cannot be shredded"),
     ],
 )
 def test_annotated_groups_of_the_wrong_shape(tally, tmp_path, fields, words):
     assert_refused(tally, annotated(tmp_path / "t.parquet", fields), words)
+
+
+def test_versions_of_the_annotation(tally, tmp_path):
+    assert tally.rows(f"SELECT doc FROM {annotated(tmp_path / 't.parquet', [METADATA, VALUE], 1)}") == [[1]]
+    assert_refused(tally, annotated(tmp_path / "t.parquet", [METADATA, VALUE], 2), "version of the specification")
 
 
 @pytest.mark.parametrize(

@@ -254,3 +254,8 @@ def test_sort_order(here):
         pq.SortingColumn(3),
     )
     assert not pq.read_metadata(copy(here, f"{query} ORDER BY s, n")).row_group(0).sorting_columns
+
+
+def test_fields_without_names_get_some(tally, tmp_path):
+    tally.output(f"COPY (SELECT [row(1, 'x')] AS r) TO '{tmp_path}/t.parquet'")
+    assert pq.read_table(tmp_path / "t.parquet").to_pylist() == [{"r": [{"element1": 1, "element2": "x"}]}]

@@ -4,7 +4,6 @@
 #define INTERVAL_BYTES 12
 #define UUID_BYTES 16
 #define FLOAT16_BYTES 2
-#define VARIANT_MEMBER 16 /* of the LogicalType union */
 
 /* By ConvertedType. Timestamps that have only this annotation have no zone, as in DuckDB. */
 static const Annotation converted_types[] = {
@@ -46,6 +45,8 @@ static void parse_parameter(Thrift *in, ThriftField field, Annotation *out) {
         out->is_utc = thrift_boolean(in, field.type);
     else if (has_unit && field.id == 2)
         out->unit = thrift_union_member(in, field.type);
+    else if (out->is_variant && field.id == 1)
+        out->variant_version = thrift_integer(in, field.type);
     else
         thrift_skip(in, field.type);
 }
@@ -55,8 +56,10 @@ static void parse_logical_type(Thrift *in, ThriftType type, Annotation *out) {
     for (ThriftField member = {0}; thrift_next(in, &member);) {
         out->logical = (Logical)MIN(member.id, LOGICAL_OTHER);
         out->is_variant = member.id == VARIANT_MEMBER;
+        out->variant_version = VARIANT_VERSION;
         if (!thrift_enter(in, member.type)) continue;
         for (ThriftField field = {0}; thrift_next(in, &field);) parse_parameter(in, field, out);
+        if (out->unit > UNIT_NANOS) *out = (Annotation){.logical = LOGICAL_OTHER};
     }
 }
 
@@ -107,7 +110,7 @@ static TypeId int64_type(const Annotation *annotation, LeafFormat *format) {
         format->order = SORT_UNSIGNED;
         return TYPE_UBIGINT;
     }
-    if (annotation->unit < UNIT_MILLIS || annotation->unit > UNIT_NANOS) return TYPE_BIGINT;
+    if (!annotation->unit) return TYPE_BIGINT;
     bool nanos = annotation->unit == UNIT_NANOS;
     if (annotation->unit == UNIT_MILLIS) format->conversion = CONVERT_MILLIS;
     if (annotation->logical == LOGICAL_TIME) return nanos ? TYPE_TIME_NS : TYPE_TIME;

@@ -27,16 +27,20 @@ typedef enum Logical {
     LOGICAL_OTHER, /* read as if it had no annotation, but with no known order */
 } Logical;
 
+#define VARIANT_MEMBER 16 /* of that union */
+#define VARIANT_VERSION 1
+
 typedef enum TimeUnit { UNIT_MILLIS = 1, UNIT_MICROS, UNIT_NANOS } TimeUnit;
 
 typedef struct Annotation {
     Logical logical;
-    uint32_t unit;            /* TIME and TIMESTAMP: a TimeUnit, if known */
+    uint32_t unit;            /* TIME and TIMESTAMP: a TimeUnit, or 0 if it is left out */
     int64_t precision, scale; /* DECIMAL */
     int64_t bits;             /* INTEGER */
     bool is_signed;           /* INTEGER */
     bool is_utc;              /* TIMESTAMP */
     bool is_variant;          /* OTHER: it is VARIANT, which means something only on a group */
+    int64_t variant_version;  /* of the specification that it follows */
 } Annotation;
 
 /* Numbers are as the file gave them, unchecked, and -1 where absent. */

@@ -107,7 +107,7 @@ static Status build_variant(Builder *builder, const SchemaElement *element, Plac
     TRY(build_struct(builder, element, place, node));
     builder->in_variant = false;
     node->logical = type_of(TYPE_VARIANT);
-    return variant_group_find_fault(builder->context, node, &node->fault);
+    return variant_group_find_fault(builder->context, element, node, &node->fault);
 }
 
 static Status set_list_type(Arena *arena, SchemaNode *node) {

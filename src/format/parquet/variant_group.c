@@ -114,10 +114,13 @@ static Status inspect_wrapper(Inspection *inspection, const SchemaNode *wrapper,
     return complain(inspection, wrapper, "holds neither a value nor a typed_value");
 }
 
-Status variant_group_find_fault(const OpenContext *context, const SchemaNode *variant, const char **out) {
+Status variant_group_find_fault(const OpenContext *context, const SchemaElement *group, const SchemaNode *variant,
+                                const char **out) {
     *out = NULL;
     Inspection inspection = {.scratch = context->scratch};
-    Status status = inspect_wrapper(&inspection, variant, true);
+    bool is_known = !group->annotation.is_variant || group->annotation.variant_version == VARIANT_VERSION;
+    Status status = is_known ? inspect_wrapper(&inspection, variant, true)
+                             : complain(&inspection, variant, "follows a version of the specification other than 1");
     if (status != STATUS_DONE) return status;
     char path[512];
     schema_write_path(inspection.culprit, path, sizeof path);

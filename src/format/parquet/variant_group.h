@@ -11,7 +11,8 @@ bool variant_group_starts_at(const SchemaElement *group, const SchemaElement *en
 bool variant_group_holds_encoding(const SchemaElement *leaf);
 
 /* NULL if there is none. */
-MUST_USE Status variant_group_find_fault(const OpenContext *context, const SchemaNode *variant, const char **out);
+MUST_USE Status variant_group_find_fault(const OpenContext *context, const SchemaElement *group,
+                                         const SchemaNode *variant, const char **out);
 
 /* Fails, naming the column, if the Variant has a fault; so only queries that read it do. Otherwise its type is a
  * wrapper, as variant/shredded.h describes. A `typed_value` may be of type NULL. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "types/coerce.h"
 #include "types/variant.h"
 #include "variant/shredding.h"
 
@@ -174,6 +175,13 @@ static Status build_part(Builder *builder, WriteNode *node, const Type *whole, c
     return build_value(builder, node, whole->fields[index].type, part);
 }
 
+/* Readers find a column by its path, so the fields of `row(...)` need names. They get those that they have in Arrow. */
+static Status name_by_position(Arena *arena, uint32_t index, Str *out) {
+    Text name = {.arena = arena};
+    text_printf(&name, "element%u", index + 1);
+    return text_finish(&name, out);
+}
+
 static Status build_struct(Builder *builder, WriteNode *node, const Type *type, const Vector *sample) {
     if (!type->field_count)
         return error_set(builder->error, STATUS_UNSUPPORTED, "Parquet cannot store \"%.*s\", a struct without fields",
@@ -182,6 +190,7 @@ static Status build_struct(Builder *builder, WriteNode *node, const Type *type, 
     size_t path_bytes = builder->path.len;
     for (uint32_t i = 0; i < type->field_count; i++) {
         Str name = type->fields[i].name;
+        if (node->parent && type_is_unnamed_struct(type)) TRY(name_by_position(builder->arena, i, &name));
         if (node->parent) text_add_char(&builder->path, '.');
         text_add(&builder->path, name);
         TRY(build_part(builder, begin_child(builder, node, i, name, REPETITION_OPTIONAL), type, sample, i));

@@ -2,9 +2,6 @@
  * ConvertedType too, where there is one. Numbers are those of fields in parquet.thrift. */
 #include "format/parquet/write/schema_out.h"
 
-#define LOGICAL_VARIANT 16
-#define VARIANT_VERSION 1
-
 typedef enum Converted {
     CONVERTED_NONE = -1,
     CONVERTED_UTF8,
@@ -86,7 +83,7 @@ static void put_byte(ThriftOut *out, uint32_t id, int64_t value) {
 
 static void put_logical_type(ThriftOut *element, const Annotation *annotation) {
     ThriftOut choice = thrift_put_struct(element, 10);
-    ThriftOut member = thrift_put_struct(&choice, annotation->is_variant ? LOGICAL_VARIANT : annotation->logical);
+    ThriftOut member = thrift_put_struct(&choice, annotation->is_variant ? VARIANT_MEMBER : annotation->logical);
     if (annotation->is_variant) {
         put_byte(&member, 1, VARIANT_VERSION);
     } else if (annotation->logical == LOGICAL_DECIMAL) {
@@ -111,7 +108,7 @@ static void add_elements(Text *text, const WriteNode *node) {
     Converted converted = converted_of(&annotation);
     if (node->shape == SHAPE_LEAF) thrift_put_i32(&element, 1, node->stored);
     if (node->fixed_bytes) thrift_put_i32(&element, 2, node->fixed_bytes);
-    thrift_put_i32(&element, 3, node->repeats);
+    if (node->parent) thrift_put_i32(&element, 3, node->repeats);
     thrift_put_binary(&element, 4, node->name);
     if (node->child_count) thrift_put_i32(&element, 5, node->child_count);
     if (converted != CONVERTED_NONE) thrift_put_i32(&element, 6, converted);
