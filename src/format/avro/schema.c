@@ -98,7 +98,9 @@ static Status parse_type(SchemaParser *p, const Json *json, Str space, const Avr
     Str name = json_text(inner ? inner : json);
     if (!name.ptr) return inner ? parse_type(p, inner, space, out) : fail(p, "a part without a type", name);
     while (type->kind < AVRO_UNION && !str_equal(name, str_from_c(kind_names[type->kind]))) type->kind++;
-    if (type->kind == AVRO_UNION) return refer(p, space, name, out);
+    /* A record may be called "map" or "record", and a word by itself can only refer to it. */
+    bool is_complex = type->kind == AVRO_ENUM || type->kind >= AVRO_FIXED;
+    if (type->kind == AVRO_UNION || (is_complex && !inner)) return refer(p, space, name, out);
     type->logical = json_text(json_member(json, "logicalType"));
     return parse_complex(p, json, space, type);
 }
