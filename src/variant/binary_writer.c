@@ -3,6 +3,7 @@
 #include "variant/binary_writer.h"
 
 #include "base/limits.h"
+#include "types/bytes_text.h"
 #include "types/decimal.h"
 #include "variant/binary_value.h"
 
@@ -44,9 +45,9 @@ static void put_bytes(Text *out, Primitive primitive, Str bytes) {
 }
 
 static void put_uuid(Text *out, Int128 uuid) {
-    uint64_t halves[] = {__builtin_bswap64((uint64_t)(uuid >> 64) ^ UINT64_C(1) << 63),
-                         __builtin_bswap64((uint64_t)uuid)};
-    put_primitive(out, PRIMITIVE_UUID, halves, sizeof halves);
+    uint8_t bytes[UUID_BYTES];
+    uuid_to_bytes(uuid, bytes);
+    put_primitive(out, PRIMITIVE_UUID, bytes, sizeof bytes);
 }
 
 static Status put_scalar(BinaryWriter *writer, const Value *scalar) {

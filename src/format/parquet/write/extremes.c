@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "types/characters.h"
+
 #define BOUND_MAX_BYTES 64
 
 static bool is_unsigned(const WriteNode *leaf) {
@@ -115,11 +117,9 @@ void extremes_merge(const WriteNode *leaf, const Extremes *from, Extremes *into)
     into->is_known = true;
 }
 
-static bool continues_character(Str text, size_t at) { return ((uint8_t)text.ptr[at] & 0xC0) == 0x80; }
-
 static size_t prefix_bytes(Str value, bool is_text) {
     size_t bytes = MIN(value.len, BOUND_MAX_BYTES);
-    while (is_text && bytes < value.len && continues_character(value, bytes)) bytes--;
+    while (is_text && bytes < value.len && byte_continues_character(value.ptr[bytes])) bytes--;
     return bytes;
 }
 
@@ -128,7 +128,7 @@ static size_t raisable_bytes(Str value, bool is_text) {
     if (value.len <= BOUND_MAX_BYTES) return value.len;
     for (size_t bytes = BOUND_MAX_BYTES; bytes; bytes--) {
         uint8_t last = (uint8_t)value.ptr[bytes - 1];
-        if (is_text ? !continues_character(value, bytes) && last != 0x7F && last != 0xBF : last != UINT8_MAX)
+        if (is_text ? !byte_continues_character(value.ptr[bytes]) && last != 0x7F && last != 0xBF : last != UINT8_MAX)
             return bytes;
     }
     return value.len;

@@ -3,9 +3,8 @@
 #include "format/parquet/write/thrift_out.h"
 
 #define GROUP 8 /* values are packed in whole groups */
-#define RUN_MIN_BITS                                                                                                   \
-    48                 /* a shorter run saves less than its header and the next cost, in bytes and in readers' time    \
-                        */
+/* A shorter run saves less than its header and the next cost, in bytes and in readers' time. */
+#define RUN_MIN_BITS 48
 #define SLACK_BYTES 64 /* for headers, a last group's padding, and stores of whole words */
 #define DELTA_BLOCK 256
 #define DELTA_MINIBLOCKS 8
