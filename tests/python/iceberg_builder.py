@@ -23,6 +23,8 @@ ARROW_TYPES = {
     "long": pa.int64(),
     "double": pa.float64(),
     "string": pa.string(),
+    "geometry": pa.binary(),
+    "geography(srid:4326, spherical)": pa.binary(),
     "timestamp_ns": pa.timestamp("ns"),
     "timestamptz_ns": pa.timestamp("ns", "UTC"),
 }

@@ -29,16 +29,26 @@ typedef struct Applying {
 
 /* Reading keys */
 
-/* From a struct down to a field within it. False if that is inside a list or a map. */
-static bool descend(const LakeField *from, const LakeField *to, const Vector **vector) {
-    while (from != to) {
-        if (from->type->id != TYPE_STRUCT) return false;
-        const LakeField *child = from->children;
-        while (child != to && !lake_field_find(child, to->id)) child++;
-        if (vector) *vector = &(*vector)->children[child - from->children];
-        from = child;
-    }
-    return true;
+/* Move `*from` to its child that is, or holds, `to`. Gives that child's position. */
+static uint32_t step_down(const LakeField **from, const LakeField *to) {
+    const LakeField *children = (*from)->children;
+    uint32_t at = 0;
+    while (&children[at] != to && !lake_field_find(&children[at], to->id)) at++;
+    *from = &children[at];
+    return at;
+}
+
+static bool is_within_structs(FieldPlace place) {
+    const LakeField *at = place.column;
+    while (at != place.field && at->type->id == TYPE_STRUCT) step_down(&at, place.field);
+    return at == place.field;
+}
+
+static bool stores_key(const KeyTable *table, const LakeReader *reader, uint32_t key) {
+    Origin origin = lake_reader_origin(reader, key);
+    for (const LakeField *at = table->columns[key]; at != table->fields[key] && origin.kind == ORIGIN_STORED;)
+        origin = origin_child(&origin, step_down(&at, table->fields[key]));
+    return origin.kind == ORIGIN_STORED;
 }
 
 static Status next_keys(const KeyTable *table, LakeReader *reader, Arena *scratch, Str **keys, uint32_t *count) {
@@ -49,7 +59,8 @@ static Status next_keys(const KeyTable *table, LakeReader *reader, Arena *scratc
     TRY(ARENA_ARRAY(scratch, table->field_count, &vectors));
     for (uint32_t i = 0; i < table->field_count; i++) {
         const Vector *vector = &batch.columns[i];
-        (void)descend(table->columns[i], table->fields[i], &vector);
+        for (const LakeField *at = table->columns[i]; at != table->fields[i];)
+            vector = &vector->children[step_down(&at, table->fields[i])];
         vectors[i] = *vector;
         vectors[i].count = batch.row_count;
     }
@@ -68,9 +79,9 @@ static Status load_file(const Applying *applying, const Lane *lane, Arena *readi
                         &(LakeFile){.path = file->base.path, .layout = &iceberg->plain_layout}, table->columns,
                         table->field_count, &reader));
     for (uint32_t i = 0; i < table->field_count; i++)
-        if (!lake_reader_stores(reader, i))
-            return error_set(lane->error, STATUS_CORRUPT, "'%s' lacks the column \"%.*s\", by which it deletes",
-                             file->base.path.ptr, STR_ARG(table->columns[i]->name));
+        if (!stores_key(table, reader, i))
+            return error_set(lane->error, STATUS_CORRUPT, "'%s' lacks the field \"%.*s\", by which it deletes",
+                             file->base.path.ptr, STR_ARG(table->fields[i]->name));
     for (;;) {
         Str *keys;
         uint32_t count, number;
@@ -145,7 +156,7 @@ static Status new_table(const SourceContext *context, Applying *applying, const 
         FieldPlace place;
         TRY(iceberg_find_field(context->arena, context->error, applying->deletes->table, file->equality_ids.items[i],
                                &place));
-        if (!place.field || type_contains(place.field->type, TYPE_VARIANT) || !descend(place.column, place.field, NULL))
+        if (!place.field || type_contains(place.field->type, TYPE_VARIANT) || !is_within_structs(place))
             return error_set(context->error, STATUS_CORRUPT,
                              "'%s' deletes by the field %" PRId64 ", which cannot be a key", file->base.path.ptr,
                              file->equality_ids.items[i]);

@@ -5,11 +5,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "source/iceberg/manifest_fields.h"
 #include "source/iceberg/summary.h"
 #include "source/iceberg/values.h"
 #include "source/parallel.h"
 
-enum { ENTRY_EXISTING, ENTRY_ADDED, ENTRY_DELETED };
+enum { STATE_EXISTING, STATE_ADDED, STATE_DELETED }; /* an entry's status */
 
 typedef struct Manifest {
     Str path;
@@ -31,10 +32,9 @@ static Status need_spec(Error *error, const IcebergTable *table, int64_t id, con
     return *out ? STATUS_OK : error_set(error, STATUS_CORRUPT, "the table has no partition spec %" PRId64, id);
 }
 
-static Status refuse_encrypted(Error *error, const AvroValue *record) {
-    return avro_bytes(avro_field(record, "key_metadata")).len
-               ? error_set(error, STATUS_UNSUPPORTED, "encryption is not supported")
-               : STATUS_OK;
+static Status refuse_encrypted(Error *error, const AvroValue *key_metadata) {
+    return avro_bytes(key_metadata).len ? error_set(error, STATUS_UNSUPPORTED, "encryption is not supported")
+                                        : STATUS_OK;
 }
 
 /* Partitions */
@@ -62,7 +62,14 @@ typedef struct Tuple {
     Text key;
 } Tuple;
 
-static Status read_tuple(const Lane *lane, const PartitionSpec *spec, const AvroValue *record, Tuple *out) {
+static bool has_ids_of(const PartitionSpec *spec, const AvroValue *record) {
+    for (uint32_t i = 0; i < spec->field_count; i++)
+        if (record_find_id(record, spec->fields[i].id) == INDEX_NONE) return false;
+    return true;
+}
+
+static Status read_tuple(const Lane *lane, const IcebergTable *table, const PartitionSpec *spec,
+                         const AvroValue *record, Tuple *out) {
     *out = (Tuple){.key.arena = lane->scratch};
     text_add(&out->key, (Str){(const char *)&spec->id, sizeof spec->id});
     if (spec->is_unpartitioned || !record || record->type->kind != AVRO_RECORD || !record->count) return STATUS_OK;
@@ -70,9 +77,11 @@ static Status read_tuple(const Lane *lane, const PartitionSpec *spec, const Avro
         return error_set(lane->error, STATUS_CORRUPT, "a file's partition does not fit its spec");
     TRY(ARENA_ZEROS(lane->scratch, spec->field_count, &out->values));
     TRY(ARENA_ZEROS(lane->scratch, spec->field_count, &out->bounds));
+    /* Version 1 numbers a tuple's fields afresh in each manifest, so only their order tells which is which. */
+    bool goes_by_id = table->version > 1 && has_ids_of(spec, record);
     for (uint32_t i = 0; i < spec->field_count; i++) {
         const PartitionField *field = &spec->fields[i];
-        const AvroValue *avro = avro_present(&record->items[i]);
+        const AvroValue *avro = avro_present(&record->items[goes_by_id ? record_find_id(record, field->id) : i]);
         bool is_known = field->transform.kind < TRANSFORM_VOID;
         out->values[i] = value_null(type_of(TYPE_NULL));
         if (is_known &&
@@ -106,10 +115,10 @@ static Status keep_tuple(Arena *arena, const IcebergTable *table, Tuple *tuple, 
 /* Entries */
 
 static Status read_deletes(const Lane *lane, const AvroValue *record, IcebergFile *file) {
-    Str referenced = avro_bytes(avro_field(record, "referenced_data_file"));
-    const AvroValue *ids = avro_field(record, "equality_ids");
-    int64_t offset = avro_integer_or(avro_field(record, "content_offset"), -1);
-    int64_t bytes = avro_integer_or(avro_field(record, "content_size_in_bytes"), -1);
+    Str referenced = avro_bytes(manifest_field(record, FILE_REFERENCED_DATA_FILE));
+    const AvroValue *ids = manifest_field(record, FILE_EQUALITY_IDS);
+    int64_t offset = avro_integer_or(manifest_field(record, FILE_CONTENT_OFFSET), -1);
+    int64_t bytes = avro_integer_or(manifest_field(record, FILE_CONTENT_SIZE_IN_BYTES), -1);
     file->vector = (ByteRange){(uint64_t)offset, (uint64_t)bytes};
     if (referenced.len) TRY(iceberg_normal_path(lane->arena, lane->error, referenced, &file->referenced_path));
     for (size_t i = 0; i < avro_count(ids); i++)
@@ -122,10 +131,10 @@ static Status read_deletes(const Lane *lane, const AvroValue *record, IcebergFil
 }
 
 static Status read_file(const Reading *reading, const Lane *lane, const AvroValue *record, IcebergFile *file) {
-    Str path = avro_bytes(avro_field(record, "file_path")), format = avro_bytes(avro_field(record, "file_format"));
+    Str path = avro_bytes(manifest_field(record, FILE_PATH)), format = avro_bytes(manifest_field(record, FILE_FORMAT));
     TRY(iceberg_normal_path(lane->arena, lane->error, path, &file->recorded_path));
     TRY(iceberg_resolve_path(lane->arena, lane->error, &reading->table->relocation, path, &file->base.path));
-    TRY(refuse_encrypted(lane->error, record));
+    TRY(refuse_encrypted(lane->error, manifest_field(record, FILE_KEY_METADATA)));
     if (file->content == CONTENT_POSITIONS && str_equal_nocase(format, STR("puffin")))
         file->content = CONTENT_VECTOR;
     else if (!str_equal_nocase(format, STR("parquet")))
@@ -134,19 +143,29 @@ static Status read_file(const Reading *reading, const Lane *lane, const AvroValu
     return file->content == CONTENT_DATA ? STATUS_OK : read_deletes(lane, record, file);
 }
 
+/* A file that was there before its manifest is older than that, and deletes since then must still apply to it. */
+static Status read_sequence(Error *error, const Manifest *manifest, const AvroValue *entry, bool is_added,
+                            int64_t *out) {
+    const AvroValue *own = manifest_field(entry, ENTRY_SEQUENCE_NUMBER);
+    *out = avro_integer_or(own, is_added ? manifest->sequence : 0);
+    bool is_version_1 = record_find_id(entry, ENTRY_SEQUENCE_NUMBER.id) == INDEX_NONE;
+    if (avro_is_integer(own) || is_added || is_version_1 || !manifest->sequence) return STATUS_OK;
+    return error_set(error, STATUS_CORRUPT, "an existing file has no sequence number");
+}
+
 static Status read_entry(const Reading *reading, const Lane *lane, const AvroValue *entry, Manifest *manifest) {
-    const AvroValue *record = avro_field(entry, "data_file");
-    int64_t status = avro_integer_or(avro_field(entry, "status"), -1),
-            content = avro_integer_or(avro_field(record, "content"), CONTENT_DATA);
-    int64_t row_count = avro_integer_or(avro_field(record, "record_count"), -1);
-    if (status == ENTRY_DELETED) return STATUS_OK;
-    if (status < ENTRY_EXISTING || status > ENTRY_ADDED || content < CONTENT_DATA || content > CONTENT_EQUALITY ||
+    const AvroValue *record = manifest_field(entry, ENTRY_DATA_FILE);
+    int64_t status = avro_integer_or(manifest_field(entry, ENTRY_STATUS), -1),
+            content = avro_integer_or(manifest_field(record, FILE_CONTENT), CONTENT_DATA);
+    int64_t row_count = avro_integer_or(manifest_field(record, FILE_RECORD_COUNT), -1);
+    if (status == STATE_DELETED) return STATUS_OK;
+    if (status < STATE_EXISTING || status > STATE_ADDED || content < CONTENT_DATA || content > CONTENT_EQUALITY ||
         row_count < 0)
         return error_set(lane->error, STATUS_CORRUPT, "an entry lacks a valid status, content or record_count");
     manifest->seen_count++;
     Tuple tuple;
     bool passes;
-    TRY(read_tuple(lane, manifest->spec, avro_field(record, "partition"), &tuple));
+    TRY(read_tuple(lane, reading->table, manifest->spec, manifest_field(record, FILE_PARTITION), &tuple));
     Summary summary = summary_of(reading->table, manifest->spec, tuple.bounds, content == CONTENT_DATA ? record : NULL);
     TRY(lake_filter_may_pass(reading->filter, lane->scratch, &summary.statistics, &passes));
     manifest->files.pruned_count += !passes && content == CONTENT_DATA;
@@ -155,7 +174,7 @@ static Status read_entry(const Reading *reading, const Lane *lane, const AvroVal
     TRY(ARENA_NEW(lane->arena, &file));
     *file =
         (IcebergFile){.base.row_count = (uint64_t)row_count, .content = (FileContent)content, .spec = manifest->spec};
-    file->sequence = avro_integer_or(avro_field(entry, "sequence_number"), manifest->sequence);
+    TRY(read_sequence(lane->error, manifest, entry, status == STATE_ADDED, &file->sequence));
     TRY(keep_tuple(lane->arena, reading->table, &tuple, file));
     TRY(read_file(reading, lane, record, file));
     IcebergFileList *list = content == CONTENT_DATA ? &manifest->files.data : &manifest->files.deletes;
@@ -197,31 +216,29 @@ static Status read_manifest(void *state, const Lane *lane, size_t index) {
 
 /* The list */
 
-/* Negative if the list does not say. Its fields were renamed at one time. */
+/* Negative if the list does not say. */
 static int64_t live_count(const AvroValue *record) {
-    int64_t added = avro_integer_or(avro_field(record, "added_files_count"),
-                                    avro_integer_or(avro_field(record, "added_data_files_count"), -1));
-    int64_t existing = avro_integer_or(avro_field(record, "existing_files_count"),
-                                       avro_integer_or(avro_field(record, "existing_data_files_count"), -1));
+    int64_t added = avro_integer_or(manifest_field(record, LISTED_ADDED_FILES_COUNT), -1);
+    int64_t existing = avro_integer_or(manifest_field(record, LISTED_EXISTING_FILES_COUNT), -1);
     return added < 0 || existing < 0 || added > INT32_MAX || existing > INT32_MAX ? -1 : added + existing;
 }
 
 static Status add_listed(Reading *reading, const Lane *lane, const AvroValue *record) {
-    Manifest manifest = {.sequence = avro_integer_or(avro_field(record, "sequence_number"), 0),
+    Manifest manifest = {.sequence = avro_integer_or(manifest_field(record, LISTED_SEQUENCE_NUMBER), 0),
                          .live_count = live_count(record)};
     const Bounds *partitions;
     bool passes;
-    TRY(refuse_encrypted(lane->error, record));
-    TRY(need_spec(lane->error, reading->table, avro_integer_or(avro_field(record, "partition_spec_id"), 0),
+    TRY(refuse_encrypted(lane->error, manifest_field(record, LISTED_KEY_METADATA)));
+    TRY(need_spec(lane->error, reading->table, avro_integer_or(manifest_field(record, LISTED_PARTITION_SPEC_ID), 0),
                   &manifest.spec));
-    TRY(summary_read_partitions(lane->scratch, manifest.spec, avro_field(record, "partitions"), &partitions));
+    TRY(summary_read_partitions(lane->scratch, manifest.spec, manifest_field(record, LISTED_PARTITIONS), &partitions));
     Summary summary = summary_of(reading->table, manifest.spec, partitions, NULL);
     TRY(lake_filter_may_pass(reading->filter, lane->scratch, &summary.statistics, &passes));
-    if (!passes && !avro_integer_or(avro_field(record, "content"), 0))
+    if (!passes && !avro_integer_or(manifest_field(record, LISTED_CONTENT), 0))
         reading->pruned_count += (uint64_t)MAX(manifest.live_count, 0);
     if (!passes) return STATUS_OK;
     TRY(iceberg_resolve_path(lane->arena, lane->error, &reading->table->relocation,
-                             avro_bytes(avro_field(record, "manifest_path")), &manifest.path));
+                             avro_bytes(manifest_field(record, LISTED_MANIFEST_PATH)), &manifest.path));
     return LIST_PUSH(lane->arena, &reading->manifests, manifest);
 }
 

@@ -26,7 +26,6 @@ static const Json *find_by_id(const Json *items, const char *key, int64_t id) {
 static const Json *snapshot_at(const Json *metadata, int64_t micros) {
     const Json *snapshots = json_member(metadata, "snapshots"), *log = json_member(metadata, "snapshot-log"),
                *found = NULL;
-    if (!json_count(log)) log = snapshots;
     for (uint32_t i = 0; i < json_count(log); i++)
         if (json_integer_or(json_member(&log->items[i], "timestamp-ms"), INT64_MAX) <=
             floor_divide(micros, MICROS_PER_MILLI))
@@ -47,6 +46,12 @@ static Status choose_snapshot(const SourceContext *context, const SnapshotChoice
     if (!choice->has_id && current && !iceberg_id(current, &id))
         return error_set(context->error, STATUS_CORRUPT, "'%s': the current snapshot's id is not a whole number",
                          table->name.ptr);
+    /* Without the log, a snapshot that was only staged, or is a branch's, cannot be told from the table's own. */
+    if (choice->has_time && json_count(json_member(metadata, "snapshots")) &&
+        !json_count(json_member(metadata, "snapshot-log"))) {
+        error_hint(context->error, "Give a snapshot's id. iceberg_snapshots lists them.");
+        return error_set(context->error, STATUS_BIND, "'%s' has no snapshot-log to look a time up in", table->name.ptr);
+    }
     table->snapshot = choice->has_time ? snapshot_at(metadata, choice->micros)
                                        : find_by_id(json_member(metadata, "snapshots"), "snapshot-id", id);
     if (table->snapshot) return STATUS_OK;
@@ -98,7 +103,8 @@ static Status add_spec(const SourceContext *context, IcebergTable *table, int64_
         TRY(iceberg_find_field(context->arena, context->error, table,
                                json_integer_or(json_member(&json->items[i], "source-id"), NO_FIELD_ID), &source));
         fields[i] = (PartitionField){
-            source.field, transform_parse(name.ptr ? name : STR(""), source.field ? source.field->type : NULL)};
+            source.field, transform_parse(name.ptr ? name : STR(""), source.field ? source.field->type : NULL),
+            json_integer_or(json_member(&json->items[i], "field-id"), NO_FIELD_ID)};
         spec.is_unpartitioned &= fields[i].transform.kind == TRANSFORM_VOID;
         if (source.field && fields[i].transform.kind == TRANSFORM_IDENTITY)
             constant_ids[spec.layout.constant_count++] = source.field->id;
@@ -140,6 +146,7 @@ Status iceberg_read_metadata(const SourceContext *context, const SnapshotChoice 
     if (version < 1 || version > LATEST_FORMAT_VERSION)
         return error_set(context->error, STATUS_UNSUPPORTED,
                          "'%s': Iceberg's format version %" PRId64 " is not supported", table->name.ptr, version);
+    table->version = version;
     TRY(choose_snapshot(context, choice, table));
     Status status = read_layout(context, choice->has_id || choice->has_time, table);
     if (status != STATUS_OK) error_prefix(context->error, "'%s'", table->name.ptr);

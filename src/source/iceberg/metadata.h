@@ -14,6 +14,7 @@ typedef struct FieldPlace {
 typedef struct PartitionField {
     const LakeField *source; /* NULL only if the transform is void or unknown */
     PartitionTransform transform;
+    int64_t id; /* version 1 may have none */
 } PartitionField;
 
 typedef struct PartitionSpec {
@@ -28,6 +29,7 @@ typedef struct IcebergTable {
     LakeTable base;
     Str name; /* followed by a NUL */
     const Json *metadata;
+    int64_t version;      /* of the format */
     const Json *snapshot; /* NULL if it has never had rows */
     Relocation relocation;
     LakeLayout plain_layout; /* without constants */

@@ -4,10 +4,13 @@
 
 #include "source/iceberg/values.h"
 
-static bool starts_with(Str text, const char *start) { return !strncmp(text.ptr, start, strlen(start)); }
+/* Whatever its parameters. */
+static bool is_type(Str name, const char *word) {
+    return str_equal_nocase((Str){name.ptr, strcspn(name.ptr, "[( ")}, str_from_c(word));
+}
 
 /* Shapes are the bytes of their well-known binary form. */
-static Status read_primitive(Arena *arena, Error *error, Str name, const Type **out) {
+static Status read_primitive(Arena *arena, Error *error, Str name, LakeField *out) {
     static const struct {
         const char *name;
         TypeId id;
@@ -30,15 +33,16 @@ static Status read_primitive(Arena *arena, Error *error, Str name, const Type **
                  {"geometry", TYPE_BLOB},
                  {"geography", TYPE_BLOB},
                  {"variant", TYPE_VARIANT}};
+    out->is_shape = is_type(name, "geometry") || is_type(name, "geography");
     for (size_t i = 0; i < COUNT_OF(types); i++) {
-        *out = type_of(types[i].id);
-        if (str_equal_nocase((Str){name.ptr, strcspn(name.ptr, "[( ")}, str_from_c(types[i].name))) return STATUS_OK;
+        out->type = type_of(types[i].id);
+        if (is_type(name, types[i].name)) return STATUS_OK;
     }
-    if (starts_with(name, "decimal(") && strchr(name.ptr, ',')) {
+    if (is_type(name, "decimal") && strchr(name.ptr, '(') && strchr(name.ptr, ',')) {
         long precision = strtol(strchr(name.ptr, '(') + 1, NULL, 10),
              scale = strtol(strchr(name.ptr, ',') + 1, NULL, 10);
         if (precision >= 1 && precision <= DECIMAL_MAX_DIGITS && scale >= 0 && scale <= precision)
-            return type_decimal(arena, (uint32_t)precision, (uint32_t)scale, out);
+            return type_decimal(arena, (uint32_t)precision, (uint32_t)scale, &out->type);
     }
     return error_set(error, STATUS_UNSUPPORTED, "the type %s is not supported", name.ptr);
 }
@@ -77,7 +81,7 @@ static Status read_struct(Arena *arena, Error *error, const Json *fields, LakeFi
 }
 
 static Status read_type(Arena *arena, Error *error, const Json *json, LakeField *out) {
-    if (json_text(json).ptr) return read_primitive(arena, error, json_text(json), &out->type);
+    if (json_text(json).ptr) return read_primitive(arena, error, json_text(json), out);
     Str kind = json_text(json_member(json, "type"));
     if (str_equal(kind, STR("struct"))) return read_struct(arena, error, json_member(json, "fields"), out);
     LakeField *parts;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "source/iceberg/manifest_fields.h"
 #include "source/iceberg/values.h"
 
 static bool read_bound(const Type *type, const AvroValue *bytes, Value *out) {
@@ -31,17 +32,19 @@ Status summary_read_partitions(Arena *arena, const PartitionSpec *spec, const Av
         const AvroValue *summary = &partitions->items[i];
         if (field->transform.kind >= TRANSFORM_VOID) continue;
         const Type *type = transform_type(field->transform, field->source->type);
-        bounds[i].no_nulls = !avro_integer_or(avro_field(summary, "contains_null"), true);
-        bounds[i].no_nans = !type_is_float(type) || !avro_integer_or(avro_field(summary, "contains_nan"), true);
-        read_range(type, avro_field(summary, "lower_bound"), avro_field(summary, "upper_bound"), &bounds[i]);
+        bounds[i].no_nulls = !avro_integer_or(manifest_field(summary, SUMMARY_CONTAINS_NULL), true);
+        bounds[i].no_nans =
+            !type_is_float(type) || !avro_integer_or(manifest_field(summary, SUMMARY_CONTAINS_NAN), true);
+        read_range(type, manifest_field(summary, SUMMARY_LOWER_BOUND), manifest_field(summary, SUMMARY_UPPER_BOUND),
+                   &bounds[i]);
     }
     *out = bounds;
     return STATUS_OK;
 }
 
 /* A map from field ids is an array of keys and values. */
-static const AvroValue *metric(const AvroValue *data_file, const char *name, int64_t id) {
-    const AvroValue *map = avro_field(data_file, name);
+static const AvroValue *metric(const AvroValue *data_file, ManifestField which, int64_t id) {
+    const AvroValue *map = manifest_field(data_file, which);
     for (size_t i = 0; i < avro_count(map); i++) {
         const AvroValue *pair = &map->items[i];
         if (pair->type->kind == AVRO_RECORD && pair->count == 2 && avro_integer_or(pair->items, NO_FIELD_ID) == id)
@@ -54,14 +57,17 @@ static const AvroValue *metric(const AvroValue *data_file, const char *name, int
 static Bounds metric_bounds(const Summary *summary, const LakeField *field) {
     const AvroValue *file = summary->data_file;
     Bounds bounds = {.no_nans = !type_is_float(field->type) ||
-                                !avro_integer_or(metric(file, "nan_value_counts", field->id), 1)};
+                                !avro_integer_or(metric(file, FILE_NAN_VALUE_COUNTS, field->id), 1)};
     if (type_is_nested(field->type) || field->type->id == TYPE_VARIANT) return (Bounds){0};
-    read_range(field->type, metric(file, "lower_bounds", field->id), metric(file, "upper_bounds", field->id), &bounds);
+    /* Those of a shape are the corners of a box. */
+    if (!field->is_shape)
+        read_range(field->type, metric(file, FILE_LOWER_BOUNDS, field->id), metric(file, FILE_UPPER_BOUNDS, field->id),
+                   &bounds);
     if (!summary->row->children || field < summary->row->children ||
         field >= summary->row->children + summary->row->type->field_count)
         return bounds;
-    int64_t null_count = avro_integer_or(metric(file, "null_value_counts", field->id), -1);
-    if (null_count > 0 && null_count == avro_integer_or(avro_field(file, "record_count"), -1))
+    int64_t null_count = avro_integer_or(metric(file, FILE_NULL_VALUE_COUNTS, field->id), -1);
+    if (null_count > 0 && null_count == avro_integer_or(manifest_field(file, FILE_RECORD_COUNT), -1))
         return (Bounds){.all_null = true};
     bounds.no_nulls = null_count == 0;
     return bounds;

@@ -14,6 +14,7 @@ struct LakeField {
     const Type *type;
     const LakeField *children; /* one for each of the type's fields; so a MAP has one, with the key and the value */
     const Value *fallback;     /* in files that lack it; NULL for NULL */
+    bool is_shape;             /* a geometry or a geography: a BLOB whose metrics are not bounds of its bytes */
 };
 
 /* Each sets the type and the children of `*out`. They borrow the children, which are complete. A struct's type gets

@@ -48,9 +48,7 @@ Status lake_reader_new(Arena *arena, Error *error, const LakeTable *table, const
     return reader->producer->ops->attach(reader->producer, &reader->worker, &reader->local);
 }
 
-bool lake_reader_stores(const LakeReader *reader, uint32_t field) {
-    return reader->file.columns[field].kind == ORIGIN_STORED;
-}
+Origin lake_reader_origin(const LakeReader *reader, uint32_t field) { return reader->file.columns[field]; }
 
 void lake_reader_report(const LakeReader *reader, ScanCounters *counters) {
     const ScanCounters *own = &reader->counters;

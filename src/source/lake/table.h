@@ -103,8 +103,8 @@ typedef struct LakeReader LakeReader;
 MUST_USE Status lake_reader_new(Arena *arena, Error *error, const LakeTable *table, const LakeFile *file,
                                 const LakeField *const *fields, uint32_t field_count, LakeReader **out);
 
-/* Whether the file stores that one of the fields. */
-bool lake_reader_stores(const LakeReader *reader, uint32_t field);
+/* Where the file has that one of the fields, if anywhere. */
+Origin lake_reader_origin(const LakeReader *reader, uint32_t field);
 
 /* Add the bytes and row groups that it has read to a scan's counters. */
 void lake_reader_report(const LakeReader *reader, ScanCounters *counters);

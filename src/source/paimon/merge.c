@@ -177,7 +177,7 @@ static Status open_file(Merge *merge, Cursor *cursor) {
     TRY(lake_reader_new(cursor->arena, merge->error, &merge->plan.table->base, &cursor->base.file->base,
                         merge->fields.items, merge->fields.count, &cursor->reader));
     for (uint32_t i = 0; i < merge->key_count + 2; i++)
-        if (!lake_reader_stores(cursor->reader, i))
+        if (lake_reader_origin(cursor->reader, i).kind != ORIGIN_STORED)
             return fail_file(merge, cursor, "it lacks a key, _SEQUENCE_NUMBER or _VALUE_KIND");
     return read_batch(merge, cursor);
 }
