@@ -19,10 +19,13 @@ static const struct {
     {"query-auth.enabled", {"false"}},
     {"blob-field", {0}},
     {"blob-descriptor-field", {0}},
+    {"blob.stored-descriptor-fields", {0}},
     {"blob-view-field", {0}},
     {"vector.file.format", {0}},
     {"batch-scan-mode", {"none"}},
     {"scan.mode", {"default", "latest", "latest-full", "full"}},
+    {"log.scan", {"default", "latest", "latest-full", "full"}},
+    {"log.scan.timestamp-millis", {0}},
     {"scan.bucket", {0}},
     {"scan.fallback-branch", {0}},
     {"scan.fallback-snapshot-branch", {0}},
@@ -41,6 +44,7 @@ static const struct {
     {"incremental-to-auto-tag", {0}},
     {".aggregate-function", {0}},
     {".default-aggregate-function", {0}},
+    {".default-value", {0}}, /* Older readers put it in place of NULLs, and newer ones ignore it. */
     {".map.storage-layout", {"default"}},
 };
 
