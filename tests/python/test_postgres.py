@@ -481,3 +481,15 @@ def test_python_quotes_no_password(tallydb, sql):
     with pytest.raises(tallydb.ProgrammingError, match="LINE") as raised:
         tallydb.sql(sql)
     assert PASSWORD[:3] not in str(raised.value)
+
+
+def test_no_answer_depends_on_how_a_server_spells_arrays_and_bytes(tally, shards):
+    server = shards[0]
+    server.run(
+        "CREATE TYPE wrapped AS (b bytea); CREATE TABLE spelt (tags text[], w wrapped);"
+        "INSERT INTO spelt VALUES (NULL, ROW('a'))"
+    )
+    dsn = server.dsn(options="'-carray_nulls=off -cbytea_output=escape'")
+    scan = f"postgres_scan({quote(dsn)}, 'spelt')"
+    assert tally.rows(f"SELECT ARRAY_TO_MV(tags), count(*) FROM {scan} GROUP BY 1") == [[None, 1]]
+    assert tally.rows(f"SELECT w FROM {scan}") == [[r'("\\x61")']]

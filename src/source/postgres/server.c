@@ -8,8 +8,11 @@
 
 #define BEGIN_SQL "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; "
 
-/* Values of unknown types come as text, which should not differ from shard to shard. */
-#define SETTINGS_SQL "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; "
+/* Values of unknown types come as text, which should not differ from shard to shard. TimeZone is left alone,
+ * since views and policies depend on it. Without array_nulls, '{NULL}' would hold a word. */
+#define SETTINGS_SQL                                                                                                   \
+    "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; "                \
+    "SET LOCAL bytea_output = hex; SET LOCAL array_nulls = on; "
 
 /* Cancelling the founder's query must not end its transaction, which the snapshot lasts no longer than. */
 #define FOUNDING_SQL BEGIN_SQL SETTINGS_SQL "SELECT pg_catalog.pg_export_snapshot(); SAVEPOINT scan; "
