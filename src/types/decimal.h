@@ -90,6 +90,14 @@ ALWAYS_INLINE double small_integer_to_double(int64_t value) {
     return shifted - ROUNDING_SHIFTER;
 }
 
+/* Two's complement, in the fewest bytes, whose number it gives. */
+static inline size_t decimal_to_big_endian(Int128 value, char out[sizeof(Int128)]) {
+    size_t length = 1;
+    while (length < sizeof value && value >> (8 * length - 1) != value >> 127) length++;
+    for (size_t i = 0; i < length; i++) out[i] = (char)(value >> 8 * (length - 1 - i));
+    return length;
+}
+
 /* Two's complement, of any length. False if it has no bytes, or does not fit. */
 static inline bool decimal_from_big_endian(Str bytes, Int128 *out) {
     if (!bytes.len) return false;

@@ -117,10 +117,7 @@ static Str hashed_bytes(const Value *value, char buffer[UUID_BYTES]) {
                                                           : value->integer));
         return (Str){buffer, sizeof(uint64_t)};
     }
-    size_t length = 1;
-    while (length < sizeof(Int128) && value->integer >> (8 * length - 1) != value->integer >> 127) length++;
-    for (size_t i = 0; i < length; i++) buffer[i] = (char)(value->integer >> 8 * (length - 1 - i));
-    return (Str){buffer, length};
+    return (Str){buffer, decimal_to_big_endian(value->integer, buffer)};
 }
 
 int64_t transform_bucket(PartitionTransform transform, const Value *value) {

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+#include "base/murmur.h"
 #include "types/calendar.h"
 #include "types/characters.h"
 #include "types/decimal.h"
 
 #define SLOT_BYTES ((size_t)8)
 #define HEADER_BITS 8
+#define BUCKET_SEED 42
 #define INLINE_MARK 0x80u
 #define COMPACT_TIME_DIGITS 3
 #define NANOS_PER_MILLI 1000000
@@ -106,19 +108,6 @@ int paimon_compare(const Value *a, const Value *b, uint32_t count) {
 
 /* Buckets */
 
-static uint32_t rotate(uint32_t word, int bits) { return word << bits | word >> (32 - bits); }
-
-/* 32-bit MurmurHash3 with the seed 42, of whole words. */
-static uint32_t murmur(const char *bytes, size_t length) {
-    uint32_t hash = 42;
-    for (size_t i = 0; i < length; i += sizeof hash)
-        hash = rotate(hash ^ rotate(load_u32(bytes + i) * 0xCC9E2D51u, 15) * 0x1B873593u, 13) * 5 + 0xE6546B64u;
-    hash ^= (uint32_t)length;
-    hash = (hash ^ hash >> 16) * 0x85EBCA6Bu;
-    hash = (hash ^ hash >> 13) * 0xC2B2AE35u;
-    return hash ^ hash >> 16;
-}
-
 /* Gives the slot. What does not fit goes to `row + *end`, where all is zero. */
 static uint64_t put_value(const PaimonScalar *scalar, const Value *value, char *row, size_t *end) {
     const Type *type = scalar->type;
@@ -132,11 +121,8 @@ static uint64_t put_value(const PaimonScalar *scalar, const Value *value, char *
         return outside | length;
     }
     if (type->physical == PHYSICAL_I128) {
-        size_t length = 1;
-        while (length < sizeof(Int128) && value->integer >> (8 * length - 1) != value->integer >> 127) length++;
-        for (size_t i = 0; i < length; i++) tail[i] = (char)(value->integer >> 8 * (length - 1 - i));
         *end += sizeof(Int128);
-        return outside | length;
+        return outside | decimal_to_big_endian(value->integer, tail);
     }
     if (type_is_timestamp(type)) {
         int64_t ticks = (int64_t)value->integer, per_milli = type_has_nanos(type) ? NANOS_PER_MILLI : MICROS_PER_MILLI;
@@ -160,7 +146,7 @@ Status binary_row_bucket(Arena *scratch, const PaimonSchema *schema, const Value
     for (uint32_t i = 0; i < count; i++)
         store_u64(row + slot_offset(count, i),
                   put_value(paimon_column_scalar(schema, schema->bucket_key.items[i]), &values[i], row, &end));
-    int32_t rest = (int32_t)murmur(row, end) % bucket_count;
+    int32_t rest = (int32_t)murmur3_32((Str){row, end}, BUCKET_SEED) % bucket_count;
     *out = rest < 0 ? -rest : rest;
     return STATUS_OK;
 }

@@ -65,7 +65,7 @@ static Status translate_case(PgScope *scope, const Expr *expr, PgTerm *out) {
     return pg_term_new(scope->arena, expr->type, has_else ? "CASE $1 ELSE $2 END" : "CASE $1 END", parts, 2, out);
 }
 
-static Status translate_by_form(PgScope *scope, const Expr *expr, const char *form, PgTerm *out) {
+Status pg_translate_by_form(PgScope *scope, const Expr *expr, const char *form, PgTerm *out) {
     PgTerm *args;
     TRY(pg_translate_all(scope, expr->args, expr->arg_count, &args));
     return pg_term_new(scope->arena, expr->type, form, args, expr->arg_count, out);
@@ -84,12 +84,12 @@ static Status translate_node(PgScope *scope, const Expr *expr, bool is_condition
     case EXPR_COMPARE:
     case EXPR_IN:
     case EXPR_IN_SET: return pg_translate_comparison(scope, expr, is_condition, out);
-    case EXPR_IS_NULL: return translate_by_form(scope, expr, "($1 IS NULL)", out);
-    case EXPR_NOT: return translate_by_form(scope, expr, "(NOT $1)", out);
+    case EXPR_IS_NULL: return pg_translate_by_form(scope, expr, "($1 IS NULL)", out);
+    case EXPR_NOT: return pg_translate_by_form(scope, expr, "(NOT $1)", out);
     case EXPR_AND:
     case EXPR_OR: return translate_junction(scope, expr, is_condition, out);
     case EXPR_CASE: return is_variant ? STATUS_DONE : translate_case(scope, expr, out);
-    case EXPR_COALESCE: return is_variant ? STATUS_DONE : translate_by_form(scope, expr, "coalesce($*)", out);
+    case EXPR_COALESCE: return is_variant ? STATUS_DONE : pg_translate_by_form(scope, expr, "coalesce($*)", out);
     case EXPR_FIELD:
     case EXPR_BITS:
     case EXPR_LENIENT: return STATUS_DONE;

@@ -45,6 +45,9 @@ MUST_USE Status pg_translate_mask(PgScope *scope, const Expr *const *conditions,
 /* For the files that share the work: */
 
 MUST_USE Status pg_translate_all(PgScope *scope, const Expr *const *exprs, uint32_t count, PgTerm **out);
+
+/* The form, over the expression's arguments. */
+MUST_USE Status pg_translate_by_form(PgScope *scope, const Expr *expr, const char *form, PgTerm *out);
 MUST_USE Status pg_translate_constant(const PgScope *scope, const Value *value, PgTerm *out);
 MUST_USE Status pg_translate_comparison(PgScope *scope, const Expr *expr, bool is_condition, PgTerm *out);
 MUST_USE Status pg_translate_call(PgScope *scope, const Expr *call, PgTerm *out);

@@ -43,12 +43,6 @@ static const char *find_text_form(const Expr *call) {
     return NULL;
 }
 
-static Status translate_by_form(PgScope *scope, const Expr *call, const char *form, PgTerm *out) {
-    PgTerm *args;
-    TRY(pg_translate_all(scope, call->args, call->arg_count, &args));
-    return pg_term_new(scope->arena, call->type, form, args, call->arg_count, out);
-}
-
 /* jsonb takes a scalar for an array of one. Its positions count from 0, or back from -1. */
 static Status translate_step(PgScope *scope, const Expr *call, PgTerm *out) {
     VariantStep step = variant_step_of(&call->args[1]->constant);
@@ -68,12 +62,12 @@ static Status translate_step(PgScope *scope, const Expr *call, PgTerm *out) {
 Status pg_translate_call(PgScope *scope, const Expr *call, PgTerm *out) {
     if (!call->arg_count) return STATUS_DONE;
     if (expr_is_variant_step(call)) return translate_step(scope, call, out);
-    if (expr_is_presence(call)) return translate_by_form(scope, call, "CASE WHEN $1 IS NOT NULL THEN true END", out);
+    if (expr_is_presence(call)) return pg_translate_by_form(scope, call, "CASE WHEN $1 IS NOT NULL THEN true END", out);
     bool is_greatest = call_is_named(call, "greatest");
     if ((is_greatest || call_is_named(call, "least")) && pg_orders_alike(scope->table, call->type))
-        return translate_by_form(scope, call, is_greatest ? "greatest(@*)" : "least(@*)", out);
+        return pg_translate_by_form(scope, call, is_greatest ? "greatest(@*)" : "least(@*)", out);
     const char *form = scope->table->is_utf8 ? find_text_form(call) : NULL;
-    if (form) return translate_by_form(scope, call, form, out);
+    if (form) return pg_translate_by_form(scope, call, form, out);
     const Type *first = call->args[0]->type;
     if (first->id == TYPE_LIST) return pg_translate_list_call(scope, call, out);
     return (type_is_numeric(first) ? pg_translate_number_call : pg_translate_time_call)(scope, call, out);
