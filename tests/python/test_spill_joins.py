@@ -71,6 +71,15 @@ def test_marks_know_of_nulls_in_other_partitions(tally, small, kept):
     assert_same(tally, all_of(marks + [f"SELECT a.id, true FROM {a} WHERE NOT ({test})" for test in tests]), **FORCED)
 
 
+@pytest.mark.parametrize("kind", ["SEMI", "ANTI"])
+def test_one_key_on_both_sides_is_not_quadratic(tally, kind):
+    """Were each block of right rows to keep its repeats, all the left rows would pass by thousands of blocks."""
+    side = "(SELECT IF(i % 4 = 0, i + {}, 1) AS k FROM range(40000) r(i))"
+    sql = f"SELECT count(*) FROM {side.format(0)} a {kind} JOIN {side.format(2)} b USING (k)"
+    settings = {"force_spill": True, "batch_size": 2, "enable_optimizer": False}
+    assert tally.rows(sql, threads=1, settings=settings) == [[30000 if kind == "SEMI" else 10000]]
+
+
 def test_a_second_match_in_another_block_is_an_error(tally, small):
     a, b = small
     sql = f"SELECT a.id, (SELECT b.t FROM {b} WHERE b.k = a.k AND b.id % {{}} = a.id + 1) FROM {a}"

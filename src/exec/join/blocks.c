@@ -2,14 +2,16 @@
  *
  * Usually there is one block. With more, what a left row gives may depend on how it fared in the others, so each pass
  * reads the last one's notes on the left rows, batch for batch, and writes its own. The last pass gives the rows that
- * depend on them.
+ * depend on them. A join that only asks whether a key is there keeps one row of each, so one hot key is one block.
  *
  * ASOF cannot give a match before it has seen all the others, so it first surveys the blocks, noting for each left row
  * the nearest value and its block. It then goes through them again, and a left row takes part only in that one. */
 #include "exec/join/blocks.h"
 
+#include "base/byte_set.h"
 #include "exec/join/probe.h"
 #include "expr/compare.h"
+#include "vector/row_codec.h"
 
 /* A table holds rows as they came, and again as columns. */
 #define TABLE_COPIES 2
@@ -31,11 +33,12 @@ struct BlockJoin {
     const Spool *left_rows;
     size_t room_bytes;
     uint32_t block; /* counted from 1 */
-    bool takes_turns, is_survey;
+    bool takes_turns, is_survey, drops_repeats;
 
     /* Of the block: */
     Phase phase;
-    uint64_t bytes_before; /* that all earlier ones are taken to need */
+    uint64_t bytes; /* that it is taken to need */
+    ByteSet keys;   /* if repeats are dropped */
     JoinTable *table;
     TableStep step;
     uint64_t next_job, job_count;
@@ -93,6 +96,8 @@ void block_join_begin(BlockJoin *join, const Spool *left, const Spool *right, si
     join->room_bytes = has_blocks ? room_bytes : SIZE_MAX;
     join->takes_turns = has_blocks && (join_keeps_left(plan->kind) || join_stops_at_match(plan));
     join->is_survey = has_blocks && plan->nearest;
+    join->drops_repeats = has_blocks && plan->keys.count && !join_gives_right(plan->kind) && !plan->condition &&
+                          !plan->test && !plan->nearest;
     rewind_right(join, right);
 }
 
@@ -108,7 +113,8 @@ static Status begin_block(BlockJoin *join) {
     arena_reset(join->worker.arena);
     join->block++;
     join->phase = PHASE_FILL;
-    join->bytes_before = bytes_read(join);
+    join->bytes = 0;
+    join->keys = (ByteSet){0};
     join->finished_rows = 0;
     TRY(join_table_new(join->worker.arena, join->shape, 1, &join->table));
     join->table->is_part = true;
@@ -128,14 +134,34 @@ static Status begin_step(BlockJoin *join, TableStep step) {
     return prober_new(join->table, &join->worker, join->takes_turns ? &join->turn : NULL, &join->prober);
 }
 
+/* `bytes` is what the rows would take in the table, before and after. The set takes about as much again. */
+static Status drop_repeats(BlockJoin *join, Batch *rows, uint64_t *bytes) {
+    Str *keys;
+    uint32_t *kept, kept_count = 0;
+    TRY(ARENA_ARRAY(join->scratch, rows->row_count, &keys));
+    TRY(ARENA_ARRAY(join->scratch, rows->row_count, &kept));
+    TRY(rows_as_bytes(join->scratch, rows->columns, join->shape->key_count, ROW_CANONICAL, keys));
+    for (uint32_t row = 0; row < rows->row_count; row++) {
+        uint32_t known_count = join->keys.members.count, number;
+        TRY(byte_set_add(join->worker.arena, &join->keys, keys[row], &number));
+        if (number == known_count) kept[kept_count++] = row;
+    }
+    *bytes = 2 * *bytes * kept_count / rows->row_count;
+    return batch_take(join->scratch, rows, kept, kept_count, rows);
+}
+
 /* Where a block ends depends only on the spool, so a survey's blocks are met again. */
 static Status fill(BlockJoin *join) {
-    if (is_last_block(join) || bytes_read(join) - join->bytes_before > join->room_bytes)
-        return begin_step(join, STEP_CLEAR);
+    bool is_full = join->bytes > join->room_bytes && join->keys.members.count != 1;
+    if (is_last_block(join) || is_full) return begin_step(join, STEP_CLEAR);
     Batch rows;
     RowBytes added;
+    uint64_t before = bytes_read(join);
     TRY(spool_read(join->right, &rows));
-    return join_table_add(join->table, 0, join->scratch, &rows, &added);
+    uint64_t bytes = bytes_read(join) - before;
+    if (join->drops_repeats) TRY(drop_repeats(join, &rows, &bytes));
+    join->bytes += bytes;
+    return rows.row_count ? join_table_add(join->table, 0, join->scratch, &rows, &added) : STATUS_OK;
 }
 
 /* Notes */

@@ -1,5 +1,6 @@
 /* exec/join/partitioned.c: a worker divides a partition that is too large for it on further bits of the hash, and each
- * of the parts likewise, depth first. What dividing does not shrink is mostly one key, and is left to blocks.c. */
+ * of the parts likewise, depth first. What dividing does not shrink is one key, or very few, and is left to blocks.c.
+ */
 #include "exec/join/partitioned.h"
 
 #include "exec/join/blocks.h"
@@ -19,7 +20,7 @@ struct Level {
     Arena *arena;
     SpoolSet *sides[2];
     uint32_t next, end;
-    uint64_t whole_rows; /* on the right, in the partition that they were made from */
+    uint64_t whole_rows; /* on both sides of the partition that they were made from */
     Level *outer, *inner;
 };
 
@@ -93,7 +94,7 @@ static Status descend(Cursor *cursor, uint64_t part_count) {
     for (size_t side = 0; side < 2; side++) TRY(spool_set_new(level->arena, how, &level->sides[side]));
     level->next = 0;
     level->end = level->sides[SIDE_LEFT]->count;
-    level->whole_rows = cursor->spools[SIDE_RIGHT]->row_count;
+    level->whole_rows = cursor->spools[SIDE_LEFT]->row_count + cursor->spools[SIDE_RIGHT]->row_count;
     return begin_side(cursor, SIDE_RIGHT);
 }
 
@@ -123,7 +124,7 @@ static size_t room_bytes(const JoinInputs *inputs) {
 /* Dividing writes and reads both sides once, while each block reads the left side. */
 static bool pays_to_divide(const Cursor *cursor, uint64_t block_count) {
     uint64_t left_rows = cursor->spools[SIDE_LEFT]->row_count, right_rows = cursor->spools[SIDE_RIGHT]->row_count;
-    if (!cursor->inputs->shape->key_count || right_rows >= cursor->level->whole_rows / 4 * 3) return false;
+    if (!cursor->inputs->shape->key_count || left_rows + right_rows == cursor->level->whole_rows) return false;
     return (double)(block_count - 1) * (double)left_rows > (double)(left_rows + right_rows);
 }
 
