@@ -15,7 +15,7 @@ import tomllib
 from pathlib import Path
 
 from measure import Run, run_tally, same_answer
-from run import BENCH, BUILD, generate_if_absent
+from workload import BENCH, BUILD, generate_if_absent
 
 LAKE_PYTHON = BENCH.parent / ".venv-lakes" / "bin" / "python"
 FAMILIES = ("core", "mv", "distinct")

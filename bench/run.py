@@ -1,164 +1,111 @@
-"""Run the benchmark's queries on Tally and DuckDB side by side, and print the tables of docs/performance.md.
+"""Run the benchmark's queries on Tally and the other engines, and print the tables of docs/performance.md.
 
-    python bench/run.py [FAMILY-OR-NAME ...] [--data DIR] [--threads N] [--runs N]
-
-The engines take turns on a warm page cache, and the best run counts. Exit status 1 means a wrong answer.
+The engines take turns on a warm page cache, and the best run counts. Every answer is compared with DuckDB's. Exit status
+1 means that one of Tally's differs.
 """
 
 import argparse
 import itertools
-import os
-import re
-import shutil
+import json
 import statistics
-import subprocess
 import sys
-import tomllib
-from dataclasses import dataclass
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from measure import Run, run_duckdb, run_tally, same_answer
+from measure import Row, Run, decompress_seconds, run_peer, run_tally, same_answer
+from peer import Job
+from report import Figure, Result, print_family, print_summary
+from spellings import spellings
+from workload import BUILD, FIVE_FAMILIES, OUTPUT, Data, Query, argument_parser, load_queries
 
-BENCH = Path(__file__).resolve().parent
-BUILD = BENCH.parent / "build"
+PACKAGES = {"DuckDB": "duckdb", "ClickHouse": "chdb-core", "DataFusion": "datafusion", "Polars": "polars"}
+FAMILIES_OF_ALL_PEERS = (*FIVE_FAMILIES, "tpch", "flights")  # The others are run beside DuckDB alone.
 START_UP_RUNS = 200
-EVENT_TABLES = ("events", "users", "campaigns")
-DOCUMENT_TABLES = ("docs", "docs_plain")
-TEXT_FILES = {"events_csv": "events.csv", "events_json": "events.jsonl"}
-OUTPUT = BUILD / "bench-output.parquet"
-TPCHGEN = Path(sys.executable).with_name("tpchgen-cli")
+PEER_TOLERANCE = 2e-3  # ClickHouse keeps only four places of a decimal quotient.
 
 
-@dataclass
-class Query:
-    sql: str
-    peer_spellings: list[str]
-    check: str | None  # For a COPY: a query of its output, which DuckDB runs to get the answer.
+class Contest:
+    """One query on every engine."""
 
+    def __init__(self, query: Query, args: argparse.Namespace) -> None:
+        self.query, self.args, self.data = query, args, Data(args.data, args.docs)
+        self.expected: list[Row] | None = None
 
-@dataclass
-class Result:
-    tally: Run
-    duckdb: Run
-    one_thread: Run
-
-    @property
-    def speed(self) -> float:
-        return self.duckdb.seconds / self.tally.seconds
-
-    @property
-    def scaling(self) -> float:
-        return self.one_thread.seconds / self.tally.seconds
-
-
-def generate_if_absent(data: Path, command: list[str | Path]) -> None:
-    """In another process, whose memory would otherwise count towards every child's peak."""
-    if not data.exists():
-        print(f"writing {data}", file=sys.stderr)
-        unfinished = data.with_name(data.name + ".part")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        subprocess.run([*command, unfinished], check=True)
-        unfinished.rename(data)
-
-
-def with_paths(sql: str, args: argparse.Namespace) -> str:
-    """Put its files in the place of each table's name in braces, writing them if need be."""
-
-    def path_of(match: re.Match[str]) -> str:
-        if match[1] in EVENT_TABLES:
-            generate_if_absent(args.data, [sys.executable, BENCH / "generate.py"])
-            path = args.data / match[1] / "*.parquet"
-        elif match[1] in DOCUMENT_TABLES:
-            generate_if_absent(args.docs, [sys.executable, BENCH / "generate.py", "--docs"])
-            path = args.docs / match[1] / "*.parquet"
-        elif match[1] in TEXT_FILES:
-            generate_if_absent(args.data, [sys.executable, BENCH / "generate.py"])
-            generate_if_absent(args.text, [sys.executable, BENCH / "generate_text.py", args.data])
-            path = args.text / TEXT_FILES[match[1]]
-        elif match[1] == "output":
-            path = OUTPUT
-        else:
-            generate_if_absent(args.tpch, [TPCHGEN, "parquet", "--scale-factor", "1", "--output-dir"])
-            path = args.tpch / f"{match[1]}.parquet"
-        return "'" + str(path).replace("'", "''") + "'"
-
-    return re.sub(r"\{(\w+)\}", path_of, sql)
-
-
-def read_query(entry: dict[str, Any], args: argparse.Namespace) -> Query:
-    spellings = [with_paths(sql, args) for sql in entry.get("peer", [entry["sql"]])]
-    return Query(with_paths(entry["sql"], args), spellings, entry.get("check") and with_paths(entry["check"], args))
-
-
-def measure(name: str, query: Query, args: argparse.Namespace) -> Result:
-    sql = query.sql
-
-    def checked(run: Run) -> Run:
-        if query.check:
-            run.rows, run.written_bytes = run_duckdb(args.threads, query.check).rows, OUTPUT.stat().st_size
+    def checked(self, run: Run) -> Run:
+        """The answer of a COPY is what DuckDB finds in its output."""
+        if check := self.query.entry.get("check"):
+            run.rows = run_peer(Job("DuckDB", check, self.data.paths(check), self.args.threads, 1, 0)).rows
+            run.written_bytes = OUTPUT.stat().st_size
             OUTPUT.unlink()
         return run
 
-    def run_ours(threads: int) -> Run:
-        return checked(run_tally(args.tally, threads, sql))
+    def agrees(self, peer: str, rows: list[Row]) -> bool:
+        expected = self.expected = rows if self.expected is None else self.expected
+        if peer in self.query.entry.get("null_lists_are_empty_in", ()):
+            expected = [row for row in expected if row[0] is not None]
+        return same_answer(rows, expected, self.query.sql, PEER_TOLERANCE)
 
-    def run_peer() -> Run:
-        runs = (checked(run_duckdb(args.threads, text)) for text in query.peer_spellings)
-        return min(runs, key=lambda run: run.seconds)
+    def time_peer(self, peer: str) -> Figure | str:
+        """Or why there is no time. A spelling is stopped once it has lost to an earlier one."""
+        best: Run | None = None
+        limit = 0 if self.expected is None else self.args.peer_seconds
+        faults = set()
+        for text in spellings(self.query, peer):
+            job = Job(peer, text, self.data.paths(text), self.args.threads, self.args.runs, limit)
+            try:
+                run = self.checked(run_peer(job))
+            except TimeoutError:
+                faults.add(f"over {self.args.peer_seconds:g}")
+                continue
+            except RuntimeError as error:
+                faults.add("fails")
+                print(f"{self.query.name}: {peer}: {str(error).splitlines()[-1][:300]}", file=sys.stderr)
+                continue
+            if not self.agrees(peer, run.rows):
+                faults.add("differs")
+                print(f"{self.query.name}: {peer} differs: {run.rows[:2]}", file=sys.stderr)
+            elif not best or run.seconds < best.seconds:
+                best, limit = run, 1.5 * run.seconds + 0.5  # A first run is slower than the best.
+        return Figure(best.seconds, best.megabytes, best.written_bytes) if best else max(faults)
 
-    rounds = [(run_ours(args.threads), run_peer(), run_ours(1)) for _ in range(args.runs)]
-    for ours, theirs, one_thread in rounds:
-        if not same_answer(ours.rows, theirs.rows, sql) or not same_answer(one_thread.rows, theirs.rows, sql):
-            sys.exit(f"{name}: Tally's answer differs from DuckDB's")
-    return Result(*(min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)))
-
-
-def report_family(family: str, queries: dict[str, Query], args: argparse.Namespace) -> None:
-    print(f"\n| `{family}` | Tally s | DuckDB s | Speed | Tally MB | DuckDB MB | Against 1 thread |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    results = []
-    for name, query in queries.items():
-        results.append(result := measure(name, query, args))
-        print(
-            f"| `{name.partition('.')[2]}` | {result.tally.seconds:.3f} | {result.duckdb.seconds:.3f} "
-            f"| {result.speed:.1f}x | {result.tally.megabytes:.0f} | {result.duckdb.megabytes:.0f} "
-            f"| {result.scaling:.2f}x |",
-            flush=True,
-        )
-    speed = statistics.geometric_mean(result.speed for result in results)
-    scaling = statistics.geometric_mean(result.scaling for result in results)
-    print(f"| geometric mean | | | **{speed:.1f}x** | | | {scaling:.2f}x |")
-    for name, result in zip(queries, results, strict=True):
-        if result.tally.written_bytes:
-            ours, theirs = result.tally.written_bytes / 1e6, result.duckdb.written_bytes / 1e6
-            print(f"\n`{name.partition('.')[2]}` writes {ours:.0f} MB, where DuckDB writes {theirs:.0f} MB.")
+    def result(self) -> Result:
+        tally, threads, sql = self.args.tally, self.args.threads, self.data.sql(self.query.sql)
+        others = self.args.peers if self.query.family in FAMILIES_OF_ALL_PEERS else []
+        peers = ["DuckDB", *(peer for peer in others if peer != "DuckDB")]
+        ours: list[Run] = []
+        theirs = {}
+        for turn, peer in enumerate(peers):
+            ours += [self.checked(run_tally(tally, threads, sql)) for _ in range(turn, self.args.runs, len(peers))]
+            theirs[peer] = self.time_peer(peer)
+            if self.expected is None:
+                sys.exit(f"{self.query.name}: DuckDB gave no answer")
+        if self.expected is None or not all(same_answer(run.rows, self.expected, sql) for run in ours):
+            sys.exit(f"{self.query.name}: Tally's answer differs from DuckDB's")
+        best = min(ours, key=lambda run: run.seconds)
+        floor = 0 if self.query.family == "text" else min(decompress_seconds(tally, threads, sql) for _ in range(2))
+        return Result(self.query.name, Figure(best.seconds, best.megabytes, best.written_bytes), floor, theirs)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("only", nargs="*")
-    parser.add_argument("--data", type=Path, default=BUILD / "bench-events", help="written if absent")
-    parser.add_argument("--docs", type=Path, default=BUILD / "bench-docs", help="likewise")
-    parser.add_argument("--text", type=Path, default=BUILD / "bench-text", help="likewise")
-    parser.add_argument("--tpch", type=Path, default=BUILD / "bench-tpch", help="likewise")
-    parser.add_argument("--tally", type=Path, default=BUILD / "tally")
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--runs", type=int, default=3)
+    parser = argument_parser(__doc__)
+    parser.add_argument("--peers", type=lambda names: names.split(","), default=list(PACKAGES), help="with commas")
+    parser.add_argument("--peer-seconds", type=float, default=20, help="when to stop any engine but DuckDB")
+    parser.add_argument("--results", type=Path, default=BUILD / "bench-results.json", help="for bench/chart.py")
     args = parser.parse_args()
-
-    queries = {
-        name: read_query(entry, args)
-        for file in ("queries.toml", "tpch.toml")
-        for name, entry in tomllib.loads((BENCH / file).read_text()).items()
-        if not args.only or name in args.only or name.partition(".")[0] in args.only
-    }
-    if not queries:
+    if not (queries := load_queries(args.only)):
         parser.error("no such query or family")
-    print(f"DuckDB {version('duckdb')}, {args.threads} threads, best of {args.runs}")
-    for family, members in itertools.groupby(queries.items(), key=lambda item: item[0].partition(".")[0]):
-        report_family(family, dict(members), args)
+    if unknown := set(args.peers) - set(PACKAGES):
+        parser.error(f"{', '.join(unknown)}: the peers are {', '.join(PACKAGES)}")
+
+    print(", ".join(f"{peer} {version(PACKAGES[peer])}" for peer in args.peers))
+    print(f"{args.threads} threads, best of {args.runs}")
+    results: list[Result] = []
+    for _, members in itertools.groupby(queries, key=lambda query: query.family):
+        results += (family := [Contest(query, args).result() for query in members])
+        print_family(family)
+        args.results.write_text(json.dumps([asdict(result) for result in results]))
+    print_summary([result for result in results if result.family in FAMILIES_OF_ALL_PEERS])
     start_up = statistics.median(run_tally(args.tally, args.threads, "SELECT 1").seconds for _ in range(START_UP_RUNS))
     print(f"\n`SELECT 1`, as a whole process: {start_up * 1000:.1f} ms (median of {START_UP_RUNS})")
 

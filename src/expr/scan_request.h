@@ -24,6 +24,7 @@ typedef enum VariantAccess {
 /* Added to by all workers; EXPLAIN ANALYZE shows them. */
 typedef struct ScanCounters {
     _Atomic uint64_t bytes_read; /* from files, footers included */
+    _Atomic uint64_t decompress_nanos;
     _Atomic uint64_t files_read, files_pruned;
     _Atomic uint64_t row_groups_read, row_groups_pruned;
     _Atomic uint64_t pages_pruned;

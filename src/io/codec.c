@@ -5,6 +5,7 @@
 #include <lz4.h>
 #include <lz4frame.h>
 
+#include "base/cpu.h"
 #include "io/library_memory.h"
 #include "io/snappy.h"
 
@@ -19,6 +20,7 @@
 struct Decompressor {
     Budget *budget;
     Error *error;
+    uint64_t nanos;
     ZSTD_DCtx *zstd;
     struct libdeflate_decompressor *deflate;
 };
@@ -145,7 +147,15 @@ static Status expand(Decompressor *decompressor, Codec codec, const uint8_t *in,
 Status decompress(Decompressor *decompressor, Codec codec, const uint8_t *in, size_t in_bytes, uint8_t *out,
                   size_t out_bytes) {
     if (!out_bytes) return STATUS_OK; /* Some writers store nothing at all, which no codec accepts. */
+    uint64_t start = clock_nanos();
     Status status = expand(decompressor, codec, in, in_bytes, out, out_bytes);
+    decompressor->nanos += clock_nanos() - start;
     if (status != STATUS_CORRUPT) return status;
     return error_set(decompressor->error, status, "damaged %s data", codec_names[codec]);
+}
+
+uint64_t decompressor_take_nanos(Decompressor *decompressor) {
+    uint64_t nanos = decompressor->nanos;
+    decompressor->nanos = 0;
+    return nanos;
 }

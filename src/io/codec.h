@@ -24,3 +24,6 @@ bool codec_can_yield(Codec codec, size_t in_bytes, size_t out_bytes);
 /* The input must expand to exactly `out_bytes`. Both sizes are below 2 GB. */
 MUST_USE Status decompress(Decompressor *decompressor, Codec codec, const uint8_t *in, size_t in_bytes, uint8_t *out,
                            size_t out_bytes);
+
+/* The time that it has spent since it was last asked. */
+uint64_t decompressor_take_nanos(Decompressor *decompressor);

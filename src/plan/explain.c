@@ -274,6 +274,7 @@ static void write_profile(const Plan *node, bool is_root, uint64_t total_nanos, 
     write_counter("row_groups_read", profile->scan.row_groups_read, text);
     write_counter("row_groups_pruned", profile->scan.row_groups_pruned, text);
     write_counter("pages_pruned", profile->scan.pages_pruned, text);
+    write_counter("decompress_micros", profile->scan.decompress_nanos / 1000, text);
     if (scan_reads_variants(&node->scan.request)) write_variant_counters(&node->scan.request, &profile->scan, text);
 }
 

@@ -379,7 +379,12 @@ Status group_reader_next(GroupReader *reader, RowRange *rows, Batch *out) {
 
 VariantAccess group_reader_variant_access(const GroupReader *reader) { return reader->access; }
 
-uint64_t group_reader_take_bytes_read(GroupReader *reader) { return file_take_bytes_read(reader->context.reader); }
+void group_reader_report(GroupReader *reader, ScanCounters *counters) {
+    uint64_t bytes = file_take_bytes_read(reader->context.reader);
+    uint64_t nanos = decompressor_take_nanos(reader->context.decompressor);
+    if (bytes) counters->bytes_read += bytes; /* All workers share the counters' cache line. */
+    if (nanos) counters->decompress_nanos += nanos;
+}
 
 Status group_reader_explain(GroupReader *reader, Status status) {
     if (status == STATUS_CORRUPT) TRY(file_check_unchanged(reader->context.reader));

@@ -28,7 +28,8 @@ MUST_USE Status group_reader_prefetch(GroupReader *reader, RowRange rows, uint64
  * a row group, rows are asked for in ascending order. */
 MUST_USE Status group_reader_next(GroupReader *reader, RowRange *rows, Batch *out);
 
-uint64_t group_reader_take_bytes_read(GroupReader *reader);
+/* Add what it has read and decompressed since the last call. */
+void group_reader_report(GroupReader *reader, ScanCounters *counters);
 
 /* After a failure to decode: replace the error if the cause is that the file has changed. */
 MUST_USE Status group_reader_explain(GroupReader *reader, Status status);

@@ -202,8 +202,7 @@ static Status next(ProducerLocal *local, Batch *out) {
     Cursor *cursor = (Cursor *)local;
     if (!cursor->morsel.file) return STATUS_DONE;
     Status status = next_batch(cursor, out);
-    uint64_t bytes_read = group_reader_take_bytes_read(cursor->reader);
-    if (bytes_read) cursor->scan->input.counters->bytes_read += bytes_read;
+    group_reader_report(cursor->reader, cursor->scan->input.counters);
     if (status == STATUS_CORRUPT || status == STATUS_LIMIT) cursor->error->span = (Span){0};
     if (status <= STATUS_BLOCKED || cursor->error->span.length) return status; /* A filter's error is in the SQL. */
     status = group_reader_explain(cursor->reader, status);

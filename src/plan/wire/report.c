@@ -20,6 +20,7 @@ static const CounterField fields[] = {
     {"peak_bytes", FIELD(memory.peak_bytes), .is_peak = true},
     {"spilled_bytes", FIELD(memory.spilled_bytes)},
     {"bytes_read", FIELD(scan.bytes_read)},
+    {"decompress_nanos", FIELD(scan.decompress_nanos)},
     {"row_groups_read", FIELD(scan.row_groups_read)},
     {"row_groups_pruned", FIELD(scan.row_groups_pruned)},
     {"pages_pruned", FIELD(scan.pages_pruned)},

@@ -53,6 +53,7 @@ Origin lake_reader_origin(const LakeReader *reader, uint32_t field) { return rea
 void lake_reader_report(const LakeReader *reader, ScanCounters *counters) {
     const ScanCounters *own = &reader->counters;
     counters->bytes_read += own->bytes_read + reader->file.file->bytes_read;
+    counters->decompress_nanos += own->decompress_nanos;
     counters->row_groups_read += own->row_groups_read;
     for (size_t i = 0; i < COUNT_OF(own->variant_row_groups); i++)
         counters->variant_row_groups[i] += own->variant_row_groups[i];
