@@ -20,12 +20,19 @@ static uint64_t held_bytes(const Grouping *grouping, const Share *share) {
     return bytes;
 }
 
+typedef struct Merged {
+    uint64_t group_count, table_bytes;
+} Merged;
+
 /* A tableful at a time, if its groups do not fit. */
-static Status compact_partition(Merger *merger, const Share *share, uint32_t partition) {
+static Status compact_partition(Merger *merger, const Share *share, uint32_t partition, Merged *out) {
     Piece piece = {0};
+    *out = (Merged){0};
     TRY(share_take(share, partition, &piece));
     while (piece_bytes(&piece)) {
         TRY(merger_absorb(merger, &piece, merger->grouping->table_max_bytes));
+        out->group_count += merger->workspace.table.count;
+        out->table_bytes += workspace_bytes(&merger->workspace);
         TRY(state_records_flush(merger->grouping, &merger->workspace, share->states));
     }
     return STATUS_OK;
@@ -35,14 +42,17 @@ static Status compact(const Grouping *grouping, Share *share, Arena *arena, Erro
     uint32_t count = 1u << grouping->fanout.bits, sample = share->sample_count++ % count;
     uint64_t heavy_bytes = held_bytes(grouping, share) / count * HEAVY_PARTITION_RATIO;
     Merger merger;
+    Merged merged;
     TRY(merger_init(arena, error, grouping, &merger));
     for (uint32_t i = 0; i < count; i++) /* A few keys fill these; they are no sample. */
-        if (partition_bytes(share, i) > heavy_bytes) TRY(compact_partition(&merger, share, i));
+        if (partition_bytes(share, i) > heavy_bytes) TRY(compact_partition(&merger, share, i, &merged));
     uint64_t before = partition_bytes(share, sample);
-    TRY(compact_partition(&merger, share, sample));
+    TRY(compact_partition(&merger, share, sample, &merged));
+    share->group_count = merged.group_count * count;
+    share->table_bytes = merged.table_bytes * count;
     if (partition_bytes(share, sample) >= before / 3 * 2) return STATUS_OK;
     for (uint32_t i = 0; i < count; i++)
-        if (i != sample) TRY(compact_partition(&merger, share, i));
+        if (i != sample) TRY(compact_partition(&merger, share, i, &merged));
     return STATUS_OK;
 }
 

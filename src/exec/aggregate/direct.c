@@ -170,14 +170,24 @@ static void judge(DirectIndex *index, uint32_t rows, size_t cost) {
     index->rows = index->cost = 0;
 }
 
-static void claim_misses(uint32_t *known, uint32_t count, DirectLookup *lookup) {
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t *cell = &known[lookup->cells[i]];
-        bool is_first = *cell == EMPTY;
-        lookup->misses[lookup->miss_count] = i;
-        lookup->miss_count += is_first;
-        *cell = is_first ? CLAIMED : *cell;
+/* Once the index is warm, few rows of a batch are unknown, and only those are visited again. */
+static Status claim_misses(Arena *scratch, uint32_t *known, const uint32_t *groups, uint32_t count,
+                           DirectLookup *lookup) {
+    uint8_t *restrict is_unknown;
+    uint32_t *unknown, *misses, miss_count = 0;
+    TRY(ARENA_ARRAY(scratch, count, &is_unknown));
+    TRY(ARENA_ARRAY(scratch, count, &unknown));
+    TRY(ARENA_ARRAY(scratch, count, &misses));
+    for (size_t i = 0; i < count; i++) is_unknown[i] = groups[i] >= NOT_A_GROUP;
+    uint32_t unknown_count = selection_from_mask(is_unknown, count, unknown);
+    for (size_t i = 0; i < unknown_count; i++) {
+        uint32_t *cell = &known[lookup->cells[unknown[i]]];
+        misses[miss_count] = unknown[i];
+        miss_count += *cell == EMPTY;
+        *cell = CLAIMED;
     }
+    *lookup = (DirectLookup){lookup->cells, unknown, misses, unknown_count, miss_count};
+    return STATUS_OK;
 }
 
 Status direct_index_look_up(DirectIndex *index, Arena *scratch, const Vector *keys, uint32_t count, uint32_t *groups,
@@ -203,17 +213,14 @@ Status direct_index_look_up(DirectIndex *index, Arena *scratch, const Vector *ke
     out->cells = has_codes_as_cells(index, keys) ? keys->codes : cells;
     selection_gather(known, sizeof *known, out->cells, count, groups);
     for (size_t i = 0; i < count; i++) seen |= groups[i];
-    if (seen & NOT_A_GROUP) {
-        TRY(ARENA_ARRAY(scratch, count, &out->misses));
-        claim_misses(known, count, out);
-    }
+    if (seen & NOT_A_GROUP) TRY(claim_misses(scratch, known, groups, count, out));
     judge(index, count, out->miss_count + cleared_count / CELLS_CLEARED_PER_MISS);
     return STATUS_OK;
 }
 
-void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups, uint32_t count,
-                        uint32_t *groups) {
+void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups, uint32_t *groups) {
     uint32_t *known = (uint32_t *)index->cells->data;
     for (uint32_t i = 0; i < lookup->miss_count; i++) known[lookup->cells[lookup->misses[i]]] = missing_groups[i];
-    selection_gather(known, sizeof *known, lookup->cells, count, groups);
+    const uint32_t *unknown = lookup->unknown, *cells = lookup->cells;
+    for (size_t i = 0, count = lookup->unknown_count; i < count; i++) groups[unknown[i]] = known[cells[unknown[i]]];
 }

@@ -24,8 +24,9 @@ MUST_USE Status direct_index_init(Arena *arena, uint32_t key_count, size_t max_b
 
 typedef struct DirectLookup {
     const uint32_t *cells; /* of each row; NULL if the index does not serve this batch */
-    uint32_t *misses;      /* one row for each cell that is not yet filled */
-    uint32_t miss_count;
+    const uint32_t *unknown; /* the rows whose cells are not yet filled */
+    const uint32_t *misses;  /* one of those rows for each cell */
+    uint32_t unknown_count, miss_count;
 } DirectLookup;
 
 /* If it serves the batch and nothing is missing, `groups` is complete. */
@@ -33,5 +34,4 @@ MUST_USE Status direct_index_look_up(DirectIndex *index, Arena *scratch, const V
                                      uint32_t *groups, DirectLookup *out);
 
 /* Fill in the groups of the missing rows, and complete `groups`. */
-void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups, uint32_t count,
-                        uint32_t *groups);
+void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups, uint32_t *groups);

@@ -29,6 +29,6 @@ Status group_finder_all(GroupFinder *finder, Arena *scratch, const Vector *keys,
     uint32_t *missing_groups;
     TRY(ARENA_ARRAY(scratch, lookup.miss_count, &missing_groups));
     TRY(hash_rows(finder, scratch, keys, lookup.misses, lookup.miss_count, missing_groups));
-    direct_index_learn(&finder->direct, &lookup, missing_groups, count, groups);
+    direct_index_learn(&finder->direct, &lookup, missing_groups, groups);
     return STATUS_OK;
 }

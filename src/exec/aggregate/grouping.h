@@ -50,6 +50,7 @@ typedef struct Share {
     Partitions *states, *rows; /* NULL until it is opened */
     uint64_t compaction_bytes; /* when so many have been added, it is time to try */
     uint32_t sample_count;
+    uint64_t group_count, table_bytes; /* that all its records would merge into, by the last sample; 0 before one */
 } Share;
 
 typedef struct Grouping Grouping;

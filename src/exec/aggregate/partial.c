@@ -3,7 +3,9 @@
  *   2. the direct index has them, by dictionary code or small integer;
  *   3. its keys are encoded and hashed.
  *
- * When the table fills without having reduced its rows, batches skip it for a while, and then it is tried again. */
+ * When the table fills without having reduced its rows, or is on course to, batches skip it for a while, and then it is
+ * tried again. If merging what has left it shows that the keys do repeat, only over a longer stretch, it is allowed to
+ * outgrow the cache: one prefetched miss a row costs less than moving the row and merging it. */
 #include "exec/aggregate/partial.h"
 
 #include "exec/aggregate/compaction.h"
@@ -17,7 +19,8 @@
 /* For each row of the batch size. With prefetching, a table in the last-level cache still beats moving rows. */
 #define TABLE_MAX_GROUPS 128
 #define TABLE_MAX_BYTES 8192
-#define TABLE_EARLY_GROUPS 16 /* If almost no key has repeated by here, there are too many for the table. */
+#define TABLE_FIRST_MARK_GROUPS 8 /* Its course is judged each time that its groups have doubled from here. */
+#define LARGE_TABLE_MAX_BYTES 65536
 
 /* Of a table that is trimmed, however much memory there is. Ranking more would take too long between looks at the time.
  */
@@ -26,6 +29,14 @@
 
 #define MIN_REDUCTION 3
 #define PASSED_PER_TRIAL_ROW 64
+#define LARGE_TABLE_MIN_REPEATS 4 /* so that about as many more rows, the likeliest number, pay for filling it */
+
+/* A point in the filling of a table. */
+typedef struct Mark {
+    uint64_t row_count;
+    uint32_t group_count;
+    double hit_rate; /* the share of the rows since the mark before that found their group */
+} Mark;
 
 struct Partial {
     const Grouping *grouping;
@@ -38,7 +49,10 @@ struct Partial {
     Workspace workspace;
     GroupFinder finder;
     uint64_t table_rows; /* since it was last emptied */
+    uint64_t all_rows;
     uint64_t rows_to_pass;
+    Mark mark;
+    bool is_large;
     bool has_overflowed; /* the last table filled without reducing its rows */
     Trimmer *trimmer;    /* or NULL. With one, groups stay in the table until the end. */
 };
@@ -85,18 +99,32 @@ static Status pass_rows(Partial *partial, const Vector *keys, const GroupedRows 
 
 static Status flush_table(Partial *partial) {
     partial->table_rows = 0;
+    partial->mark = (Mark){0};
     group_finder_forget(&partial->finder);
     return state_records_flush(partial->grouping, &partial->workspace, partial->share->states);
 }
 
-static Status compact_if_grown(const Partial *partial) {
-    return share_compact_if_grown(partial->grouping, partial->share, partial->workspace.error);
+static size_t large_table_bytes(const Partial *partial) {
+    return MIN(partial->size * LARGE_TABLE_MAX_BYTES, partial->max_bytes);
+}
+
+static Status compact_if_grown(Partial *partial) {
+    Share *share = partial->share;
+    uint32_t sample_count = share->sample_count;
+    TRY(share_compact_if_grown(partial->grouping, share, partial->workspace.error));
+    if (share->sample_count == sample_count) return STATUS_OK;
+    partial->is_large = share->group_count && share->group_count * LARGE_TABLE_MIN_REPEATS <= partial->all_rows &&
+                        share->table_bytes <= large_table_bytes(partial) / 2;
+    if (!partial->is_large) return STATUS_OK;
+    partial->rows_to_pass = 0;
+    return partitions_pause(share->rows);
 }
 
 /* The pages of rows stay open during a trial. Parked half empty at each one, they would take twice the memory. */
 static Status empty_table(Partial *partial) {
     bool reduces = partial->table_rows >= (uint64_t)partial->workspace.table.count * MIN_REDUCTION;
     partial->has_overflowed = !reduces;
+    partial->is_large &= reduces;
     partial->rows_to_pass =
         !partial->grouping->keeps_order && !reduces ? partial->table_rows * PASSED_PER_TRIAL_ROW : 0;
     if (!partial->rows_to_pass) TRY(partitions_pause(partial->share->rows));
@@ -105,13 +133,27 @@ static Status empty_table(Partial *partial) {
     return compact_if_grown(partial);
 }
 
-static bool table_is_full(const Partial *partial) {
+/* The hit rate rises in proportion to the groups if all keys are equally likely, and otherwise more slowly. So a line
+ * through the last two marks tells the best that a full table could do. */
+static bool is_off_course(Partial *partial) {
+    Mark last = partial->mark, now = {partial->table_rows, partial->workspace.table.count, 0};
+    if (now.group_count < MAX(partial->size * TABLE_FIRST_MARK_GROUPS, (size_t)2 * last.group_count)) return false;
+    now.hit_rate = 1 - (double)(now.group_count - last.group_count) / (double)(now.row_count - last.row_count);
+    partial->mark = now;
+    if (!last.group_count) return false;
+    /* Each rate holds midway through its stretch, and those points are at least this far apart. */
+    double slope = (now.hit_rate - last.hit_rate) / (last.group_count * 0.75);
+    double best_rate = now.hit_rate + MAX(slope, 0) * (double)(partial->size * TABLE_MAX_GROUPS);
+    return best_rate < 1 - 1.0 / MIN_REDUCTION;
+}
+
+static bool table_is_full(Partial *partial) {
     const GroupTable *table = &partial->workspace.table;
-    size_t batch_rows = partial->size;
-    bool hardly_repeats = partial->table_rows - table->count < table->count / 32;
-    return table->count >= batch_rows * (hardly_repeats ? TABLE_EARLY_GROUPS : TABLE_MAX_GROUPS) ||
+    size_t batch_rows = partial->size, bytes = workspace_bytes(&partial->workspace);
+    if (partial->is_large) return bytes > large_table_bytes(partial);
+    return table->count >= batch_rows * TABLE_MAX_GROUPS || bytes > partial->max_bytes ||
            (table->count > batch_rows && group_table_bytes(table) >= batch_rows * TABLE_MAX_BYTES) ||
-           workspace_bytes(&partial->workspace) > partial->max_bytes;
+           is_off_course(partial);
 }
 
 static bool is_too_large_to_trim(const Partial *partial) {
@@ -142,6 +184,7 @@ static Status add(Partial *partial, const Vector *keys, GroupedRows rows) {
         if (rows.feed > 1) TRY(compact_if_grown(partial)); /* Each earlier feed left its own copy of the groups. */
     }
     arena_reset(scratch);
+    partial->all_rows += rows.count;
     bool may_pass = partial->rows_to_pass && !rows.feed && !rows.states;
     if (!rows.states && keys_are_alike(keys, grouping->key_count, rows.count)) {
         TRY(group_finder_first(&partial->finder, scratch, keys, &rows.only_group));

@@ -5,6 +5,7 @@
 #define LENGTH_BYTES 4
 #define SHORT_LENGTH_LIMIT 128
 #define SKIP_STEP 256u
+#define READ_AHEAD_BYTES 1024 /* Each string's place depends on the last one's length, so misses would not overlap. */
 
 static const char *const encoding_names[] = {
     [ENCODING_PLAIN] = "PLAIN",
@@ -120,6 +121,7 @@ static void view_fixed(const uint8_t *values, size_t fixed_bytes, uint32_t count
 static bool read_plain_strings(ValueDecoder *decoder, uint32_t count, Str *out) {
     const char *at = (const char *)decoder->at, *end = (const char *)decoder->end;
     for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch((const void *)((uintptr_t)at + READ_AHEAD_BYTES)); // NOLINT(performance-no-int-to-ptr)
         size_t len = load_u32(at);
         if (UNLIKELY(len + LENGTH_BYTES > (size_t)(end - at))) return false;
         out[i] = (Str){at + LENGTH_BYTES, len};
