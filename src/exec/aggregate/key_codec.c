@@ -9,6 +9,7 @@
 
 #include <pthread.h>
 
+#include "exec/aggregate/key_words.h"
 #include "vector/row_codec.h"
 #include "vector/variant_keys.h"
 
@@ -22,10 +23,6 @@ typedef enum KeyForm {
     FORM_INTERNED,
     FORM_SERIALIZED,
 } KeyForm;
-
-typedef struct BitField {
-    uint32_t word, shift, width;
-} BitField;
 
 typedef struct KeyPart {
     KeyColumn column;
@@ -171,82 +168,57 @@ Status key_encoder_init(Arena *arena, Error *error, const KeyCodec *codec, KeyEn
     return STATUS_OK;
 }
 
-/* A batch's packed words, row by row, and a column's worth of fields on their way there. */
-typedef struct Packing {
-    uint64_t *words;
-    size_t word_count;
-    uint64_t *fields;
-    size_t count;
-} Packing;
+/* Packing */
 
-/* Returns whether every field fitted. */
-static bool deposit(const Packing *packing, BitField place, const uint8_t *valid) {
-    uint64_t *restrict fields = packing->fields, *restrict words = packing->words + place.word, seen = 0;
-    size_t count = packing->count, step = packing->word_count;
-    for (size_t i = 0; valid && i < count; i++) fields[i] &= -(uint64_t)valid[i];
-    for (size_t i = 0; i < count; i++) seen |= fields[i];
-    if (step == 1)
-        for (size_t i = 0; i < count; i++) words[i] |= fields[i] << place.shift;
-    else
-        for (size_t i = 0; i < count; i++) words[i * step] |= fields[i] << place.shift;
-    return bit_width(seen) <= place.width;
-}
-
-ALWAYS_INLINE void subtract_loop(Physical physical, const void *data, uint64_t base, const Packing *packing) {
-    uint64_t *restrict fields = packing->fields;
-    for (size_t i = 0, count = packing->count; i < count; i++)
-        fields[i] = (uint64_t)integer_load(physical, data, i) - base;
-}
-
-ALWAYS_INLINE void real_bits_loop(Physical physical, const void *data, const Packing *packing) {
-    for (size_t i = 0, count = packing->count; i < count; i++) {
-        double real = real_canonical(real_load(physical, data, i));
-        packing->fields[i] = physical == PHYSICAL_F32 ? load_u32(&(float){(float)real}) : load_u64(&real);
+ALWAYS_INLINE void real_bits_loop(Physical physical, const Vector *flat, size_t count, uint64_t *bits) {
+    for (size_t i = 0; i < count; i++) {
+        double real = real_canonical(real_load(physical, flat->data, i));
+        bits[i] = physical == PHYSICAL_F32 ? load_u32(&(float){(float)real}) : load_u64(&real);
     }
 }
 
-/* Returns whether every value was within the column's bounds. */
-static bool pack_numbers(const KeyPart *part, const Vector *flat, const Packing *packing) {
+/* Returns whether every value was within the column's bounds. `room` has a word for each row. */
+static bool pack_numbers(const KeyPart *part, const Vector *flat, const KeyWords *keys, uint64_t *room) {
+    Physical physical = flat->type->physical;
+    size_t count = keys->row_count;
+    const void *values = physical_is_integer(physical) && physical != PHYSICAL_I128 ? flat->data : room;
     bool fits = true;
-    if (flat->type->physical == PHYSICAL_I128) { /* An offset's high half has no bits, so it has to be 0. */
-        for (size_t i = 0; i < packing->count; i++)
-            packing->fields[i] = (uint64_t)((((const UInt128 *)flat->data)[i] - (UInt128)part->base) >> 64);
-        fits = deposit(packing, part->high_bits, flat->valid);
+    if (flat->valid) {
+        uint8_t *is_null = (uint8_t *)room;
+        for (size_t i = 0; i < count; i++) is_null[i] = flat->valid[i] ^ 1;
+        fits = key_words_put(keys, part->null_bit, PHYSICAL_U8, is_null, 0, NULL);
     }
-    switch (flat->type->physical) {
-        INTEGER_CASES(subtract_loop, flat->data, (uint64_t)part->base, packing);
-        FLOAT_CASES(real_bits_loop, flat->data, packing);
-    default: UNREACHABLE();
+    if (physical == PHYSICAL_I128) { /* An offset's high half has no bits, so it has to be 0. */
+        const UInt128 *wide = flat->data;
+        for (size_t i = 0; i < count; i++) room[i] = (uint64_t)((wide[i] - (UInt128)part->base) >> 64);
+        fits &= key_words_put(keys, part->high_bits, PHYSICAL_U64, room, 0, flat->valid);
+        for (size_t i = 0; i < count; i++) room[i] = (uint64_t)wide[i];
     }
-    fits &= deposit(packing, part->bits, flat->valid);
-    if (!flat->valid) return fits;
-    for (size_t i = 0; i < packing->count; i++) packing->fields[i] = flat->valid[i] ^ 1;
-    return fits & deposit(packing, part->null_bit, NULL);
+    if (physical == PHYSICAL_F32) real_bits_loop(PHYSICAL_F32, flat, count, room);
+    if (physical == PHYSICAL_F64) real_bits_loop(PHYSICAL_F64, flat, count, room);
+    if (values == room) physical = PHYSICAL_U64;
+    return fits & key_words_put(keys, part->bits, physical, values, (uint64_t)part->base, flat->valid);
 }
 
-static Status pack_part(KeyEncoder *encoder, uint32_t index, Arena *scratch, const Vector *column,
-                        const Packing *packing) {
+static Status pack_part(KeyEncoder *encoder, uint32_t index, Arena *scratch, const Vector *column, const KeyWords *keys,
+                        uint64_t *room) {
     const KeyPart *part = &encoder->codec->parts[index];
     if (part->form == FORM_INTERNED) {
-        uint32_t *numbers;
-        TRY(ARENA_ARRAY(scratch, packing->count, &numbers));
-        TRY(interner_number(part->interner, &encoder->caches[index], scratch, column, numbers));
-        subtract_loop(PHYSICAL_U32, numbers, 0, packing);
-        deposit(packing, part->bits, NULL);
+        TRY(interner_number(part->interner, &encoder->caches[index], scratch, column, (uint32_t *)room));
+        key_words_put(keys, part->bits, PHYSICAL_U32, room, 0, NULL);
         return STATUS_OK;
     }
     Vector flat;
     TRY(vector_flatten(scratch, column, &flat));
-    if (pack_numbers(part, &flat, packing)) return STATUS_OK;
+    if (pack_numbers(part, &flat, keys, room)) return STATUS_OK;
     error_hint(encoder->error, "Rewrite the file, or run the query after SET enable_optimizer = false.");
     return error_set(encoder->error, STATUS_CORRUPT,
                      "grouping key %u has a value that the statistics of its file rule out", index + 1);
 }
 
-static Status serialize(const KeyEncoder *encoder, Arena *scratch, const Vector *columns, const Packing *packing,
-                        const void **out) {
+static Status serialize(const KeyEncoder *encoder, Arena *scratch, const Vector *columns, KeyBatch *batch) {
     const KeyCodec *codec = encoder->codec;
-    size_t count = packing->count, packed_bytes = codec->used_bits.count * sizeof(uint64_t), total_bytes = 0, *sizes;
+    size_t count = batch->count, packed_bytes = codec->used_bits.count * sizeof(uint64_t), total_bytes = 0, *sizes;
     TRY(vectors_variant_keys(scratch, columns, codec->part_count, &columns));
     TRY(ARENA_ZEROS(scratch, count, &sizes));
     for (uint32_t i = 0; i < codec->part_count; i++)
@@ -262,26 +234,29 @@ static Status serialize(const KeyEncoder *encoder, Arena *scratch, const Vector 
     TRY(ARENA_ARRAY(scratch, count, &cursors));
     TRY(ARENA_ARRAY(scratch, count, &keys));
     for (size_t i = 0; i < count; at += sizes[i++]) {
-        bytes_copy(at, packing->words + i * packing->word_count, packed_bytes);
+        bytes_copy(at, (const uint8_t *)batch->keys + i * packed_bytes, packed_bytes);
         keys[i] = (Str){(const char *)at, sizes[i]};
         cursors[i] = at + packed_bytes;
     }
     for (uint32_t i = 0; i < codec->part_count; i++)
         if (codec->parts[i].form == FORM_SERIALIZED) row_encode(&columns[i], ROW_CANONICAL, cursors);
-    *out = keys;
+    batch->keys = keys;
     return STATUS_OK;
 }
 
 Status key_encode(KeyEncoder *encoder, Arena *scratch, const Vector *columns, uint32_t row_count, KeyBatch *out) {
     const KeyCodec *codec = encoder->codec;
     if (is_lone_text(codec)) return text_keys_encode(scratch, columns, out);
-    Packing packing = {.word_count = MAX(codec->used_bits.count, 1), .count = row_count};
-    TRY(ARENA_ZEROS(scratch, row_count * packing.word_count, &packing.words));
-    TRY(ARENA_ARRAY(scratch, row_count, &packing.fields));
+    KeyWords keys = {.word_count = MAX(codec->used_bits.count, 1), .row_count = row_count};
+    uint64_t *room;
+    const uint64_t *rows;
+    TRY(ARENA_ZEROS(scratch, row_count * keys.word_count, &keys.words));
+    TRY(ARENA_ARRAY(scratch, row_count, &room));
     for (uint32_t i = 0; i < codec->part_count; i++)
-        if (codec->parts[i].form != FORM_SERIALIZED) TRY(pack_part(encoder, i, scratch, &columns[i], &packing));
-    *out = (KeyBatch){.word_count = key_codec_word_count(codec), .count = row_count, .keys = packing.words};
-    if (codec->has_serialized) TRY(serialize(encoder, scratch, columns, &packing, &out->keys));
+        if (codec->parts[i].form != FORM_SERIALIZED) TRY(pack_part(encoder, i, scratch, &columns[i], &keys, room));
+    TRY(key_words_to_rows(scratch, &keys, &rows));
+    *out = (KeyBatch){.word_count = key_codec_word_count(codec), .count = row_count, .keys = rows};
+    if (codec->has_serialized) TRY(serialize(encoder, scratch, columns, out));
     return key_batch_hash(scratch, out);
 }
 
@@ -295,60 +270,72 @@ Status key_codec_seal(KeyCodec *codec) {
     return status;
 }
 
-ALWAYS_INLINE uint64_t extract(const uint8_t *key, BitField place) {
-    uint64_t mask = place.width ? UINT64_MAX >> (64 - place.width) : 0;
-    return load_u64(key + place.word * sizeof(uint64_t)) >> place.shift & mask;
+/* Unpacking */
+
+static Status unpack_wide(const KeyPart *part, Arena *scratch, const KeyWords *keys, UInt128 *out) {
+    uint64_t *high, *low;
+    TRY(ARENA_ARRAY(scratch, keys->row_count, &high));
+    TRY(ARENA_ARRAY(scratch, keys->row_count, &low));
+    key_words_get(keys, part->high_bits, sizeof *high, 0, high);
+    key_words_get(keys, part->bits, sizeof *low, 0, low);
+    for (size_t i = 0; i < keys->row_count; i++) out[i] = (UInt128)part->base + ((UInt128)high[i] << 64 | low[i]);
+    return STATUS_OK;
 }
 
 /* A float is its bits with nothing added, and so unpacks as the unsigned integer of its size. */
-ALWAYS_INLINE void unpack_loop(Physical physical, KeyPart part, const uint8_t *const *keys, size_t count, void *out) {
-    for (size_t i = 0; i < count; i++) {
-        UInt128 high = physical == PHYSICAL_I128 ? (UInt128)extract(keys[i], part.high_bits) << 64 : 0;
-        integer_store(physical, out, i, (Int128)((UInt128)part.base + (high | extract(keys[i], part.bits))));
-    }
-}
-
-static Status unpack_part(const KeyPart *part, Arena *scratch, const uint8_t *const *keys, uint32_t count,
-                          Vector *out) {
+static Status unpack_part(const KeyPart *part, Arena *scratch, const KeyWords *keys, Vector *out) {
     const Type *type = part->column.type;
+    uint32_t count = (uint32_t)keys->row_count;
     if (part->form == FORM_INTERNED) {
         uint32_t *codes;
         TRY(ARENA_ARRAY(scratch, count, &codes));
-        unpack_loop(PHYSICAL_U32, *part, keys, count, codes);
+        key_words_get(keys, part->bits, sizeof *codes, 0, codes);
         *out = (Vector){type, VECTOR_DICTIONARY, count, .codes = codes, .dictionary = part->interned};
         return STATUS_OK;
     }
     TRY(vector_new(scratch, type, count, out));
-    switch (physical_bytes(type->physical)) {
-    case 1: unpack_loop(PHYSICAL_U8, *part, keys, count, out->data); break;
-    case 2: unpack_loop(PHYSICAL_U16, *part, keys, count, out->data); break;
-    case 4: unpack_loop(PHYSICAL_U32, *part, keys, count, out->data); break;
-    case 8: unpack_loop(PHYSICAL_U64, *part, keys, count, out->data); break;
-    default: unpack_loop(PHYSICAL_I128, *part, keys, count, out->data); break;
-    }
+    if (type->physical == PHYSICAL_I128)
+        TRY(unpack_wide(part, scratch, keys, out->data));
+    else
+        key_words_get(keys, part->bits, physical_bytes(type->physical), (uint64_t)part->base, out->data);
     if (!part->null_bit.width) return STATUS_OK;
-    TRY(ARENA_ARRAY(scratch, count, &out->valid));
-    for (size_t i = 0; i < count; i++) out->valid[i] = !extract(keys[i], part->null_bit);
+    uint8_t *valid;
+    TRY(ARENA_ARRAY(scratch, count, &valid));
+    key_words_get(keys, part->null_bit, 1, 0, valid);
+    for (size_t i = 0; i < count; i++) valid[i] ^= 1;
+    out->valid = valid;
+    return STATUS_OK;
+}
+
+/* Fills in the packed words too. */
+static Status deserialize(const KeyCodec *codec, Arena *scratch, const uint8_t *entry, size_t stride,
+                          const KeyWords *keys, Vector *columns) {
+    size_t count = keys->row_count;
+    const uint8_t **cursors;
+    TRY(ARENA_ARRAY(scratch, count, &cursors));
+    for (size_t i = 0; i < count; i++) cursors[i] = (const uint8_t *)((const Str *)(entry + i * stride))->ptr;
+    for (uint64_t *words = keys->words; words < keys->words + keys->word_count * count; words += count)
+        for (size_t i = 0; i < count; cursors[i++] += sizeof *words) words[i] = load_u64(cursors[i]);
+    for (uint32_t i = 0; i < codec->part_count; i++)
+        if (codec->parts[i].form == FORM_SERIALIZED)
+            TRY(row_decode(scratch, codec->parts[i].column.type, cursors, (uint32_t)count, &columns[i]));
     return STATUS_OK;
 }
 
 Status key_decode(const KeyCodec *codec, Arena *scratch, const uint8_t *entry, size_t stride, uint32_t count,
                   Vector *columns) {
-    const uint8_t **keys;
     if (is_lone_text(codec)) {
         TRY(vector_new(scratch, codec->parts->column.type, count, columns));
         for (size_t i = 0; i < count; i++) ((Str *)columns->data)[i] = *(const Str *)(entry + i * stride);
         return text_keys_decode(scratch, columns);
     }
-    TRY(ARENA_ARRAY(scratch, count, &keys));
-    for (size_t i = 0; i < count; i++, entry += stride)
-        keys[i] = codec->has_serialized ? (const uint8_t *)((const Str *)entry)->ptr : entry;
+    KeyWords keys = {.word_count = codec->used_bits.count, .row_count = count};
+    TRY(ARENA_ARRAY(scratch, keys.word_count * count, &keys.words));
+    if (codec->has_serialized)
+        TRY(deserialize(codec, scratch, entry, stride, &keys, columns));
+    else
+        key_words_from_rows(entry, stride, &keys);
     for (uint32_t i = 0; i < codec->part_count; i++)
-        if (codec->parts[i].form != FORM_SERIALIZED)
-            TRY(unpack_part(&codec->parts[i], scratch, keys, count, &columns[i]));
-    for (size_t i = 0; codec->has_serialized && i < count; i++) keys[i] += codec->used_bits.count * sizeof(uint64_t);
-    for (uint32_t i = 0; i < codec->part_count; i++)
-        if (codec->parts[i].form == FORM_SERIALIZED)
-            TRY(row_decode(scratch, codec->parts[i].column.type, keys, count, &columns[i]));
+        if (codec->parts[i].form != FORM_SERIALIZED) TRY(unpack_part(&codec->parts[i], scratch, &keys, &columns[i]));
     return STATUS_OK;
 }

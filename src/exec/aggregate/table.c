@@ -124,14 +124,35 @@ ALWAYS_INLINE void find_or_add_row(uint32_t word_count, Probe *probe, size_t row
     probe->slots[at] = tag | probe->group_count;
 }
 
+/* Add the key if its home slot is free, without a branch. It is written either way: the next entry is unused. */
+ALWAYS_INLINE bool add_if_free(uint32_t word_count, Probe *probe, size_t row) {
+    uint32_t *slot = &probe->slots[probe->hashes[row] & probe->mask], before = *slot, is_free = !before;
+    bytes_copy(probe->entries + probe->group_count * probe->stride, probe->keys + row * key_bytes(word_count),
+               key_bytes(word_count));
+    probe->groups[row] = probe->group_count;
+    *slot = before | (-is_free & (tag_of(probe->hashes[row], probe->mask) | (probe->group_count + 1)));
+    probe->group_count += is_free;
+    return is_free;
+}
+
+/* For keys that are nearly all new, which need not be looked for first. */
+ALWAYS_INLINE void add_loop(uint32_t word_count, GroupTable *table, Probe probe, size_t count) {
+    uint16_t displaced[PROBE_ROWS];
+    size_t displaced_count = 0;
+    for (size_t row = 0; row < count; row++) {
+        displaced[displaced_count] = (uint16_t)row;
+        displaced_count += !add_if_free(word_count, &probe, row);
+    }
+    for (size_t i = 0; i < displaced_count; i++) find_or_add_row(word_count, &probe, displaced[i]);
+    table->count = probe.group_count;
+}
+
 /* Whether a key is new, known or displaced is too random to predict, so the rows are first sorted into those classes
  * without a branch, by their home slots. The short loops also let many cache misses overlap. */
 ALWAYS_INLINE void probe_loop(uint32_t word_count, GroupTable *table, Probe probe, size_t count) {
     uint16_t matched[PROBE_ROWS], others[PROBE_ROWS], displaced[PROBE_ROWS];
     size_t matched_count = 0, other_count = 0, displaced_count = 0;
     uint32_t mask = probe.mask;
-    for (size_t row = 0; probe.is_large && row < count; row++)
-        __builtin_prefetch(&probe.slots[probe.hashes[row] & mask]);
     for (size_t row = 0; row < count; row++) {
         uint32_t group = (probe.slots[probe.hashes[row] & mask] ^ tag_of(probe.hashes[row], mask)) - 1;
         probe.groups[row] = group;
@@ -149,16 +170,9 @@ ALWAYS_INLINE void probe_loop(uint32_t word_count, GroupTable *table, Probe prob
         __builtin_prefetch(key.ptr);
         __builtin_prefetch((const void *)((uintptr_t)key.ptr + key.len - 1)); // NOLINT(performance-no-int-to-ptr)
     }
-    for (size_t i = 0; i < other_count; i++) { /* The key is written either way: the next entry is free. */
-        size_t row = others[i];
-        uint32_t *slot = &probe.slots[probe.hashes[row] & mask], before = *slot, is_free = !before;
-        bytes_copy(probe.entries + probe.group_count * probe.stride, probe.keys + row * key_bytes(word_count),
-                   key_bytes(word_count));
-        probe.groups[row] = probe.group_count;
-        *slot = before | (-is_free & (tag_of(probe.hashes[row], mask) | (probe.group_count + 1)));
-        probe.group_count += is_free;
-        displaced[displaced_count] = (uint16_t)row;
-        displaced_count += !is_free;
+    for (size_t i = 0; i < other_count; i++) {
+        displaced[displaced_count] = others[i];
+        displaced_count += !add_if_free(word_count, &probe, others[i]);
     }
     for (size_t i = 0; i < matched_count; i++) {
         size_t row = matched[i];
@@ -180,7 +194,13 @@ static void probe_rows(GroupTable *table, const KeyBatch *batch, size_t first, s
                    .hashes = batch->hashes + first,
                    .groups = groups + first,
                    .is_large = group_table_bytes(table) > CACHED_BYTES};
-    BY_KEY_SHAPE(table->word_count, probe_loop, table, probe, count);
+    for (size_t row = 0; probe.is_large && row < count; row++)
+        __builtin_prefetch(&probe.slots[probe.hashes[row] & probe.mask]);
+    if (table->expects_new_keys)
+        BY_KEY_SHAPE(table->word_count, add_loop, table, probe, count);
+    else
+        BY_KEY_SHAPE(table->word_count, probe_loop, table, probe, count);
+    table->expects_new_keys = table->count - probe.group_count > count - count / 4;
 }
 
 /* Move the bytes of some groups' string keys to `arena`. */

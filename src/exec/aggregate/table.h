@@ -35,6 +35,7 @@ typedef struct GroupTable {
     uint32_t slot_mask;
     uint32_t count;
     uint32_t zeroed_count; /* entries from `count` up to here are ready for use */
+    bool expects_new_keys; /* as most of the last ones were */
     bool has_failed;
 } GroupTable;
 
