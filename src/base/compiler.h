@@ -19,6 +19,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define UNREACHABLE() (assert(!"unreachable"), __builtin_unreachable())
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define ADDRESS_ITEM(name) &(name), /* makes an array's initializer of a list of names */
 #define CONTAINER_OF(pointer, Outer, member) ((Outer *)((char *)(pointer)-offsetof(Outer, member)))
 
 /* Each evaluates an argument twice. */

@@ -6,37 +6,7 @@
 #include "types/coerce.h"
 #include "types/decimal.h"
 
-static const ScalarFamily *const families[] = {&arithmetic_functions,
-                                               &bit_functions,
-                                               &rounding_functions,
-                                               &math_functions,
-                                               &string_functions,
-                                               &concat_functions,
-                                               &search_functions,
-                                               &pattern_functions,
-                                               &regexp_functions,
-                                               &similarity_functions,
-                                               &printf_functions,
-                                               &encoding_functions,
-                                               &digest_functions,
-                                               &location_functions,
-                                               &date_part_functions,
-                                               &date_trunc_functions,
-                                               &date_difference_functions,
-                                               &date_make_functions,
-                                               &date_format_functions,
-                                               &date_parse_functions,
-                                               &zone_functions,
-                                               &list_functions,
-                                               &list_slice_functions,
-                                               &list_build_functions,
-                                               &list_order_functions,
-                                               &list_aggregate_functions,
-                                               &list_lambda_functions,
-                                               &map_functions,
-                                               &json_functions,
-                                               &chart_functions,
-                                               &general_functions};
+static const ScalarFamily *const families[] = {SCALAR_FAMILIES(ADDRESS_ITEM)};
 
 const ScalarFamily *scalar_family_at(size_t index) { return index < COUNT_OF(families) ? families[index] : NULL; }
 

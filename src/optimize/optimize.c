@@ -1,11 +1,7 @@
 /* optimize/optimize.c: the driver, which runs each rule once over the whole plan. */
 #include "optimize/rule.h"
 
-/* What a node needs depends on the exchanges below it, so these all run at each node in turn, from the bottom up. */
-static const Rule *const distribution_rules[] = {
-    &rule_finish_at_leaves,     &rule_aggregate_sorted, &rule_aggregate_direct, &rule_add_exchange,
-    &rule_derive_grouping_sets, &rule_split_aggregate,  &rule_split_top_n,      &rule_add_local_exchange,
-};
+static const Rule *const distribution_rules[] = {DISTRIBUTION_RULES(ADDRESS_ITEM)};
 
 static bool is_enabled(const Planner *planner, const Rule *rule) {
     return rule->required || planner->settings->enable_optimizer;
@@ -17,54 +13,10 @@ Status planner_distribute(Planner *planner, Plan **node) {
     return STATUS_OK;
 }
 
-static const Rule rule_distribute = {
+const Rule rule_distribute = {
     .name = "distribute", .order = RULE_BOTTOM_UP, .required = true, .apply = planner_distribute};
 
-/* Constants are folded again where a condition has met those of a projection. */
-static const Rule *const rules[] = {
-    &rule_decorrelate,
-    &rule_unnest_for_aggregate,
-    &rule_compute_once,
-    &rule_fold_constants,
-    &rule_compare_as_dates,
-    &rule_keep_null_lists,
-    &rule_peel_conditions,
-    &rule_filter_marks,
-    &rule_factor_or,
-    &rule_push_filter,
-    &rule_fold_constants,
-    &rule_limit_window,
-    &rule_drop_empty,
-    &rule_narrow_source,
-    &rule_read_variant_paths,
-    &rule_aggregate_elements,
-    &rule_join_totals,
-    &rule_order_joins,
-    &rule_find_join_keys,
-    &rule_split_not_in,
-    &rule_push_limit,
-    &rule_bound_scan,
-    &rule_simplify_calls,
-    &rule_keep_key_spelling,
-    &rule_prune_columns,
-    &rule_trim_groups,
-    &rule_join_leaders,
-    &rule_drop_unit_join,
-    &rule_aggregate_each_branch,
-    &rule_aggregate_elements, /* again, for the aggregates that have moved below a union */
-    &rule_aggregate_before_join,
-    &rule_aggregate_in_postgres,
-    &rule_having_in_postgres,
-    &rule_top_n_in_postgres,
-    &rule_choose_join_sides,
-    &rule_partition_join,
-    &rule_send_join_filters,
-    &rule_share_subexpressions,
-    &rule_distribute,
-    &rule_keep_join_rows,
-    &rule_assign_distinct_tables,
-    &rule_cut_stages,
-};
+static const Rule *const rules[] = {RULES(ADDRESS_ITEM)};
 
 static Status walk(Planner *planner, const Rule *rule, Plan **node) {
     if (rule->order != RULE_BOTTOM_UP) TRY(rule->apply(planner, node));

@@ -1,4 +1,4 @@
-/* optimize/rule.h: what a rewrite rule is. Each has its own file; optimize.c orders them. */
+/* optimize/rule.h: what a rewrite rule is, and the order of the rules. Each has its own file. */
 #pragma once
 
 #include "optimize/optimize.h"
@@ -28,50 +28,65 @@ typedef struct Rule {
 /* Apply the rules about exchanges to one node, whose inputs have had them. */
 MUST_USE Status planner_distribute(Planner *planner, Plan **node);
 
-extern const Rule rule_decorrelate;
-extern const Rule rule_unnest_for_aggregate;
-extern const Rule rule_compute_once;
-extern const Rule rule_fold_constants;
-extern const Rule rule_compare_as_dates;
-extern const Rule rule_keep_null_lists;
-extern const Rule rule_peel_conditions;
-extern const Rule rule_assign_distinct_tables;
-extern const Rule rule_filter_marks;
-extern const Rule rule_factor_or;
-extern const Rule rule_push_filter;
-extern const Rule rule_limit_window;
-extern const Rule rule_join_totals;
-extern const Rule rule_join_leaders;
-extern const Rule rule_drop_empty;
-extern const Rule rule_narrow_source;
-extern const Rule rule_read_variant_paths;
-extern const Rule rule_aggregate_elements;
-extern const Rule rule_order_joins;
-extern const Rule rule_find_join_keys;
-extern const Rule rule_split_not_in;
-extern const Rule rule_push_limit;
-extern const Rule rule_bound_scan;
-extern const Rule rule_simplify_calls;
-extern const Rule rule_keep_key_spelling;
-extern const Rule rule_prune_columns;
-extern const Rule rule_trim_groups;
-extern const Rule rule_drop_unit_join;
-extern const Rule rule_aggregate_before_join;
-extern const Rule rule_aggregate_each_branch;
-extern const Rule rule_aggregate_in_postgres;
-extern const Rule rule_having_in_postgres;
-extern const Rule rule_top_n_in_postgres;
-extern const Rule rule_choose_join_sides;
-extern const Rule rule_partition_join;
-extern const Rule rule_send_join_filters;
-extern const Rule rule_share_subexpressions;
-extern const Rule rule_finish_at_leaves;
-extern const Rule rule_aggregate_sorted;
-extern const Rule rule_aggregate_direct;
-extern const Rule rule_add_exchange;
-extern const Rule rule_derive_grouping_sets;
-extern const Rule rule_split_aggregate;
-extern const Rule rule_split_top_n;
-extern const Rule rule_add_local_exchange;
-extern const Rule rule_keep_join_rows;
-extern const Rule rule_cut_stages;
+/* In the order in which they run. Constants are folded again where a condition has met those of a projection, and
+ * aggregate_elements runs again for the aggregates that have moved below a union. */
+// clang-format off
+#define RULES(X) \
+    X(rule_decorrelate) \
+    X(rule_unnest_for_aggregate) \
+    X(rule_compute_once) \
+    X(rule_fold_constants) \
+    X(rule_compare_as_dates) \
+    X(rule_keep_null_lists) \
+    X(rule_peel_conditions) \
+    X(rule_filter_marks) \
+    X(rule_factor_or) \
+    X(rule_push_filter) \
+    X(rule_fold_constants) \
+    X(rule_limit_window) \
+    X(rule_drop_empty) \
+    X(rule_narrow_source) \
+    X(rule_read_variant_paths) \
+    X(rule_aggregate_elements) \
+    X(rule_join_totals) \
+    X(rule_order_joins) \
+    X(rule_find_join_keys) \
+    X(rule_split_not_in) \
+    X(rule_push_limit) \
+    X(rule_bound_scan) \
+    X(rule_simplify_calls) \
+    X(rule_keep_key_spelling) \
+    X(rule_prune_columns) \
+    X(rule_trim_groups) \
+    X(rule_join_leaders) \
+    X(rule_drop_unit_join) \
+    X(rule_aggregate_each_branch) \
+    X(rule_aggregate_elements) \
+    X(rule_aggregate_before_join) \
+    X(rule_aggregate_in_postgres) \
+    X(rule_having_in_postgres) \
+    X(rule_top_n_in_postgres) \
+    X(rule_choose_join_sides) \
+    X(rule_partition_join) \
+    X(rule_send_join_filters) \
+    X(rule_share_subexpressions) \
+    X(rule_distribute) \
+    X(rule_keep_join_rows) \
+    X(rule_assign_distinct_tables) \
+    X(rule_cut_stages)
+
+/* What a node needs depends on the exchanges below it, so rule_distribute runs all of these at each node in turn. */
+#define DISTRIBUTION_RULES(X) \
+    X(rule_finish_at_leaves) \
+    X(rule_aggregate_sorted) \
+    X(rule_aggregate_direct) \
+    X(rule_add_exchange) \
+    X(rule_derive_grouping_sets) \
+    X(rule_split_aggregate) \
+    X(rule_split_top_n) \
+    X(rule_add_local_exchange)
+// clang-format on
+
+#define DECLARE_RULE(name) extern const Rule name;
+RULES(DECLARE_RULE)
+DISTRIBUTION_RULES(DECLARE_RULE)

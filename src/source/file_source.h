@@ -28,6 +28,12 @@ double file_source_guess_distinct_elements(Source *source, uint32_t column);
 MUST_USE Status file_source_split_bounds(Source *source, Arena *arena, const Split *split, uint32_t column,
                                          Bounds *out);
 
+/* Those five, for an initializer. */
+#define FILE_SOURCE_STATISTICS_OPS                                                                                     \
+    .bounds = file_source_bounds, .guess_distinct = file_source_guess_distinct,                                        \
+    .element_bounds = file_source_element_bounds, .guess_distinct_elements = file_source_guess_distinct_elements,      \
+    .split_bounds = file_source_split_bounds
+
 /* Append the splits of an open file. `shape` has their file, partition and clusters. */
 MUST_USE Status file_source_add_splits(FileSource *source, Arena *arena, Split shape, SplitList *splits);
 

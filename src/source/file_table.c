@@ -373,12 +373,8 @@ static Status list_files(const SourceContext *context, const FileFormat *format,
 Status file_table_open(const SourceContext *context, const FileFormat *format, const Value *patterns,
                        const FileTableOptions *options, Source **out) {
     static const SourceOps ops = {.resolve = resolve,
-                                  .bounds = file_source_bounds,
-                                  .guess_distinct = file_source_guess_distinct,
-                                  .element_bounds = file_source_element_bounds,
-                                  .guess_distinct_elements = file_source_guess_distinct_elements,
+                                  FILE_SOURCE_STATISTICS_OPS,
                                   .splits = list_splits,
-                                  .split_bounds = file_source_split_bounds,
                                   .describe = describe,
                                   .scan = scan_table};
     static const SourceOps text_ops = {.resolve = resolve, .scan = scan_table};

@@ -3,20 +3,7 @@
 #include "function/name.h"
 #include "source/table_functions.h"
 
-static const TableFunction *const functions[] = {
-    &table_function_generate_series,
-    &table_function_iceberg_scan,
-    &table_function_iceberg_snapshots,
-    &table_function_paimon_scan,
-    &table_function_paimon_snapshots,
-    &table_function_postgres_scan,
-    &table_function_range,
-    &table_function_read_csv,
-    &table_function_read_json,
-    &table_function_read_json_objects,
-    &table_function_read_parquet,
-    &table_function_variant_paths,
-};
+static const TableFunction *const functions[] = {TABLE_FUNCTIONS(ADDRESS_ITEM)};
 
 const TableFunction *table_function_at(size_t index) { return index < COUNT_OF(functions) ? functions[index] : NULL; }
 

@@ -4,10 +4,25 @@
 #include "base/pacer.h"
 #include "function/aggregate.h"
 
-/* Each table ends with a zeroed row. */
-extern const AggregateFunction count_functions[], sum_functions[], fold_functions[], extreme_functions[],
-    pick_functions[], moment_functions[], quantile_functions[], frequency_functions[], collect_functions[],
-    hyperloglog_functions[], retention_functions[], funnel_functions[];
+/* In the manual's order. Each table ends with a zeroed row. */
+// clang-format off
+#define AGGREGATE_FAMILIES(X) \
+    X(count_functions) \
+    X(sum_functions) \
+    X(fold_functions) \
+    X(extreme_functions) \
+    X(pick_functions) \
+    X(moment_functions) \
+    X(quantile_functions) \
+    X(frequency_functions) \
+    X(hyperloglog_functions) \
+    X(collect_functions) \
+    X(retention_functions) \
+    X(funnel_functions)
+// clang-format on
+
+#define DECLARE_AGGREGATE_FAMILY(name) extern const AggregateFunction name[];
+AGGREGATE_FAMILIES(DECLARE_AGGREGATE_FAMILY)
 
 /* The error for an argument of the wrong type; `wanted` completes "takes ...". */
 MUST_USE Status aggregate_refuse_argument(AggregateBinding *binding, const char *wanted);

@@ -5,10 +5,8 @@
 #include "function/recipe.h"
 #include "types/value_text.h"
 
-static const AggregateFunction *const families[] = {count_functions,    sum_functions,       fold_functions,
-                                                    extreme_functions,  pick_functions,      moment_functions,
-                                                    quantile_functions, frequency_functions, hyperloglog_functions,
-                                                    collect_functions,  retention_functions, funnel_functions};
+#define FAMILY_ITEM(name) name,
+static const AggregateFunction *const families[] = {AGGREGATE_FAMILIES(FAMILY_ITEM)};
 
 const AggregateFunction *aggregate_function_at(size_t index) {
     for (size_t i = 0; i < COUNT_OF(families); i++)

@@ -269,13 +269,7 @@ static Status add_file(Listed *listed, Arena *arena, uint32_t number) {
 }
 
 Status lake_listed_new(const SourceContext *context, const LakeTable *table, const LakeListing *listing, Source **out) {
-    static const SourceOps ops = {.bounds = file_source_bounds,
-                                  .guess_distinct = file_source_guess_distinct,
-                                  .element_bounds = file_source_element_bounds,
-                                  .guess_distinct_elements = file_source_guess_distinct_elements,
-                                  .splits = list_splits,
-                                  .split_bounds = file_source_split_bounds,
-                                  .describe = describe,
+    static const SourceOps ops = {FILE_SOURCE_STATISTICS_OPS, .splits = list_splits, .describe = describe,
                                   .scan = scan_listed};
     Arena *arena = context->arena;
     uint32_t count = listing->files.count;
