@@ -92,7 +92,11 @@ format: $(VENV)
 	.venv/bin/ruff format .
 
 bench: test-programs $(VENV) $(LAKE_VENV)
+	@scripts/install-packages java
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-bench.txt
 	.venv/bin/python bench/run.py
+	.venv/bin/python bench/chart.py
+	.venv/bin/python bench/layouts.py
 	.venv/bin/python bench/stop.py
 	.venv/bin/python bench/arrow_exchange.py
 	.venv/bin/python bench/lakes.py

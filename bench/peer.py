@@ -1,7 +1,7 @@
 """Run one query on another engine, in this process, and print its best time and its rows as JSON.
 
-Standard input has the job. Importing the engine, opening a session and a first trivial query are not timed. Each run has
-a new session, and is timed from naming the files to the last row.
+Standard input has the job. Importing the engine, opening a session and a first trivial query are not timed. Each run
+has a new session, and is timed from naming the files to the last row.
 """
 
 import datetime

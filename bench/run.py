@@ -1,7 +1,7 @@
 """Run the benchmark's queries on Tally and the other engines, and print the tables of docs/performance.md.
 
-The engines take turns on a warm page cache, and the best run counts. Every answer is compared with DuckDB's. Exit status
-1 means that one of Tally's differs.
+The engines take turns on a warm page cache, and the best run counts. Every answer is compared with DuckDB's.
+Exit status 1 means that one of Tally's differs.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from measure import Row, Run, decompress_seconds, run_peer, run_tally, same_answ
 from peer import Job
 from report import Figure, Result, print_family, print_summary
 from spellings import spellings
-from workload import BUILD, FIVE_FAMILIES, OUTPUT, Data, Query, argument_parser, load_queries
+from workload import FIVE_FAMILIES, OUTPUT, RESULTS, Data, Query, argument_parser, load_queries
 
 PACKAGES = {"DuckDB": "duckdb", "ClickHouse": "chdb-core", "DataFusion": "datafusion", "Polars": "polars"}
 FAMILIES_OF_ALL_PEERS = (*FIVE_FAMILIES, "tpch", "flights")  # The others are run beside DuckDB alone.
@@ -91,7 +91,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--peers", type=lambda names: names.split(","), default=list(PACKAGES), help="with commas")
     parser.add_argument("--peer-seconds", type=float, default=20, help="when to stop any engine but DuckDB")
-    parser.add_argument("--results", type=Path, default=BUILD / "bench-results.json", help="for bench/chart.py")
+    parser.add_argument("--results", type=Path, default=RESULTS, help="for bench/chart.py")
     args = parser.parse_args()
     if not (queries := load_queries(args.only)):
         parser.error("no such query or family")

@@ -1,8 +1,8 @@
 """The texts in which another engine may run a query. The fastest of those that give the right answer counts.
 
 An entry's `sql` is Tally's. `standard` lists other SQL for all the other engines, where they cannot run that. A list
-under an engine's own name in lower case takes the place of both, for that engine; "=" in it stands for them. Conditional
-distinct counts are also rewritten into each engine's own form.
+under an engine's own name in lower case takes the place of both, for that engine; "=" in it stands for them.
+Conditional distinct counts are also rewritten into each engine's own form.
 """
 
 import re

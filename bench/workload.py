@@ -19,6 +19,7 @@ BUILD = BENCH.parent / "build"
 FIVE_FAMILIES = ("core", "exchange", "mv", "distinct", "variant")
 TEXT_FILES = {"events_csv": "events.csv", "events_json": "events.jsonl"}
 OUTPUT = BUILD / "bench-output.parquet"
+RESULTS = BUILD / "bench-results.json"
 
 Command = list[str | Path]
 
