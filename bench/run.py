@@ -22,7 +22,7 @@ from workload import FIVE_FAMILIES, OUTPUT, RESULTS, Data, Query, argument_parse
 PACKAGES = {"DuckDB": "duckdb", "ClickHouse": "chdb-core", "DataFusion": "datafusion", "Polars": "polars"}
 FAMILIES_OF_ALL_PEERS = (*FIVE_FAMILIES, "tpch", "flights")  # The others are run beside DuckDB alone.
 START_UP_RUNS = 200
-PEER_TOLERANCE = 2e-3  # ClickHouse keeps only four places of a decimal quotient.
+PEER_TOLERANCE = 1e-4  # Some keep only a few places of a decimal quotient or mean.
 
 
 class Contest:

@@ -8,7 +8,7 @@ import pytest
 from harness import BINARY, ROOT, Tally
 from python_examples import check_python_examples, python_examples
 
-PAGES = [path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if path.exists()]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 EXAMPLE = re.compile(r"^```sql\n(.*?)^```\n(?:\s*^```text\n(.*?)^```$)?", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^```console\n\$ (tally [^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
