@@ -218,7 +218,8 @@ Status direct_index_look_up(DirectIndex *index, Arena *scratch, const Vector *ke
     return STATUS_OK;
 }
 
-void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups, uint32_t *groups) {
+void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups,
+                        uint32_t *groups) {
     uint32_t *known = (uint32_t *)index->cells->data;
     for (uint32_t i = 0; i < lookup->miss_count; i++) known[lookup->cells[lookup->misses[i]]] = missing_groups[i];
     const uint32_t *unknown = lookup->unknown, *cells = lookup->cells;

@@ -23,7 +23,7 @@ typedef struct DirectIndex {
 MUST_USE Status direct_index_init(Arena *arena, uint32_t key_count, size_t max_bytes, DirectIndex *out);
 
 typedef struct DirectLookup {
-    const uint32_t *cells; /* of each row; NULL if the index does not serve this batch */
+    const uint32_t *cells;   /* of each row; NULL if the index does not serve this batch */
     const uint32_t *unknown; /* the rows whose cells are not yet filled */
     const uint32_t *misses;  /* one of those rows for each cell */
     uint32_t unknown_count, miss_count;
@@ -34,4 +34,5 @@ MUST_USE Status direct_index_look_up(DirectIndex *index, Arena *scratch, const V
                                      uint32_t *groups, DirectLookup *out);
 
 /* Fill in the groups of the missing rows, and complete `groups`. */
-void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups, uint32_t *groups);
+void direct_index_learn(DirectIndex *index, const DirectLookup *lookup, const uint32_t *missing_groups,
+                        uint32_t *groups);
