@@ -234,18 +234,31 @@ static bool heads_settle_it(const Prober *prober) {
     return prober->join->kind >= JOIN_SEMI || (join_index_is_unique(&table->index) && !prober->turn);
 }
 
+/* Which chains are new cannot be predicted, so they are picked without a branch, and their cache misses overlap. */
+static Status set_chains_found(const JoinTable *table, Arena *scratch, const uint32_t *heads, size_t count) {
+    uint32_t *fresh, fresh_count = 0;
+    TRY(ARENA_ARRAY(scratch, count, &fresh));
+    for (size_t i = 0; i < count; i++) {
+        fresh[fresh_count] = heads[i];
+        fresh_count += (heads[i] != 0) & !is_found(table, heads[i]);
+    }
+    for (size_t i = 0; i < fresh_count; i++) __builtin_prefetch(&table->index.next[fresh[i]]);
+    for (uint32_t i = 0, steps = 0; i < fresh_count; i++) {
+        for (uint32_t row = fresh[i]; row && !is_found(table, row); row = table->index.next[row]) {
+            set_found(table, row);
+            TRY(pace_item(scratch->budget, steps++));
+        }
+    }
+    return STATUS_OK;
+}
+
 static Status give_by_heads(Prober *prober, const Batch *left, uint32_t *heads, Batch *out) {
     const JoinTable *table = prober->table;
     JoinKind kind = prober->join->kind;
     Pairs pairs = {.right = heads, .count = left->row_count};
     uint8_t *outcomes = prober->outcomes;
     for (size_t i = 0; i < left->row_count; i++) outcomes[i] |= heads[i] != 0;
-    for (uint32_t i = 0, steps = 0; table->found && i < left->row_count; i++) {
-        for (uint32_t row = heads[i]; row && !is_found(table, row); row = table->index.next[row]) {
-            set_found(table, row);
-            TRY(pace_item(prober->scratch->budget, steps++));
-        }
-    }
+    if (table->found) TRY(set_chains_found(table, prober->scratch, heads, left->row_count));
     if (kind >= JOIN_SEMI) return give_by_outcome(prober, left, out);
     if (!join_keeps_left(kind)) TRY(keep_masked(prober->scratch, outcomes, &pairs));
     return give(prober, left, &pairs, out);
