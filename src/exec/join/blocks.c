@@ -159,7 +159,7 @@ static Status fill(BlockJoin *join) {
     uint64_t before = bytes_read(join);
     TRY(spool_read(join->right, &rows));
     uint64_t bytes = bytes_read(join) - before;
-    if (join->drops_repeats) TRY(drop_repeats(join, &rows, &bytes));
+    if (join->drops_repeats && rows.row_count) TRY(drop_repeats(join, &rows, &bytes));
     join->bytes += bytes;
     return rows.row_count ? join_table_add(join->table, 0, join->scratch, &rows, &added) : STATUS_OK;
 }
