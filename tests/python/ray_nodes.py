@@ -29,7 +29,9 @@ class Nodes:
             return self.cluster.add_node(num_cpus=cpus, labels={"tally-pool": pool}, **self._options)
 
     def kill(self, node: Any) -> None:
+        """Ray lists a killed node as alive until its health checks have failed, which this waits for."""
         self.cluster.remove_node(node, allow_graceful=False)
+        self.cluster.wait_for_nodes()
 
 
 @contextmanager
