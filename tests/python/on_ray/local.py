@@ -50,9 +50,12 @@ def test_a_failure_keeps_its_class_and_place(tallydb: Any, cluster: Any, events:
 def test_ray_keeps_to_itself() -> None:
     import psutil  # Ray has its own copy.
 
-    started = psutil.Process().children(recursive=True)
-    assert not [process for process in started if "dashboard.py" in " ".join(process.cmdline())]
-    sockets = [each for process in started for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+    commands, sockets = [], []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):  # Ray ends idle workers at any time.
+            commands.append(" ".join(process.cmdline()))
+            sockets += [each for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+    assert not [command for command in commands if "dashboard.py" in command]
     assert sockets
     assert all(ipaddress.ip_address(each.laddr.ip.removeprefix("::ffff:")).is_loopback for each in sockets), sockets
 
